@@ -1,0 +1,17 @@
+/* Whole reads and writes, and bounded paths. */
+#ifndef RECON_BASE_IO_H
+#define RECON_BASE_IO_H
+
+#include "base/sizes.h"
+
+/* Both carry on after a short transfer. False leaves the cause in errno, which is 0 when the file ended early. */
+bool read_at(int file, void *buffer, int64_t bytes, int64_t offset) MUST_CHECK;
+bool write_at(int file, const void *buffer, int64_t bytes, int64_t offset) MUST_CHECK;
+
+/* strerror(errno) after one of the above. */
+const char *io_failure(void);
+
+/* Formats into `path`; a result that does not fit is STATUS_USAGE. */
+bool path_format(char path[MAX_PATH_BYTES], Error *error, const char *format, ...) PRINTF_LIKE(3) MUST_CHECK;
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/log.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_WARNINGS = 128, MAX_LINE = 2048 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LogLevel current_level = LOG_NORMAL;
+static bool transient_shown;
+static char warnings[MAX_WARNINGS][MAX_LINE];
+static int warning_count;
+
+#define FORMAT_LINE(line, format)                                                                                      \
+    do {                                                                                                               \
+        va_list arguments;                                                                                             \
+        va_start(arguments, format);                                                                                   \
+        vsnprintf(line, sizeof(line), format, arguments);                                                              \
+        va_end(arguments);                                                                                             \
+    } while (0)
+
+static void print_line(const char *label, const char *text) {
+    pthread_mutex_lock(&lock);
+    fprintf(stderr, "%s%s%s\n", transient_shown ? "\r\033[K" : "", label, text);
+    transient_shown = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void log_set_level(LogLevel level) {
+    current_level = level;
+}
+
+LogLevel log_level(void) {
+    return current_level;
+}
+
+void log_error(const Error *error) {
+    print_line("recon: error: ", error->message);
+}
+
+void log_info(const char *format, ...) {
+    if (current_level < LOG_NORMAL) return;
+    char line[MAX_LINE];
+    FORMAT_LINE(line, format);
+    print_line("", line);
+}
+
+void log_verbose(const char *format, ...) {
+    if (current_level < LOG_VERBOSE) return;
+    char line[MAX_LINE];
+    FORMAT_LINE(line, format);
+    print_line("", line);
+}
+
+void log_warning(const char *format, ...) {
+    char line[MAX_LINE];
+    FORMAT_LINE(line, format);
+    pthread_mutex_lock(&lock);
+    bool repeated = false;
+    for (int i = 0; i < warning_count; i++) repeated = repeated || strcmp(warnings[i], line) == 0;
+    if (!repeated && warning_count < MAX_WARNINGS) memcpy(warnings[warning_count++], line, sizeof line);
+    pthread_mutex_unlock(&lock);
+    if (!repeated) print_line("recon: warning: ", line);
+}
+
+int log_warning_count(void) {
+    pthread_mutex_lock(&lock);
+    const int count = warning_count;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+const char *log_warning_text(int index) {
+    return warnings[index];
+}
+
+void log_reset_warnings(void) {
+    pthread_mutex_lock(&lock);
+    warning_count = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+void log_transient(const char *text) {
+    pthread_mutex_lock(&lock);
+    fprintf(stderr, "\r%s\033[K", text);
+    transient_shown = text[0] != '\0';
+    pthread_mutex_unlock(&lock);
+}

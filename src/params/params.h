@@ -1,0 +1,42 @@
+/* From parameter files and overrides to Settings, and back to text. */
+#ifndef RECON_PARAMS_PARAMS_H
+#define RECON_PARAMS_PARAMS_H
+
+#include <stdio.h>
+
+#include "params/settings.h"
+
+/* One SECTION.KEY=VALUE from outside a parameter file. */
+typedef struct {
+    const char *assignment;
+    const char *origin; /* for messages: "--set", "scans.txt:3" */
+    const char *folder; /* where its relative paths start; NULL for the working directory */
+} Override;
+
+/* Every key at its default. output.path stays empty until params_load() knows the input. */
+void params_defaults(Settings *settings);
+
+/* Defaults, then `file` (may be NULL), then the overrides in order, then the checks between keys. STATUS_USAGE. */
+bool params_load(const char *file, const Override *overrides, int override_count, Settings *settings,
+                 Error *error) MUST_CHECK;
+
+/* The keys by number, as "section.key", with canonical values: equal settings give equal text, which reads back
+ * to the same bits. A key that is not given has the text "". The caller frees the value. */
+int params_key_count(void);
+const char *params_key_name(int key);
+char *params_key_value(const Settings *settings, int key, Error *error) MUST_CHECK;
+
+/* False for the run keys, output.path, output.overwrite and output.sync, and for a key that `settings` leaves
+ * without effect (denoise.tv_weight with no TV, say). */
+bool params_key_shapes_result(const Settings *settings, int key);
+
+/* The text of recon.ini: the keys that shape the result, and `output.path = .`. The caller frees it. */
+char *params_format(const Settings *settings, Error *error) MUST_CHECK;
+
+/* `value` as it must stand after "key = " to be read back unchanged, in quotes if need be. The caller frees it. */
+char *params_quote(const char *value, Error *error) MUST_CHECK;
+
+/* Every key with its values, default and meaning, for --help. */
+void params_print_help(FILE *stream);
+
+#endif

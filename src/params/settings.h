@@ -1,0 +1,152 @@
+/* The checked parameters of one run: plain data, copied by assignment, never changed once a run starts.
+ * A number that is `auto` or not given is NAN (real) or 0 (integer). Paths are absolute; "" is not given. */
+#ifndef RECON_PARAMS_SETTINGS_H
+#define RECON_PARAMS_SETTINGS_H
+
+#include <limits.h>
+
+#include "base/sizes.h"
+
+enum { RANGE_OPEN = INT_MAX, MAX_LISTED_RANGES = 1024, MAX_WORKERS = 64 };
+
+/* start:stop:step. `all` is {0, RANGE_OPEN, 1}. */
+typedef struct {
+    int start, stop, step;
+    bool middle; /* input.rows only */
+} Range;
+
+typedef struct {
+    int count;
+    Range ranges[MAX_LISTED_RANGES];
+} RangeList;
+
+typedef struct {
+    int count; /* 0 is `all` */
+    int numbers[MAX_WORKERS];
+} DeviceList;
+
+/* Where flats, darks or angles are. `/path` is a data set of the scan if it has one of that name, else a file. */
+typedef struct {
+    bool none;                    /* the keyword `none` */
+    char path[MAX_PATH_BYTES];    /* file, folder, pattern or `/path` */
+    char dataset[MAX_PATH_BYTES]; /* what follows the colon of `other.h5:/path` */
+} Location;
+
+typedef enum { ORDER_AUTO, ORDER_PROJECTIONS, ORDER_SINOGRAMS } Order;
+typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTEGRALS } Values;
+typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUnit;
+typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
+typedef enum { FLAT_AUTO, FLAT_MEAN, FLAT_MEDIAN, FLAT_INTERPOLATED } FlatMethod;
+typedef enum { BEAM_NONE, BEAM_BORDERS } Beam;
+typedef enum { RINGS_NONE, RINGS_MEAN, RINGS_STRIPES, RINGS_WAVELET } Rings;
+typedef enum { PHASE_NONE, PHASE_PAGANIN } PhaseMethod;
+typedef enum {
+    FILTER_RAMP,
+    FILTER_SHEPP_LOGAN,
+    FILTER_COSINE,
+    FILTER_HAMMING,
+    FILTER_HANN,
+    FILTER_PARZEN,
+    FILTER_BUTTERWORTH,
+    FILTER_NONE
+} Filter;
+typedef enum { PADDING_EDGE, PADDING_ZERO } Padding;
+typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
+typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;
+typedef enum { MASK_CIRCLE, MASK_NONE } Mask;
+typedef enum { DENOISE_NONE, DENOISE_TV, DENOISE_GAUSSIAN } DenoiseMethod;
+typedef enum { FORMAT_TIFF, FORMAT_TIFF_STACK, FORMAT_HDF5, FORMAT_HDF5_PARTS, FORMAT_RAW } OutputFormat;
+typedef enum { VOXEL_FLOAT32, VOXEL_UINT16, VOXEL_UINT8 } VoxelType;
+typedef enum { UNITS_PER_PIXEL, UNITS_PER_CM } Units;
+typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendKind;
+
+typedef struct {
+    char path[MAX_PATH_BYTES];
+    Order order;
+    Values values;
+    char entry[MAX_PATH_BYTES], data[MAX_PATH_BYTES], image_key[MAX_PATH_BYTES];
+    Location flats, darks, angles;
+    double angle_start_deg, angle_step_deg, angle_last_deg; /* the start too is NAN unless given */
+    AngleUnit angle_unit;
+    Range rows, columns, views; /* the columns' step is 1 */
+    RangeList exclude;
+    int binning;
+} InputSettings;
+
+typedef struct {
+    double center, angle_offset_deg;
+    Choice half_acquisition;
+    double blend_px;
+    char shifts[MAX_PATH_BYTES];
+    double pixel_size_um, energy_kev, propagation_distance_mm;
+} GeometrySettings;
+
+typedef struct {
+    FlatMethod flat_method;
+    Beam beam;
+    RangeList air_columns; /* empty is `auto` */
+    double min_transmission;
+    double zingers; /* NAN is `off` */
+    Rings rings;
+    int rings_width_px, rings_large_width_px, rings_levels; /* the widths are odd */
+    double rings_snr, rings_sigma;
+} CorrectionSettings;
+
+typedef struct {
+    PhaseMethod method;
+    double delta_beta, unsharp_sigma_px, unsharp_amount;
+} PhaseSettings;
+
+typedef struct {
+    Filter filter;
+    char filter_file[MAX_PATH_BYTES];
+    double cutoff;
+    int butterworth_order;
+    Padding padding;
+    Interpolation interpolation;
+    Precision precision;
+    int size;
+    Range region_x, region_y; /* their step is 1 */
+    Mask mask;
+} ReconstructionSettings;
+
+typedef struct {
+    DenoiseMethod method;
+    double tv_weight;
+    int tv_iterations;
+    double spacing[3], gaussian_sigma_px[3]; /* x, y, z */
+    double gaussian_epsilon;
+} DenoiseSettings;
+
+typedef struct {
+    char path[MAX_PATH_BYTES]; /* {name} and {parent} are already replaced */
+    OutputFormat format;
+    VoxelType type;
+    double range[2];
+    Units units;
+    bool overwrite, sync;
+} OutputSettings;
+
+typedef struct {
+    BackendKind backend;
+    DeviceList devices;
+    int threads;
+    int64_t host_memory, gpu_memory; /* bytes */
+} RunSettings;
+
+typedef struct {
+    InputSettings input;
+    GeometrySettings geometry;
+    CorrectionSettings correction;
+    PhaseSettings phase;
+    ReconstructionSettings reconstruction;
+    DenoiseSettings denoise;
+    OutputSettings output;
+    RunSettings run;
+} Settings;
+
+static inline int voxel_bytes(VoxelType type) {
+    return type == VOXEL_FLOAT32 ? 4 : type == VOXEL_UINT16 ? 2 : 1;
+}
+
+#endif

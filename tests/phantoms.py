@@ -1,0 +1,113 @@
+"""Analytic scans of balls and rods, with the true volume to compare against."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+FLAT, DARK = 40000.0, 100.0
+
+
+@dataclass
+class Ball:
+    """Lengths in detector pixels: x and y from the axis, z the detector row. With z None it is a rod."""
+
+    x: float
+    y: float
+    z: float | None
+    radius: float
+    mu: float
+
+    def squared_radius_at(self, rows):
+        rows = np.asarray(rows, float)
+        return self.radius**2 - (0 * rows if self.z is None else (rows - self.z) ** 2)
+
+
+def asymmetric_balls(field, rows):
+    """A rod with inclusions, which no mirror or turn maps onto itself. The longest path attenuates by about 1."""
+    mu, middle = 1 / field, (rows - 1) / 2
+    return [
+        Ball(0.03 * field, -0.02 * field, None, 0.40 * field, mu),
+        Ball(0.17 * field, 0.09 * field, middle + 0.03 * field, 0.14 * field, mu),
+        Ball(-0.15 * field, -0.14 * field, middle - 0.02 * field, 0.11 * field, -0.5 * mu),
+        Ball(-0.10 * field, 0.20 * field, middle, 0.07 * field, 2 * mu),
+    ]
+
+
+def project(balls, angles_deg, rows, width, center):
+    """Line integrals (view, row, column), averaged over each pixel's width. `center` may be one value per view."""
+    theta = np.deg2rad(np.asarray(angles_deg, float))[:, None, None]
+    edges = np.arange(width + 1) - 0.5 - np.reshape(center, (-1, 1, 1))
+    total = np.zeros((len(theta), rows, width))
+    for ball in balls:
+        radius = np.sqrt(np.maximum(ball.squared_radius_at(np.arange(rows)), 1e-30))[None, :, None]
+        t = np.clip((edges - ball.x * np.cos(theta) - ball.y * np.sin(theta)) / radius, -1, 1)
+        total += ball.mu * radius**2 * np.diff(t * np.sqrt(1 - t * t) + np.arcsin(t), axis=2)
+    return total
+
+
+def true_volume(balls, rows, size, pixel=1, margin=2.5):
+    """The attenuation at detector rows `rows`, and where it is `margin` output pixels clear of every edge."""
+    x = (np.arange(size) - (size - 1) / 2) * pixel
+    x, y = x[None, None, :], -x[None, :, None]
+    volume = np.zeros((len(rows), size, size))
+    clear = np.broadcast_to(np.hypot(x, y) < (size / 2 - margin) * pixel, volume.shape).copy()
+    for ball in balls:
+        height = ball.radius**2 - ball.squared_radius_at(rows)[:, None, None]
+        distance = np.sqrt((x - ball.x) ** 2 + (y - ball.y) ** 2 + height)
+        volume += ball.mu * (distance < ball.radius)
+        clear &= np.abs(distance - ball.radius) > margin * pixel
+    return volume, clear
+
+
+def to_counts(line_integrals, dtype=np.uint16):
+    counts = DARK + (FLAT - DARK) * np.exp(-line_integrals)
+    return (np.rint(counts) if np.issubdtype(dtype, np.integer) else counts).astype(dtype)
+
+
+def write_exchange(path, data, angles_deg, flats=None, darks=None, **storage):
+    """A Data Exchange file. `storage` goes to h5py for the views."""
+    with h5py.File(path, "w") as file:
+        file.create_dataset("exchange/data", data=data, **storage)
+        for name, frames in (("data_white", flats), ("data_dark", darks)):
+            if frames is not None:
+                file[f"exchange/{name}"] = frames
+        if angles_deg is not None:
+            file["exchange/theta"] = np.asarray(angles_deg, float)
+            file["exchange/theta"].attrs["units"] = "degrees"
+    return Path(path)
+
+
+@dataclass
+class Scan:
+    path: Path
+    center: float
+    angles: np.ndarray
+    balls: list
+    line_integrals: np.ndarray
+    data: np.ndarray
+    flats: np.ndarray
+    darks: np.ndarray
+
+    def truth(self, size=None):
+        _, rows, width = self.data.shape
+        return true_volume(self.balls, np.arange(rows), size or width)
+
+    def save(self, **storage):
+        """Writes the file again, after a test has changed the arrays."""
+        write_exchange(self.path, self.data, self.angles, self.flats, self.darks, **storage)
+        return self
+
+
+def write_ball_scan(path, width=64, rows=4, views=None, center=None, angles=None, balls=None, dtype=np.uint16):
+    """Noise-free counts with flats and darks, over half a turn unless `angles` (degrees) says otherwise."""
+    if angles is None:
+        angles = np.linspace(0, 180, views or width * 3 // 2, endpoint=False)
+    center = (width - 1) / 2 + 0.02 * width if center is None else center
+    balls = balls or asymmetric_balls(width, rows)
+    integrals = project(balls, angles, rows, width, center)
+    flats, darks = (np.full((2, rows, width), level, dtype) for level in (FLAT, DARK))
+    return Scan(
+        Path(path), center, np.asarray(angles), balls, integrals, to_counts(integrals, dtype), flats, darks
+    ).save()
