@@ -1,0 +1,18 @@
+/* The command line of recon-sample. */
+#ifndef RECON_SAMPLES_OPTIONS_H
+#define RECON_SAMPLES_OPTIONS_H
+
+#include "sample.h"
+
+typedef struct {
+    Sample sample;
+    char scan[MAX_PATH_BYTES]; /* "" when only the truth is wanted; no trailing slash */
+    const char *truth;         /* NULL when it is not wanted */
+    int truth_row, truth_size, threads;
+    bool overwrite, help, version;
+} Options;
+
+bool options_parse(int argc, char **argv, Options *options, Error *error) MUST_CHECK;
+void options_print_help(void);
+
+#endif

@@ -1,0 +1,46 @@
+/* recon-sample: analytic scans of balls in a cylinder, as a 16-bit detector records them. */
+#ifndef RECON_SAMPLES_SAMPLE_H
+#define RECON_SAMPLES_SAMPLE_H
+
+#include "base/pool.h"
+#include "base/sizes.h"
+
+/* Lengths in detector pixels: x and y from the axis, z the detector row. `mu` adds to what lies beneath. */
+typedef struct {
+    double x, y, z, radius, mu;
+} Ball;
+
+typedef struct {
+    int width, rows, views, flats, darks;
+    double center, span_deg;
+    double noise;   /* standard deviation of the open beam, relative */
+    double stripes; /* largest relative gain error, in a fifth of the columns */
+    double zingers; /* fraction of the pixels */
+    int seed;
+} Sample;
+
+typedef enum { FRAME_VIEW, FRAME_FLAT, FRAME_DARK, FRAME_KINDS } FrameKind;
+
+static inline int sample_frames(const Sample *sample, FrameKind kind) {
+    return kind == FRAME_VIEW ? sample->views : kind == FRAME_FLAT ? sample->flats : sample->darks;
+}
+
+static inline double sample_angle_deg(const Sample *sample, int view) {
+    return sample->span_deg * view / sample->views;
+}
+
+/* phantom.c. A row of line integrals is phantom_project_body() plus phantom_add_balls(). */
+void phantom_project_body(const Sample *sample, int view, float *line);
+void phantom_add_balls(const Sample *sample, int view, int row, float *line);
+void phantom_slice_row(const Sample *sample, int row, int size, int slice_row, float *values);
+
+/* detector.c. Makes every frame on the pool's threads, and hands each to `store` there. */
+typedef bool (*FrameStore)(void *context, FrameKind kind, int index, uint16_t *counts, Error *error);
+bool detector_record(const Sample *sample, Pool *pool, FrameStore store, void *context, Error *error) MUST_CHECK;
+
+/* exchange.c, tiff.c */
+bool write_exchange(const Sample *sample, const char *path, Pool *pool, Error *error) MUST_CHECK;
+bool write_tiff_series(const Sample *sample, const char *folder, Pool *pool, Error *error) MUST_CHECK;
+bool write_float_tiff(const char *path, float *values, int size, Error *error) MUST_CHECK;
+
+#endif
