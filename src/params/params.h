@@ -4,9 +4,11 @@
 
 #include <stdio.h>
 
+#include "params/ini.h"
 #include "params/settings.h"
 
-/* One SECTION.KEY=VALUE from outside a parameter file. */
+/* One SECTION.KEY=VALUE from outside a parameter file. The value has no quotes or comment; empty, it restores the
+ * default. */
 typedef struct {
     const char *assignment;
     const char *origin; /* for messages: "--set", "scans.txt:3" */
@@ -19,6 +21,13 @@ void params_defaults(Settings *settings);
 /* Defaults, then `file` (may be NULL), then the overrides in order, then the checks between keys. STATUS_USAGE. */
 bool params_load(const char *file, const Override *overrides, int override_count, Settings *settings,
                  Error *error) MUST_CHECK;
+
+/* The same for a file that is already read (may be NULL), so that many runs share one reading of it. */
+bool params_resolve(const IniFile *file, const Override *overrides, int override_count, Settings *settings,
+                    Error *error) MUST_CHECK;
+
+/* Warns of each key that was changed from its default to no effect, such as denoise.tv_weight with no TV. */
+void params_warn_of_idle_keys(const Settings *settings);
 
 /* The keys by number, as "section.key", with canonical values: equal settings give equal text, which reads back
  * to the same bits. A key that is not given has the text "". The caller frees the value. */

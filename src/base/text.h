@@ -1,0 +1,50 @@
+/* Text as people save it: any common encoding and line ending. Also strings that grow. */
+#ifndef RECON_BASE_TEXT_H
+#define RECON_BASE_TEXT_H
+
+#include <stdio.h>
+
+#include "base/sizes.h"
+
+/* The whole file (a pipe too) without its BOM; UTF-16 and UTF-32 become UTF-8, and 8-bit text keeps its bytes.
+ * A fault has the status `fault` and names the file. The caller frees the text. */
+char *text_read(const char *path, int64_t most_bytes, Status fault, Error *error) MUST_CHECK;
+
+/* Cuts the next line off `*rest`, in place and trimmed; NULL at the end. LF, CRLF and CR each end a line. */
+char *text_next_line(char **rest);
+
+/* Blanks include the no-break and zero-width spaces that come with text pasted from a page. */
+int text_blank_bytes(const char *text);
+const char *text_skip_blanks(const char *text);
+char *text_trim(char *text);
+
+/* The length of the valid UTF-8 character that starts here, or 0. */
+int text_character_bytes(const char *text);
+bool text_is_utf8(const char *text);
+
+/* Windows-1252, which includes Latin-1, as UTF-8. The caller frees it. */
+char *text_from_windows(const char *text, Error *error) MUST_CHECK;
+
+/* Equal but for the case of letters, and `-` against `_`. */
+bool text_same_word(const char *a, const char *b);
+
+/* The start of a user's text, fit for a one-line message: `text_excerpt(value).text`. */
+typedef struct {
+    char text[96];
+} Excerpt;
+Excerpt text_excerpt(const char *text);
+
+/* A new string, which the caller frees. */
+char *text_printf(Error *error, const char *format, ...) PRINTF_LIKE(2) MUST_CHECK;
+
+/* Begin, print to `stream`, finish. The builder must not move in between, and the caller frees the result. */
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t length;
+} TextBuilder;
+bool text_begin(TextBuilder *builder, Error *error) MUST_CHECK;
+char *text_finish(TextBuilder *builder, Error *error) MUST_CHECK;
+void text_discard(TextBuilder *builder);
+
+#endif

@@ -1,0 +1,33 @@
+/* The words of the command line, sorted by one table that also gives the help. */
+#ifndef RECON_CLI_ARGUMENTS_H
+#define RECON_CLI_ARGUMENTS_H
+
+#include "base/error.h"
+
+typedef enum {
+    FLAG_SET,
+    FLAG_DRY_RUN,
+    FLAG_INSPECT,
+    FLAG_SWEEP,
+    FLAG_SCANS,
+    FLAG_SHARD,
+    FLAG_RESTART,
+    FLAG_QUIET,
+    FLAG_VERBOSE,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT
+} Flag;
+
+/* The texts are those of argv. */
+typedef struct {
+    const char *values[FLAG_COUNT]; /* NULL if not given; "" for a flag that takes no value */
+    const char **files, **assignments;
+    int file_count, assignment_count;
+} Arguments;
+
+/* Also refuses flags that do not go together. Call arguments_free() either way. */
+bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) MUST_CHECK;
+void arguments_free(Arguments *arguments);
+
+#endif

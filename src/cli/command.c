@@ -1,0 +1,199 @@
+#include "cli/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/scan_list.h"
+#include "cli/shard.h"
+#include "cli/sweep.h"
+#include "params/params.h"
+#include "params/values.h"
+
+enum { MAX_RUNS = 1 << 20 };
+
+/* Read once, since it may be a pipe, or be edited during a long batch. A fault fails only the runs that use it. */
+typedef struct {
+    IniFile *contents;
+    Error *fault;
+} ParameterFile;
+
+struct CommandRuns {
+    Arguments arguments;
+    ParameterFile *files; /* one that is empty stands for no file */
+    int file_count;
+    ScanList list;
+    Sweep sweep;
+    char *inspected; /* "input.path=..." */
+    char **names;
+};
+
+/* A bad --set would fail every run alike, so it is refused before the first. */
+static bool check_assignment(const Arguments *arguments, const char *assignment, Error *error) {
+    Settings scratch;
+    params_defaults(&scratch);
+    const char *value = NULL;
+    const Option *option = option_of_assignment(assignment, &value, error);
+    if (!option) return false;
+    if (strcmp(option->name, "input.path") == 0 && arguments->values[FLAG_SCANS])
+        return FAIL(error, STATUS_USAGE, "input.path comes from the lines of --scans; leave it out here");
+    if (value_parse(option, value, NULL, &scratch, error)) return true;
+    error_prefix(error, "%s", option->name);
+    return false;
+}
+
+/* Says what was probably meant, when the "parameter file" is a scan or an assignment. */
+static void add_advice(const char *path, Error *fault) {
+    static const char *const scan_extensions[] = {".h5", ".hdf", ".hdf5", ".nx", ".nxs", ".tif", ".tiff"};
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    const char *extension = strrchr(path, '.');
+    bool scan = exists && S_ISDIR(status.st_mode);
+    for (int i = 0; extension && i < COUNT_OF(scan_extensions); i++)
+        scan = scan || strcasecmp(extension, scan_extensions[i]) == 0;
+    if (scan)
+        error_set(fault, STATUS_USAGE,
+                  "%s: is not a parameter file; if it is a scan, give it as --set input.path=..., or write a "
+                  "parameter file for it with --inspect",
+                  path);
+    if (!exists && strchr(path, '='))
+        error_set(fault, STATUS_USAGE, "%s: there is no such parameter file; to give a key, put --set before it", path);
+}
+
+static bool read_files(CommandRuns *runs, Error *error) {
+    const Arguments *arguments = &runs->arguments;
+    runs->files = allocate(arguments->file_count + 1, sizeof *runs->files, error);
+    if (!runs->files) return false;
+    runs->file_count = max_int(arguments->file_count, 1);
+    for (int i = 0; i < arguments->file_count; i++) {
+        Error fault;
+        runs->files[i].contents = ini_read(arguments->files[i], &fault);
+        if (runs->files[i].contents) continue;
+        runs->files[i].fault = allocate(1, sizeof fault, error);
+        if (!runs->files[i].fault) return false;
+        add_advice(arguments->files[i], &fault);
+        *runs->files[i].fault = fault;
+    }
+    return true;
+}
+
+static int file_of_run(const CommandRuns *runs, int run) {
+    return run / max_int(runs->list.count, 1);
+}
+
+static const ScanLine *line_of_run(const CommandRuns *runs, int run) {
+    return runs->list.count ? &runs->list.lines[run % runs->list.count] : NULL;
+}
+
+static char *name_run(const CommandRuns *runs, int run, Error *error) {
+    const Arguments *arguments = &runs->arguments;
+    const ScanLine *line = line_of_run(runs, run);
+    const char *file = arguments->file_count ? arguments->files[file_of_run(runs, run)] : "the command line";
+    if (!line) return text_printf(error, "%s", runs->inspected ? arguments->values[FLAG_INSPECT] : file);
+    const bool several = arguments->file_count > 1;
+    return text_printf(error, "%s (%s)%s%s", line->origin, strchr(line->assignments, '=') + 1, several ? " with " : "",
+                       several ? file : "");
+}
+
+static bool expand_runs(Command *command, Error *error) {
+    CommandRuns *runs = command->runs;
+    const Arguments *arguments = &runs->arguments;
+    const char *const *given = arguments->values;
+    for (int i = 0; i < arguments->assignment_count; i++) {
+        if (check_assignment(arguments, arguments->assignments[i], error)) continue;
+        error_prefix(error, "--set");
+        return false;
+    }
+    if (given[FLAG_INSPECT]) runs->inspected = text_printf(error, "input.path=%s", given[FLAG_INSPECT]);
+    if ((given[FLAG_INSPECT] && !runs->inspected) ||
+        (given[FLAG_SHARD] && !shard_parse(given[FLAG_SHARD], &command->shard, error)) ||
+        (given[FLAG_SWEEP] && !sweep_parse(given[FLAG_SWEEP], &runs->sweep, error)) ||
+        (given[FLAG_SCANS] && !scan_list_read(given[FLAG_SCANS], &runs->list, error)) || !read_files(runs, error))
+        return false;
+
+    const int64_t count = (int64_t)runs->file_count * max_int(runs->list.count, 1);
+    if (count > MAX_RUNS) return FAIL(error, STATUS_USAGE, "more than %d runs in one call; split the list", MAX_RUNS);
+    runs->names = allocate(count, sizeof *runs->names, error);
+    if (!runs->names) return false;
+    command->trial_count = runs->sweep.count;
+    for (; command->run_count < count; command->run_count++) {
+        runs->names[command->run_count] = name_run(runs, command->run_count, error);
+        if (!runs->names[command->run_count]) return false;
+    }
+    return true;
+}
+
+bool command_parse(int argc, char **argv, Command *command, Error *error) {
+    *command = (Command){.level = LOG_NORMAL, .shard = {.count = 1, .local_count = 1}};
+    command->runs = allocate(1, sizeof *command->runs, error);
+    if (!command->runs || !arguments_parse(argc, argv, &command->runs->arguments, error)) return false;
+    const char *const *given = command->runs->arguments.values;
+    command->action = given[FLAG_HELP]      ? ACTION_HELP
+                      : given[FLAG_VERSION] ? ACTION_VERSION
+                      : given[FLAG_INSPECT] ? ACTION_INSPECT
+                      : given[FLAG_SWEEP]   ? ACTION_SWEEP
+                                            : ACTION_RUN;
+    command->level = given[FLAG_QUIET] ? LOG_QUIET : given[FLAG_VERBOSE] ? LOG_VERBOSE : LOG_NORMAL;
+    command->dry_run = given[FLAG_DRY_RUN] != NULL;
+    command->restart = given[FLAG_RESTART] != NULL;
+    return given[FLAG_HELP] || given[FLAG_VERSION] || expand_runs(command, error);
+}
+
+void command_free(Command *command) {
+    CommandRuns *runs = command->runs;
+    if (!runs) return;
+    for (int i = 0; i < runs->file_count; i++) {
+        ini_free(runs->files[i].contents);
+        free(runs->files[i].fault);
+    }
+    for (int i = 0; i < command->run_count; i++) free(runs->names[i]);
+    free(runs->names);
+    free(runs->files);
+    free(runs->inspected);
+    sweep_free(&runs->sweep);
+    scan_list_free(&runs->list);
+    arguments_free(&runs->arguments);
+    free(runs);
+    command->runs = NULL;
+}
+
+const char *command_run_name(const Command *command, int run) {
+    return command->runs->names[run];
+}
+
+/* The more particular wins: the file, then --set, then the scan's line, then the sweep's value. */
+static bool resolve(const CommandRuns *runs, int run, int trial, Settings *settings, Error *error) {
+    const ParameterFile *file = &runs->files[file_of_run(runs, run)];
+    if (file->fault) return FAIL(error, file->fault->status, "%s", file->fault->message);
+    const Arguments *arguments = &runs->arguments;
+    Override *overrides = allocate(arguments->assignment_count + OPTION_COUNT + 2, sizeof *overrides, error);
+    if (!overrides) return false;
+    int count = 0;
+    for (int i = 0; i < arguments->assignment_count; i++)
+        overrides[count++] = (Override){arguments->assignments[i], "--set", NULL};
+    if (runs->inspected) overrides[count++] = (Override){runs->inspected, "--inspect", NULL};
+    const ScanLine *line = line_of_run(runs, run);
+    const char *assignment = line ? line->assignments : NULL;
+    for (int i = 0; line && i < line->count; i++, assignment += strlen(assignment) + 1)
+        overrides[count++] = (Override){assignment, line->origin, runs->list.folder};
+    if (runs->sweep.count) overrides[count++] = (Override){runs->sweep.trials[trial].assignment, "--sweep", NULL};
+    const bool resolved = params_resolve(file->contents, overrides, count, settings, error);
+    free(overrides);
+    const Option *swept = runs->sweep.option;
+    if (resolved && swept && swept->condition && !swept->condition->holds(settings))
+        return FAIL(error, STATUS_USAGE, "--sweep: %s has no effect without %s; set that too", swept->name,
+                    swept->condition->text);
+    return resolved;
+}
+
+bool command_run_settings(const Command *command, int run, Settings *settings, Error *error) {
+    return resolve(command->runs, run, 0, settings, error);
+}
+
+bool command_trial_settings(const Command *command, int run, int trial, Settings *settings, char name[256],
+                            Error *error) {
+    memcpy(name, command->runs->sweep.trials[trial].name, TRIAL_NAME_BYTES);
+    return resolve(command->runs, run, trial, settings, error);
+}

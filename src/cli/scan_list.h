@@ -1,0 +1,23 @@
+/* --scans: one scan a line, as a path and then any SECTION.KEY=VALUE. */
+#ifndef RECON_CLI_SCAN_LIST_H
+#define RECON_CLI_SCAN_LIST_H
+
+#include "base/sizes.h"
+
+typedef struct {
+    char *origin;      /* "scans.txt:3" */
+    char *assignments; /* `count` strings end to end, without quotes; the first is "input.path=..." */
+    int count;
+} ScanLine;
+
+typedef struct {
+    char folder[MAX_PATH_BYTES]; /* where its relative paths start */
+    ScanLine *lines;
+    int count;
+} ScanList;
+
+/* Checks the form of each line and the names of its keys. Call scan_list_free() either way. */
+bool scan_list_read(const char *path, ScanList *list, Error *error) MUST_CHECK;
+void scan_list_free(ScanList *list);
+
+#endif

@@ -1,0 +1,50 @@
+#include "params/checks.h"
+
+#include <math.h>
+
+typedef struct {
+    bool broken;
+    const void *culprit;
+    const char *message;
+} Rule;
+
+bool checks_between_keys(const Settings *settings, const void **culprit, Error *error) {
+    const InputSettings *input = &settings->input;
+    const PhaseSettings *phase = &settings->phase;
+    const ReconstructionSettings *reconstruction = &settings->reconstruction;
+    const DenoiseSettings *denoise = &settings->denoise;
+    const bool step = !isnan(input->angle_step_deg), last = !isnan(input->angle_last_deg);
+    const double start = isnan(input->angle_start_deg) ? 0 : input->angle_start_deg;
+    const Rule rules[] = {
+        {!input->path[0], input->path,
+         "input.path is not given; name the scan with 'path = ...' under [input], or with --set input.path=..."},
+        {step && last, &input->angle_last_deg,
+         "input.angle_step_deg and input.angle_last_deg are both given; keep one of them"},
+        {(step || last) && input->angles.path[0], &input->angles,
+         "input.angles is given together with input.angle_step_deg or input.angle_last_deg; keep one of them"},
+        {start != 0 && !step && !last, &input->angle_start_deg,
+         "input.angle_start_deg needs input.angle_step_deg or input.angle_last_deg; to add to the scan's own angles, "
+         "use geometry.angle_offset_deg"},
+        {input->angle_step_deg == 0, &input->angle_step_deg,
+         "input.angle_step_deg is 0, so the sample would not turn; give the angle from one view to the next"},
+        {input->angle_last_deg == start, &input->angle_last_deg,
+         "input.angle_last_deg equals input.angle_start_deg, so the sample would not turn; a full turn ends 360 later"},
+        {input->rows.step > 1 && input->binning > 1, &input->rows,
+         "input.rows has a step, but input.binning needs neighbouring rows; leave out the step or the binning"},
+        {reconstruction->filter_file[0] && reconstruction->filter != FILTER_RAMP, &reconstruction->filter,
+         "reconstruction.filter and reconstruction.filter_file each give a window; keep one of them"},
+        {phase->method == PHASE_PAGANIN && isnan(phase->delta_beta), &phase->method,
+         "phase.method = paganin needs phase.delta_beta; give the material's ratio, often 100 to 1000"},
+        {phase->unsharp_sigma_px > 0 && phase->unsharp_amount == 0, &phase->unsharp_sigma_px,
+         "phase.unsharp_sigma_px needs phase.unsharp_amount; set both above 0, or both to 0"},
+        {phase->unsharp_amount > 0 && phase->unsharp_sigma_px == 0, &phase->unsharp_amount,
+         "phase.unsharp_amount needs phase.unsharp_sigma_px; set both above 0, or both to 0"},
+        {denoise->method == DENOISE_GAUSSIAN && isnan(denoise->gaussian_sigma_px[0]), &denoise->method,
+         "denoise.method = gaussian needs denoise.gaussian_sigma_px; give one value, or x, y, z"},
+    };
+    for (int i = 0; i < COUNT_OF(rules); i++) {
+        *culprit = rules[i].culprit;
+        if (rules[i].broken) return FAIL(error, STATUS_USAGE, "%s", rules[i].message);
+    }
+    return true;
+}

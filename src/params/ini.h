@@ -1,0 +1,25 @@
+/* The sections and keys of an INI file, in order, with their line numbers and whole values. */
+#ifndef RECON_PARAMS_INI_H
+#define RECON_PARAMS_INI_H
+
+#include "base/sizes.h"
+
+typedef struct {
+    int line;
+    char *section; /* lower case; "" above the first heading */
+    char *name;    /* lower case; NULL for the heading itself */
+    char *typed;   /* all that follows the `=`, with its quotes and comment */
+} IniEntry;
+
+typedef struct {
+    char path[MAX_PATH_BYTES];   /* as given, for messages */
+    char folder[MAX_PATH_BYTES]; /* where its relative paths start */
+    IniEntry *entries;
+    int count;
+} IniFile;
+
+/* A fault of the file is STATUS_USAGE. */
+IniFile *ini_read(const char *path, Error *error) MUST_CHECK;
+void ini_free(IniFile *file);
+
+#endif

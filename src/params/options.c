@@ -1,0 +1,202 @@
+#include "params/options.h"
+
+#include <math.h>
+
+static bool has_even_angles(const Settings *settings) {
+    return !isnan(settings->input.angle_step_deg) || !isnan(settings->input.angle_last_deg);
+}
+
+static bool may_be_half_acquisition(const Settings *settings) {
+    return settings->geometry.half_acquisition != CHOICE_NO;
+}
+
+static bool may_use_borders(const Settings *settings) {
+    return settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS;
+}
+
+static bool removes_rings(const Settings *settings) {
+    return settings->correction.rings != RINGS_NONE;
+}
+
+static bool uses_paganin(const Settings *settings) {
+    return settings->phase.method == PHASE_PAGANIN;
+}
+
+static bool uses_butterworth(const Settings *settings) {
+    return settings->reconstruction.filter == FILTER_BUTTERWORTH;
+}
+
+static bool uses_tv(const Settings *settings) {
+    return settings->denoise.method == DENOISE_TV;
+}
+
+static bool uses_gaussian(const Settings *settings) {
+    return settings->denoise.method == DENOISE_GAUSSIAN;
+}
+
+static bool writes_integers(const Settings *settings) {
+    return settings->output.type != VOXEL_FLOAT32;
+}
+
+static const Condition EVEN_ANGLES = {has_even_angles, "input.angle_step_deg or input.angle_last_deg"};
+static const Condition HALF = {may_be_half_acquisition, "geometry.half_acquisition = auto or yes"};
+static const Condition BORDERS = {may_use_borders, "correction.beam = borders or input.values = counts"};
+static const Condition RINGS = {removes_rings, "correction.rings = mean, stripes or wavelet"};
+static const Condition PAGANIN = {uses_paganin, "phase.method = paganin"};
+static const Condition BUTTERWORTH = {uses_butterworth, "reconstruction.filter = butterworth"};
+static const Condition TV = {uses_tv, "denoise.method = tv"};
+static const Condition GAUSSIAN = {uses_gaussian, "denoise.method = gaussian"};
+static const Condition INTEGERS = {writes_integers, "output.type = uint16 or uint8"};
+
+/* A key's name is that of its field, so the two cannot drift apart. */
+#define KEY(field, kind, default_text, help)                                                                           \
+    .name = #field, .offset = offsetof(Settings, field), .type = KEY_##kind, .initial = (default_text),                \
+    .meaning = (help)
+#define WORDS(...) .keywords = ((const char *const[]){__VA_ARGS__, NULL})
+#define WITHIN(low, high) .least = (low), .most = (high)
+#define POSITIVE(high) WITHIN(0, high), .flags = ABOVE_LEAST
+
+const Option OPTIONS[] = {
+    {KEY(input.path, PATH, "",
+         "The scan, and the only required key: an HDF5 or NeXus file, a TIFF file, a folder of TIFFs, or a pattern "
+         "such as raw/p_*.tif."),
+     .flags = NOT_SWEPT},
+    {KEY(input.order, KEYWORD, "auto", "What each stored image is. Auto honours an axes attribute."),
+     WORDS("auto", "projections", "sinograms"), .flags = NOT_SWEPT},
+    {KEY(input.values, KEYWORD, "auto", "What the pixels hold. Auto means counts, and needs flats."),
+     WORDS("auto", "counts", "transmission", "line_integrals"), .flags = NOT_SWEPT},
+    {KEY(input.entry, DATASET, "", "The scan's group, in a file that holds several."), .flags = NOT_SWEPT},
+    {KEY(input.data, DATASET, "", "The frames, in a layout that is not recognised."), .flags = NOT_SWEPT},
+    {KEY(input.image_key, DATASET, "", "One number per frame: 0 view, 1 flat, 2 dark, 3 invalid."), .flags = NOT_SWEPT},
+    {KEY(input.flats, LOCATION, "", "Open-beam frames, in place of the scan's own."), .flags = TAKES_NONE | NOT_SWEPT},
+    {KEY(input.darks, LOCATION, "", "Frames without beam, in place of the scan's own."),
+     .flags = TAKES_NONE | NOT_SWEPT},
+    {KEY(input.angles, LOCATION, "", "One angle per view, in place of the scan's own; a text file has one a line."),
+     .flags = NOT_SWEPT},
+    {KEY(input.angle_start_deg, REAL, "", "Even angles: the first view's, 0 unless given."), WITHIN(-1e9, 1e9),
+     .flags = NOT_SWEPT, .condition = &EVEN_ANGLES},
+    {KEY(input.angle_step_deg, REAL, "", "Even angles: from one view to the next."), WITHIN(-360, 360),
+     .flags = NOT_SWEPT},
+    {KEY(input.angle_last_deg, REAL, "", "Even angles: the last view's, in place of the step."), WITHIN(-1e9, 1e9),
+     .flags = NOT_SWEPT},
+    {KEY(input.angle_unit, KEYWORD, "auto", "The unit of stored angles. Auto takes their label, else their span."),
+     WORDS("auto", "degrees", "radians"), .flags = NOT_SWEPT},
+    {KEY(input.rows, RANGE, "all", "The detector rows to reconstruct."), .flags = TAKES_MIDDLE},
+    {KEY(input.columns, RANGE, "all", "The detector columns to use. The centre still counts from column 0."),
+     .flags = NO_STEP},
+    {KEY(input.views, RANGE, "all", "The views to use. Flats and darks are not counted.")},
+    {KEY(input.exclude, RANGES, "none", "Views to leave out."), .unset = "none"},
+    {KEY(input.binning, INTEGER, "1", "Averages this many rows and columns into one pixel."), WITHIN(1, 16)},
+
+    {KEY(geometry.center, REAL, "auto", "The rotation axis's column, in unbinned pixels; pixel i is centred on i."),
+     .unset = "auto", WITHIN(-MAX_COLUMNS, 2 * MAX_COLUMNS)},
+    {KEY(geometry.angle_offset_deg, REAL, "0", "Added to every angle: turns the slices."), WITHIN(-1e9, 1e9)},
+    {KEY(geometry.half_acquisition, KEYWORD, "auto",
+         "A full turn with the axis near one edge, which widens the field. Auto: when the axis is more than a tenth "
+         "of the width from the middle."),
+     WORDS("auto", "yes", "no")},
+    {KEY(geometry.blend_px, REAL, "auto", "The width of each ramp in the overlap. Auto is the whole overlap."),
+     .unset = "auto", POSITIVE(MAX_COLUMNS), .condition = &HALF},
+    {KEY(geometry.shifts, PATH, "", "A text file with one number per view, added to that view's centre.")},
+    {KEY(geometry.pixel_size_um, REAL, "", "The unbinned pixel at the sample, in place of the scan's own."),
+     POSITIVE(1e6)},
+    {KEY(geometry.energy_kev, REAL, "", "The beam's energy, in place of the scan's own."), POSITIVE(1e5),
+     .condition = &PAGANIN},
+    {KEY(geometry.propagation_distance_mm, REAL, "", "From sample to detector, in place of the scan's own."),
+     POSITIVE(1e6), .condition = &PAGANIN},
+
+    {KEY(correction.flat_method, KEYWORD, "auto",
+         "How flats are combined. Auto interpolates between several series, else takes the mean."),
+     WORDS("auto", "mean", "median", "interpolated")},
+    {KEY(correction.beam, KEYWORD, "none", "Borders scales each view so that its open beam is 1."),
+     WORDS("none", "borders")},
+    {KEY(correction.air_columns, RANGES, "auto", "The detector columns that always see the open beam."),
+     .unset = "auto", .condition = &BORDERS},
+    {KEY(correction.min_transmission, REAL, "1e-6", "The floor of the transmission, where the sample is opaque."),
+     WITHIN(1e-30, 0.99)},
+    {KEY(correction.zingers, REAL, "off",
+         "A pixel this much brighter in transmission than its neighbours' median is replaced by it; try 0.1."),
+     .unset = "off", POSITIVE(1000)},
+    {KEY(correction.rings, KEYWORD, "none", "How stripes in the sinogram, which become rings, are removed."),
+     WORDS("none", "mean", "stripes", "wavelet")},
+    {KEY(correction.rings_width_px, INTEGER, "21", "Mean and stripes: the smoothing window, wider than the rings."),
+     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &RINGS},
+    {KEY(correction.rings_large_width_px, INTEGER, "61", "Stripes: the window for large and dead stripes."),
+     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &RINGS},
+    {KEY(correction.rings_snr, REAL, "3", "Stripes: how far a large stripe must stand out; lower finds more."),
+     POSITIVE(1000), .condition = &RINGS},
+    {KEY(correction.rings_levels, INTEGER, "4", "Wavelet: the number of levels; more reach wider rings."),
+     WITHIN(1, 10), .condition = &RINGS},
+    {KEY(correction.rings_sigma, REAL, "2", "Wavelet: the width of the damping; more reaches rings that vary."),
+     POSITIVE(1000), .condition = &RINGS},
+
+    {KEY(phase.method, KEYWORD, "none", "Phase retrieval. Paganin needs delta_beta, energy, distance and pixel size."),
+     WORDS("none", "paganin")},
+    {KEY(phase.delta_beta, REAL, "", "The material's delta over its beta; more is smoother."), POSITIVE(1e7),
+     .condition = &PAGANIN},
+    {KEY(phase.unsharp_sigma_px, REAL, "0", "The unsharp mask's Gaussian, with or without Paganin; 0 is off."),
+     WITHIN(0, 1000)},
+    {KEY(phase.unsharp_amount, REAL, "0", "The a of (1 + a) I - a Gaussian(I); 0 is off."), WITHIN(0, 1000)},
+
+    {KEY(reconstruction.filter, KEYWORD, "ramp", "The window on the ramp filter. None is plain backprojection."),
+     WORDS("ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "butterworth", "none")},
+    {KEY(reconstruction.filter_file, PATH, "", "A window as a text column, sampled evenly from 0 to Nyquist.")},
+    {KEY(reconstruction.cutoff, REAL, "1", "Where the window ends, as a fraction of Nyquist."), POSITIVE(1)},
+    {KEY(reconstruction.butterworth_order, INTEGER, "8", "How steeply the Butterworth window falls."), WITHIN(1, 100),
+     .condition = &BUTTERWORTH},
+    {KEY(reconstruction.padding, KEYWORD, "edge", "How views continue past the detector. Edge suits wide samples."),
+     WORDS("edge", "zero")},
+    {KEY(reconstruction.interpolation, KEYWORD, "linear", "How a view is read between its pixels."),
+     WORDS("linear", "nearest")},
+    {KEY(reconstruction.precision, KEYWORD, "mixed", "Mixed uses 16-bit operands and 32-bit sums where it can."),
+     WORDS("mixed", "single")},
+    {KEY(reconstruction.size, INTEGER, "auto",
+         "The slice's width and height. Auto is the detector's width, or the field of a half acquisition."),
+     .unset = "auto", WITHIN(1, MAX_SLICE_SIZE)},
+    {KEY(reconstruction.region_x, RANGE, "all", "The slice's columns to compute."), .flags = NO_STEP},
+    {KEY(reconstruction.region_y, RANGE, "all", "The slice's rows to compute."), .flags = NO_STEP},
+    {KEY(reconstruction.mask, KEYWORD, "circle", "Circle is zero outside radius size/2."), WORDS("circle", "none")},
+
+    {KEY(denoise.method, KEYWORD, "none", "Denoising in 3-D: total variation, which keeps edges, or a Gaussian."),
+     WORDS("none", "tv", "gaussian")},
+    {KEY(denoise.tv_weight, REAL, "auto",
+         "The w of w TV(u) + |u - f|^2 / 2, in output units. Auto follows the measured noise."),
+     .unset = "auto", WITHIN(1e-20, 1e20), .condition = &TV},
+    {KEY(denoise.tv_iterations, INTEGER, "50", "Iterations of the TV solver."), WITHIN(1, 10000), .condition = &TV},
+    {KEY(denoise.spacing, XYZ, "1, 1, 1", "The relative voxel size, for TV."), WITHIN(1e-6, 1e6), .condition = &TV},
+    {KEY(denoise.gaussian_sigma_px, XYZ, "", "The Gaussian's sigma."), WITHIN(0, 1000),
+     .flags = ABOVE_LEAST | TAKES_ONE_FOR_ALL, .condition = &GAUSSIAN},
+    {KEY(denoise.gaussian_epsilon, REAL, "1e-4", "The kernel's radius is ceil(sigma sqrt(-2 ln epsilon))."),
+     WITHIN(1e-30, 0.99), .condition = &GAUSSIAN},
+
+    {KEY(output.path, PATH, "{name}_rec",
+         "The output folder; the default is in the working directory. {name} is the scan's name, and {parent} that of "
+         "the folder above it."),
+     .flags = TAKES_NAMES | NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(output.format, KEYWORD, "tiff", "Tiff is one file a slice. It and hdf5-parts are fastest, and take shards."),
+     WORDS("tiff", "tiff-stack", "hdf5", "hdf5-parts", "raw"), .flags = NOT_SWEPT},
+    {KEY(output.type, KEYWORD, "float32", "The voxels' type."), WORDS("float32", "uint16", "uint8")},
+    {KEY(output.range, INTERVAL, "auto", "The values that become 0 and the largest integer, in the whole volume."),
+     .unset = "auto", WITHIN(-1e30, 1e30), .condition = &INTEGERS},
+    {KEY(output.units, KEYWORD, "per_pixel", "Attenuation per unbinned pixel, or per cm, which needs the pixel size."),
+     WORDS("per_pixel", "per_cm")},
+    {KEY(output.overwrite, SWITCH, "no",
+         "Replaces this scan's result from other parameters. Equal ones always resume."),
+     .flags = NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(output.sync, SWITCH, "no", "Flushes each file to stable storage before it counts as done."),
+     .flags = NOT_IN_RESULT | NOT_SWEPT},
+
+    {KEY(run.backend, KEYWORD, "auto", "Auto falls back to the CPU and says why; cuda never does."),
+     WORDS("auto", "cuda", "cpu"), .flags = NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(run.devices, DEVICES, "all", "The GPUs to use. A repeated number starts two workers on one card."),
+     .unset = "all", WITHIN(0, 1023), .flags = NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(run.threads, INTEGER, "auto", "Auto is the CPUs that this process may use."), .unset = "auto", WITHIN(1, 1024),
+     .flags = NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(run.host_memory, BYTES, "auto", "A cap on host memory. Auto stays within the cgroup's limit."),
+     .unset = "auto", .flags = NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(run.gpu_memory, BYTES, "auto", "A cap on each card's memory. Auto stays within what is free."),
+     .unset = "auto", .flags = NOT_IN_RESULT | NOT_SWEPT},
+};
+
+_Static_assert(COUNT_OF(OPTIONS) == OPTION_COUNT, "OPTION_COUNT must match the table");
+_Static_assert(sizeof(Order) == sizeof(int), "keywords are stored as int");

@@ -1,0 +1,103 @@
+/* From the option table and Settings to text: single values, recon.ini and the help. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "params/params.h"
+#include "params/values.h"
+
+enum { HELP_WIDTH = 100, HELP_INDENT = 6 };
+
+int params_key_count(void) {
+    return OPTION_COUNT;
+}
+
+const char *params_key_name(int key) {
+    return OPTIONS[key].name;
+}
+
+char *params_key_value(const Settings *settings, int key, Error *error) {
+    TextBuilder builder;
+    if (!text_begin(&builder, error)) return NULL;
+    value_print(&OPTIONS[key], settings, builder.stream);
+    return text_finish(&builder, error);
+}
+
+static bool is_idle(const Option *option, const Settings *settings) {
+    return option->condition && !option->condition->holds(settings);
+}
+
+bool params_key_shapes_result(const Settings *settings, int key) {
+    return !(OPTIONS[key].flags & NOT_IN_RESULT) && !is_idle(&OPTIONS[key], settings);
+}
+
+void params_warn_of_idle_keys(const Settings *settings) {
+    Error error;
+    Settings defaults;
+    params_defaults(&defaults);
+    for (int key = 0; key < OPTION_COUNT; key++) {
+        const Option *option = &OPTIONS[key];
+        /* Energy and distance are facts of the scan, worth stating whether or not they are used. */
+        if (!is_idle(option, settings) || (option_in_section(option, "geometry") && !*option->initial)) continue;
+        char *value = params_key_value(settings, key, &error), *initial = params_key_value(&defaults, key, &error);
+        if (value && initial && strcmp(value, initial) != 0)
+            log_warning("%s has no effect without %s", option->name, option->condition->text);
+        free(value);
+        free(initial);
+    }
+}
+
+static void print_heading_if_first(int key, FILE *stream) {
+    const char *name = OPTIONS[key].name;
+    if (key == 0 || !option_in_section(&OPTIONS[key - 1], name))
+        fprintf(stream, "\n[%.*s]\n", (int)strcspn(name, "."), name);
+}
+
+static bool print_key(const Settings *settings, int key, FILE *stream, Error *error) {
+    char *value = params_key_value(settings, key, error);
+    char *quoted = value ? params_quote(value, error) : NULL;
+    const bool printed = quoted != NULL;
+    if (quoted && *quoted) fprintf(stream, "%s = %s\n", option_short_name(&OPTIONS[key]), quoted);
+    free(value);
+    free(quoted);
+    return printed;
+}
+
+char *params_format(const Settings *settings, Error *error) {
+    TextBuilder builder;
+    if (!text_begin(&builder, error)) return NULL;
+    fputs("# Every parameter that shapes this result, as resolved. Run again, it gives the same volume.\n",
+          builder.stream);
+    for (int key = 0; key < OPTION_COUNT && !option_in_section(&OPTIONS[key], "run"); key++) {
+        print_heading_if_first(key, builder.stream);
+        if (OPTIONS[key].flags & TAKES_NAMES) fputs("path = .\n", builder.stream);
+        if (params_key_shapes_result(settings, key) && !print_key(settings, key, builder.stream, error)) {
+            text_discard(&builder);
+            return NULL;
+        }
+    }
+    return text_finish(&builder, error);
+}
+
+static void print_wrapped(const char *text, FILE *stream) {
+    while (*text) {
+        int length = (int)strlen(text);
+        if (length > HELP_WIDTH - HELP_INDENT)
+            for (length = HELP_WIDTH - HELP_INDENT; length > 1 && text[length] != ' ';) length--;
+        fprintf(stream, "%*s%.*s\n", HELP_INDENT, "", length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
+void params_print_help(FILE *stream) {
+    fputs("Keys of the parameter file, with their defaults. Ranges count from 0 and exclude the stop.\n", stream);
+    for (int key = 0; key < OPTION_COUNT; key++) {
+        const Option *option = &OPTIONS[key];
+        print_heading_if_first(key, stream);
+        fprintf(stream, "  %s%s%s\n", option->name, *option->initial ? " = " : "", option->initial);
+        char text[1024];
+        snprintf(text, sizeof text, "%s Takes %s.", option->meaning, value_describe(option).text);
+        print_wrapped(text, stream);
+    }
+}

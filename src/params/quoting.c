@@ -1,0 +1,154 @@
+#include "params/quoting.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "params/params.h"
+#include "params/paths.h"
+
+typedef struct {
+    const char *open, *close;
+    bool escapes;
+} Quotes;
+
+/* The curly pairs are what word processors make of the straight ones. */
+static const Quotes QUOTES[] = {
+    {"\"", "\"", false},
+    {"'", "'", false},
+    {"$'", "'", true},
+    {u8"\u201c", u8"\u201d", false},
+    {u8"\u2018", u8"\u2019", false},
+};
+
+static const Quotes *opening_quotes(const char *text) {
+    for (int i = 0; i < COUNT_OF(QUOTES); i++)
+        if (strncmp(text, QUOTES[i].open, strlen(QUOTES[i].open)) == 0) return &QUOTES[i];
+    return NULL;
+}
+
+const char *quoting_skip(const char *text) {
+    const Quotes *quotes = opening_quotes(text);
+    if (!quotes) return text;
+    for (const char *at = text + strlen(quotes->open); *at; at++) {
+        if (strncmp(at, quotes->close, strlen(quotes->close)) == 0) return at + strlen(quotes->close);
+        at += quotes->escapes && at[0] == '\\' && at[1];
+    }
+    return text;
+}
+
+static bool undo_escapes(char *text, Error *error) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        int byte = (unsigned char)*from;
+        if (byte == '\\') {
+            const char kind = *++from;
+            byte = kind == 'n' ? '\n' : kind == 't' ? '\t' : kind == '\\' || kind == '\'' ? kind : 0;
+            if (kind == 'x' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
+                byte = (int)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+                from += 2;
+            }
+        }
+        if (!byte)
+            return FAIL(error, STATUS_USAGE, "within $'...' a backslash must start \\\\, \\', \\n, \\t or \\xNN");
+        *to++ = (char)byte;
+    }
+    *to = '\0';
+    return true;
+}
+
+/* Sets `end` to the comment's mark, or to the end of the text. */
+static bool find_comment(const char *typed, const char *folder, const char **end, Error *error) {
+    bool after_blank = true;
+    for (*end = typed; **end; *end += max_int(text_blank_bytes(*end), 1)) {
+        const char *at = *end;
+        if (quoting_is_comment(at) && !folder) {
+            /* "3; 7" is a list with the wrong separator, and must fail rather than lose its tail. */
+            if (after_blank || *at == '#' || !number_starts(at + 1)) return true;
+        } else if (quoting_is_comment(at) && (after_blank || !at[1] || text_blank_bytes(at + 1))) {
+            /* In "run #3/scan.h5" the mark is part of a name, if there is such a name. */
+            size_t length = (size_t)(at - typed) + strcspn(at, "/");
+            bool named = paths_exist(typed, length, folder);
+            while (!named && --length > (size_t)(at - typed))
+                named = text_blank_bytes(typed + length) && paths_exist(typed, length, folder);
+            if (!named && isdigit((unsigned char)at[1]))
+                return FAIL(error, STATUS_USAGE, "'%s' could be part of the path or a comment; put the path in quotes",
+                            text_excerpt(at).text);
+            if (!named) return true;
+        }
+        after_blank = text_blank_bytes(at) > 0;
+    }
+    return true;
+}
+
+/* Text that is not UTF-8 was saved in a Windows code page, unless its very bytes name a file. Takes `value`. */
+static char *repair_encoding(char *value, const char *folder, Error *error) {
+    if (text_is_utf8(value)) return value;
+    size_t length = strlen(value);
+    while (length > 0 && (unsigned char)value[length - 1] < 0x80) length--;
+    if (folder && paths_exist(value, length + strcspn(value + length, "/"), folder)) return value;
+    char *repaired = text_from_windows(value, error);
+    free(value);
+    return repaired;
+}
+
+static char *unwrap_quoted(const char *typed, const Quotes *quotes, const char **end, Error *error) {
+    const char *start = typed + strlen(quotes->open), *after = quoting_skip(typed);
+    *end = text_skip_blanks(after);
+    if (after == typed || (**end && !quoting_is_comment(*end))) {
+        error_set(error, STATUS_USAGE, "%s in %s; put one pair of quotes around the whole value",
+                  after == typed ? "the quote is never closed" : "text follows the closing quote",
+                  text_excerpt(typed).text);
+        return NULL;
+    }
+    char *value = text_printf(error, "%.*s", (int)(after - strlen(quotes->close) - start), start);
+    if (!value || !quotes->escapes || undo_escapes(value, error)) return value;
+    free(value);
+    return NULL;
+}
+
+static char *unwrap_plain(const char *typed, const char *folder, const char **end, Error *error) {
+    if (!find_comment(typed, folder, end, error)) return NULL;
+    char *value = text_printf(error, "%.*s", (int)(*end - typed), typed);
+    if (value && *value) text_trim(value); /* it starts with no blank, so it stays in place */
+    return value;
+}
+
+char *quoting_unwrap(const char *typed, const char *folder, bool *commented, Error *error) {
+    typed = text_skip_blanks(typed);
+    const Quotes *quotes = opening_quotes(typed);
+    const char *end = typed;
+    char *value = quotes ? unwrap_quoted(typed, quotes, &end, error) : unwrap_plain(typed, folder, &end, error);
+    if (commented) *commented = *end != '\0';
+    return !value || (quotes && quotes->escapes) ? value : repair_encoding(value, folder, error);
+}
+
+static void print_escaped(FILE *stream, const char *value) {
+    fputs("$'", stream);
+    for (const char *at = value; *at; at += max_int(text_character_bytes(at), 1)) {
+        if (*at == '\\' || *at == '\'') fputc('\\', stream);
+        if (text_character_bytes(at) && !iscntrl((unsigned char)*at)) {
+            fwrite(at, 1, (size_t)text_character_bytes(at), stream);
+        } else {
+            fprintf(stream, "\\x%02x", (unsigned char)*at);
+        }
+    }
+    fputc('\'', stream);
+}
+
+char *params_quote(const char *value, Error *error) {
+    bool printable = text_is_utf8(value);
+    bool plain = !opening_quotes(value) && !text_blank_bytes(value) && !strpbrk(value, "#;\\");
+    for (const char *at = value; *at; at++) {
+        printable = printable && !iscntrl((unsigned char)*at);
+        plain = plain && !(text_blank_bytes(at) && !at[text_blank_bytes(at)]);
+    }
+    if (printable && plain) return text_printf(error, "%s", value);
+    if (printable && !strchr(value, '"')) return text_printf(error, "\"%s\"", value);
+    TextBuilder builder;
+    if (!text_begin(&builder, error)) return NULL;
+    print_escaped(builder.stream, value);
+    return text_finish(&builder, error);
+}

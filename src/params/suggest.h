@@ -1,0 +1,17 @@
+/* "Did you mean": the candidate that is fewest typing slips away from a word. */
+#ifndef RECON_PARAMS_SUGGEST_H
+#define RECON_PARAMS_SUGGEST_H
+
+/* Start from `(Suggestion){0}`. `best` stays NULL until a candidate is offered; the first of equals wins. */
+typedef struct {
+    const char *best;
+    int distance;
+} Suggestion;
+
+/* Compares `typed` with `spelling`, and keeps `candidate` if that is the nearest so far. */
+void suggestion_offer(Suggestion *suggestion, const char *typed, const char *spelling, const char *candidate);
+
+/* The nearest of a list that ends with NULL. */
+Suggestion suggestion_among(const char *typed, const char *const *candidates);
+
+#endif
