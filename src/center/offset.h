@@ -1,0 +1,24 @@
+/* How far one row's axis lies from a trial column. */
+#ifndef RECON_CENTER_OFFSET_H
+#define RECON_CENTER_OFFSET_H
+
+#include <complex.h>
+#include <fftw3.h>
+
+#include "center/pairs.h"
+
+typedef struct {
+    const Pairs *pairs;
+    int length;      /* at most this many columns around the trial centre are compared */
+    fftwf_plan plan; /* real to complex, of that length, out of place, for arrays from fftwf_malloc() */
+} Comparison;
+
+typedef struct {
+    double offset, variance;       /* the variance is infinite if the row has nothing to say */
+    double reach;                  /* the offset is linear in the true one up to about this size */
+    double controls[MAX_CONTROLS]; /* what the same measurement gives on the controls, whose true offset is 0 */
+} RowOffset;
+
+bool measure_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) MUST_CHECK;
+
+#endif

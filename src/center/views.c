@@ -1,0 +1,160 @@
+#include "center/views.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "center/profile.h"
+
+enum { MOTION_SECTORS = 8, MOTION_BINS = 64 };
+
+static int compare_directions(const void *left, const void *right) {
+    const Direction *a = left, *b = right;
+    return a->angle != b->angle ? (a->angle > b->angle) - (a->angle < b->angle) : a->view - b->view;
+}
+
+static void sort_from(double origin, Direction *order, int count) {
+    for (int i = 0; i < count; i++) {
+        const double angle = fmod(order[i].angle - origin, 2 * M_PI);
+        order[i].angle = angle < 0 ? angle + 2 * M_PI : angle;
+    }
+    qsort(order, (size_t)count, sizeof *order, compare_directions);
+}
+
+static void order_views(const CenterSearch *search, Direction *order) {
+    const int count = search->views;
+    for (int view = 0; view < count; view++) order[view] = (Direction){search->angles[view], view};
+    sort_from(0, order, count);
+    double origin = order[0].angle, widest = origin + 2 * M_PI - order[count - 1].angle;
+    for (int i = 1; i < count; i++) {
+        if (order[i].angle - order[i - 1].angle <= widest) continue;
+        widest = order[i].angle - order[i - 1].angle;
+        origin = order[i].angle;
+    }
+    sort_from(origin, order, count);
+}
+
+static const float *raw_view(const Views *views, int row, int position) {
+    const CenterSearch *search = views->search;
+    return search->sinograms + ((int64_t)row * search->views + views->order[position].view) * search->width;
+}
+
+/* A coarse sinogram of slopes, once from the even and once from the odd views: they share motion, but not noise. */
+typedef struct {
+    double slopes[2][MOTION_BINS][MOTION_SECTORS];
+    int bins, sectors;
+} Motion;
+
+static void note_motion(const double *sum, int width, int count, int parity, int sector, Motion *motion) {
+    double previous = 0;
+    for (int bin = 0; bin < motion->bins; bin++) {
+        const int first = bin * width / motion->bins, stop = (bin + 1) * width / motion->bins;
+        double level = 0;
+        for (int column = first; column < stop; column++) level += sum[column] / (count * (stop - first));
+        motion->slopes[parity][bin][sector] = bin ? level - previous : 0;
+        previous = level;
+    }
+}
+
+static bool shows_motion(const Motion *motion, double rounding) {
+    double shared = 0, total = 0;
+    for (int bin = 1; bin < motion->bins; bin++) {
+        const double *even = motion->slopes[0][bin], *odd = motion->slopes[1][bin];
+        for (int sector = 1; sector < motion->sectors; sector++) {
+            const double a = even[sector] - even[sector - 1], b = odd[sector] - odd[sector - 1];
+            shared += 2 * a * b;
+            total += a * a + b * b + rounding * rounding;
+        }
+    }
+    const double samples = (motion->bins - 1) * (motion->sectors - 1);
+    return shared > total * fmin(0.5, 7 / sqrt(samples));
+}
+
+/* One pass over a sinogram, for its mean view and its motion. `sums` holds two zeroed views. */
+static void survey(const Views *views, int row, double *sums, float *mean, Motion *motion) {
+    const int width = views->search->width, count = views->search->views;
+    double *part = sums + width;
+    *motion = (Motion){.bins = min_int(MOTION_BINS, width), .sectors = min_int(MOTION_SECTORS, count / 2)};
+    for (int half = 0; half < 2 * motion->sectors; half++) {
+        const int sector = half / 2, stop = (sector + 1) * count / motion->sectors;
+        int added = 0;
+        memset(part, 0, (size_t)width * sizeof *part);
+        for (int position = sector * count / motion->sectors + half % 2; position < stop; position += 2, added++) {
+            const float *view = raw_view(views, row, position);
+            for (int column = 0; column < width; column++) part[column] += view[column];
+        }
+        note_motion(part, width, added, half % 2, sector, motion);
+        for (int column = 0; column < width; column++) sums[column] += part[column];
+    }
+    for (int column = 0; column < width; column++) mean[column] = (float)(sums[column] / count);
+}
+
+static bool study_row(void *context, int row, int thread, Error *error) {
+    (void)thread;
+    const Views *views = context;
+    const int width = views->search->width;
+    float *mean = views->means + (int64_t)row * width;
+    double *sums = allocate(2 * (int64_t)width, sizeof *sums, error);
+    if (!sums) return false;
+    Motion motion;
+    survey(views, row, sums, mean, &motion);
+    free(sums);
+    for (int column = 0; column < width; column++)
+        views->rounding[row] = fmaxf(views->rounding[row], 1e-5F * fabsf(mean[column]));
+    views->moves[row] = shows_motion(&motion, views->rounding[row]);
+    return profile_find_stripes(mean, width, views->stripes + (int64_t)row * width, error);
+}
+
+bool views_open(const CenterSearch *search, Pool *pool, Views *views, Error *error) {
+    const int64_t pixels = (int64_t)search->row_count * search->width;
+    *views = (Views){.search = search,
+                     .order = allocate(search->views, sizeof *views->order, error),
+                     .means = allocate(pixels, sizeof *views->means, error),
+                     .stripes = allocate(pixels, sizeof *views->stripes, error),
+                     .rounding = allocate(search->row_count, sizeof *views->rounding, error),
+                     .moves = allocate(search->row_count, sizeof *views->moves, error)};
+    if (!views->order || !views->means || !views->stripes || !views->rounding || !views->moves) return false;
+    order_views(search, views->order);
+    for (int view = 0; search->shifts && view < search->views; view++)
+        views->mean_shift += search->shifts[view] / search->views;
+    return pool_run(pool, search->row_count, study_row, views, error);
+}
+
+void views_close(Views *views) {
+    free(views->order);
+    free(views->means);
+    free(views->stripes);
+    free(views->rounding);
+    free(views->moves);
+}
+
+void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum) {
+    const CenterSearch *search = views->search;
+    const int width = search->width;
+    const float *view = raw_view(views, row, position), *stripes = views->stripes + (int64_t)row * width;
+    float *clean = scratch + width;
+    for (int column = 0; column < width; column++) scratch[column] = view[column] - stripes[column];
+    profile_clip_spikes(scratch, width, clean);
+    const double shift = search->shifts ? search->shifts[views->order[position].view] - views->mean_shift : 0;
+    profile_add_shifted(clean, width, shift, weight, sum);
+}
+
+/* A body's outline is symmetric, stands well above the stripes, and has edges, which a beam's profile lacks. */
+bool views_show_centred_body(const Views *views, int row, double center) {
+    const int width = views->search->width, twice = (int)lround(2 * center);
+    const int first = max_int(0, twice - width + 1), last = twice - first;
+    const float *mean = views->means + (int64_t)row * width, *stripes = views->stripes + (int64_t)row * width;
+    double least = INFINITY, most = -INFINITY, steepest = 0, asymmetry = 0, strongest_stripe = 0;
+    for (int column = first; column <= last; column++) {
+        const int next = min_int(column + 2, last);
+        const double value = mean[column] - stripes[column], difference = mean[column] - mean[twice - column];
+        least = fmin(least, value);
+        most = fmax(most, value);
+        steepest = fmax(steepest, fabs(mean[next] - stripes[next] - value) / 2);
+        asymmetry += difference * difference / (last - first + 1);
+        strongest_stripe = fmax(strongest_stripe, fabsf(stripes[column]));
+    }
+    const double contrast = most - least;
+    return contrast > 8 * sqrt(asymmetry) && contrast > strongest_stripe &&
+           steepest * (last - first) > fmin(6, width / 8.0) * contrast;
+}

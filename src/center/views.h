@@ -1,0 +1,33 @@
+/* The sinograms as the search reads them: in order of angle, without stripes and spikes, and with shifts undone. */
+#ifndef RECON_CENTER_VIEWS_H
+#define RECON_CENTER_VIEWS_H
+
+#include "base/sizes.h"
+#include "center/center.h"
+
+typedef struct {
+    double angle; /* from 0, which is the first view after the widest gap, to below 2 pi */
+    int view;
+} Direction;
+
+typedef struct {
+    const CenterSearch *search;
+    Direction *order;  /* ascending */
+    double mean_shift; /* views are aligned to it, so a centre found in them is too large by this much */
+    float *means;      /* [row][width]: the mean view */
+    float *stripes;    /* [row][width]: the part of it that is taken for stripes */
+    float *rounding;   /* [row]: differences below this are rounding errors */
+    bool *moves;       /* [row]: something changes with the angle, beyond noise */
+} Views;
+
+/* views_close() is due after a failure too. */
+bool views_open(const CenterSearch *search, Pool *pool, Views *views, Error *error) MUST_CHECK;
+void views_close(Views *views);
+
+/* Adds `weight` times the view at `position` in the order to `sum`. `scratch` holds two views. */
+void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum);
+
+/* Whether the row's mean view is that of a body centred on `center`, rather than of stripes or an uneven beam. */
+bool views_show_centred_body(const Views *views, int row, double center);
+
+#endif
