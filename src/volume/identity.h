@@ -1,0 +1,25 @@
+/* Whether a record describes the run that is asked for. */
+#ifndef RECON_VOLUME_IDENTITY_H
+#define RECON_VOLUME_IDENTITY_H
+
+#include "volume/record.h"
+
+typedef struct {
+    bool same_scan;
+    char differences[2048]; /* in parameters and side files, for a message; "" when there are none */
+} Comparison;
+
+/* The members of a record that identify its run, or NULL. */
+json_t *identity_describe(const OutputRequest *request, const Settings *resolved, Error *error) MUST_CHECK;
+
+bool identity_compare(const Record *record, const OutputRequest *request, Comparison *comparison,
+                      Error *error) MUST_CHECK;
+
+/* The path of the scan when the record was made. */
+const char *identity_input_path(const Record *record);
+
+/* A digest of recon.ini tells recon's own copy from one that a user has edited since. */
+bool identity_note_parameter_text(Record *record, Bytes text, Error *error) MUST_CHECK;
+bool identity_has_parameter_text(const Record *record, Bytes text);
+
+#endif

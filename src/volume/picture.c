@@ -1,0 +1,94 @@
+#include "volume/picture.h"
+
+#include <math.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "volume/font.h"
+
+enum { BACKGROUND = 32, CONTRAST_SAMPLES_PER_SET = 4096, CHARACTER_PITCH = GLYPH_WIDTH + 1 };
+
+void sample_row(const void *row, VoxelType type, int length, float *values, int count) {
+    for (int i = 0; i < count; i++) {
+        const int at = sample_position(i, count, length);
+        values[i] = type == VOXEL_FLOAT32  ? ((const float *)row)[at]
+                    : type == VOXEL_UINT16 ? (float)((const uint16_t *)row)[at]
+                                           : (float)((const uint8_t *)row)[at];
+    }
+}
+
+static int compare_floats(const void *a, const void *b) {
+    const float first = *(const float *)a, second = *(const float *)b;
+    return (first > second) - (first < second);
+}
+
+bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error *error) {
+    float *values = allocate((int64_t)set_count * CONTRAST_SAMPLES_PER_SET, sizeof *values, error);
+    if (!values) return false;
+    const float corner = sets[0].values[0];
+    int count = 0;
+    for (const Samples *set = sets; set < sets + set_count; set++) {
+        const int size = set->width * set->height;
+        /* An odd step, so that the samples do not line up in a few columns. */
+        for (int i = 0; i < size; i += divide_up(size, CONTRAST_SAMPLES_PER_SET) | 1)
+            if (set->values[i] != corner && isfinite(set->values[i])) values[count++] = set->values[i];
+    }
+    qsort(values, (size_t)count, sizeof *values, compare_floats);
+    const int outliers = count / 500;
+    *contrast = count ? (Contrast){values[outliers], values[count - 1 - outliers]} : (Contrast){corner, corner};
+    if (contrast->low == contrast->high)
+        *contrast = (Contrast){fmin(contrast->low, corner), fmax(contrast->high, corner)};
+    free(values);
+    return true;
+}
+
+bool picture_create(Picture *picture, int width, int height, Error *error) {
+    *picture = (Picture){width, height, allocate((int64_t)width * height, 1, error)};
+    if (picture->pixels) memset(picture->pixels, BACKGROUND, (size_t)width * (size_t)height);
+    return picture->pixels != NULL;
+}
+
+static uint8_t *pixel_at(Picture *picture, int x, int y) {
+    return &picture->pixels[(int64_t)y * picture->width + x];
+}
+
+void picture_draw(Picture *picture, Box box, const Samples *samples, Contrast contrast) {
+    const double scale = contrast.high > contrast.low ? UINT8_MAX / (contrast.high - contrast.low) : 0;
+    const double step = (double)samples->width / box.width;
+    for (int y = 0; y < box.height; y++) {
+        const float *row = samples->values + (int64_t)sample_position(y, box.height, samples->height) * samples->width;
+        uint8_t *pixels = pixel_at(picture, box.left, box.top + y);
+        for (int x = 0; x < box.width; x++) {
+            const double grey = (row[(int)((x + 0.5) * step)] - contrast.low) * scale + 0.5;
+            pixels[x] = grey >= UINT8_MAX ? UINT8_MAX : grey > 0 ? (uint8_t)grey : 0;
+        }
+    }
+}
+
+void picture_label(Picture *picture, int left, int top, int width, const char *text) {
+    const int length = (int)strlen(text), zoom = 2 * CHARACTER_PITCH * length <= width ? 2 : 1;
+    const int shown = min_int(length, width / CHARACTER_PITCH);
+    top += (LABEL_HEIGHT - zoom * GLYPH_HEIGHT) / 2;
+    for (const char *character = text + length - shown; *character; character++, left += zoom * CHARACTER_PITCH)
+        for (int y = 0; y < zoom * GLYPH_HEIGHT; y++)
+            for (int x = 0; x < zoom * GLYPH_WIDTH; x++)
+                if (font_has_ink(*character, x / zoom, y / zoom)) *pixel_at(picture, left + x, top + y) = UINT8_MAX;
+}
+
+bool picture_save(const Picture *picture, const Folder *folder, const char *name, Error *error) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
+                       .format = PNG_FORMAT_GRAY,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = 2 * (size_t)(picture->width + 1) * (size_t)picture->height + 1024;
+    void *encoded = allocate((int64_t)size, 1, error);
+    const bool ok = encoded &&
+                    (png_image_write_to_memory(&image, encoded, &size, 0, picture->pixels, 0, NULL) ||
+                     FAIL(error, STATUS_FAILED, "cannot encode %s/%s: %s; free some memory, and run the command again",
+                          folder->path, name, image.message)) &&
+                    folder_put(folder, name, (Bytes){encoded, (int64_t)size}, error);
+    free(encoded);
+    return ok;
+}

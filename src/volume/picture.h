@@ -1,0 +1,53 @@
+/* Grey pictures for a first look: sampled slices, contrast, labels and PNG. */
+#ifndef RECON_VOLUME_PICTURE_H
+#define RECON_VOLUME_PICTURE_H
+
+#include "volume/folder.h"
+
+enum { PICTURE_MARGIN = 8, LABEL_HEIGHT = 22 };
+
+typedef struct {
+    int width, height;
+    float *values;
+} Samples;
+
+typedef struct {
+    int width, height;
+    uint8_t *pixels;
+} Picture;
+
+typedef struct {
+    int left, top, width, height;
+} Box;
+
+/* The values that become black and white. */
+typedef struct {
+    double low, high;
+} Contrast;
+
+/* Sample `index` of `count`, spread evenly over `length` positions. */
+static inline int sample_position(int index, int count, int length) {
+    return (int)((2 * (int64_t)index + 1) * length / (2 * (int64_t)count));
+}
+
+/* `length` on the scale at which `longest` becomes `side`; at least 1. */
+static inline int scaled_length(int length, int longest, int side) {
+    return max_int((int)((int64_t)length * side / longest), 1);
+}
+
+/* `count` samples of a row of `length` voxels. */
+void sample_row(const void *row, VoxelType type, int length, float *values, int count);
+
+/* From the 0.2 to the 99.8 percentile, leaving out the value of the very first sample, which is the mask's. */
+bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error *error) MUST_CHECK;
+
+/* The caller frees the pixels. */
+bool picture_create(Picture *picture, int width, int height, Error *error) MUST_CHECK;
+void picture_draw(Picture *picture, Box box, const Samples *samples, Contrast contrast);
+
+/* One line, LABEL_HEIGHT tall. Text that is too long for `width` even in small letters loses its beginning. */
+void picture_label(Picture *picture, int left, int top, int width, const char *text);
+
+bool picture_save(const Picture *picture, const Folder *folder, const char *name, Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,150 @@
+#include "volume/preview.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "volume/picture.h"
+#include "volume/slice_source.h"
+
+/* Each sample of the cut along a column is a read of its own, so that cut has fewer. */
+enum { SIDE = 512, COLUMN_CUT_SIDE = 256, LEAST_PANEL_WIDTH = 128 };
+enum { CUT_SLICE, CUT_ROW, CUT_COLUMN, CUT_COUNT };
+
+struct Preview {
+    const Store *store;
+    const VolumeShape *shape;
+    Samples cuts[CUT_COUNT];
+    Box boxes[CUT_COUNT];
+    bool *noted; /* per slice */
+};
+
+/* A box of the cut's proportions, and at most one sample per voxel and per pixel. */
+static bool plan_cut(Preview *preview, int cut, int width, int height, Error *error) {
+    const VolumeShape *shape = preview->shape;
+    const int tall = cut == CUT_SLICE ? height : height * shape->row_step;
+    const int longest = max_int(max_int(shape->width, shape->height), shape->slices * shape->row_step);
+    const int side = cut == CUT_COLUMN ? COLUMN_CUT_SIDE : SIDE;
+    const Box *before = cut > 0 ? &preview->boxes[cut - 1] : NULL;
+    preview->boxes[cut] =
+        (Box){PICTURE_MARGIN + (before ? before->left + max_int(before->width, LEAST_PANEL_WIDTH) : 0), LABEL_HEIGHT,
+              scaled_length(width, longest, SIDE), scaled_length(tall, longest, SIDE)};
+    Samples *samples = &preview->cuts[cut];
+    samples->width = min_int(width, scaled_length(width, longest, side));
+    samples->height = min_int(height, scaled_length(tall, longest, side));
+    samples->values = allocate((int64_t)samples->width * samples->height, sizeof(float), error);
+    return samples->values != NULL;
+}
+
+Preview *preview_create(const Store *store, Error *error) {
+    Preview *preview = allocate(1, sizeof *preview, error);
+    if (!preview) return NULL;
+    const VolumeShape *shape = preview->shape = &store->volume.shape;
+    preview->store = store;
+    preview->noted = allocate(shape->slices, sizeof *preview->noted, error);
+    if (preview->noted && plan_cut(preview, CUT_SLICE, shape->width, shape->height, error) &&
+        plan_cut(preview, CUT_ROW, shape->width, shape->slices, error) &&
+        plan_cut(preview, CUT_COLUMN, shape->height, shape->slices, error))
+        return preview;
+    preview_destroy(preview);
+    return NULL;
+}
+
+void preview_destroy(Preview *preview) {
+    if (!preview) return;
+    for (int cut = 0; cut < CUT_COUNT; cut++) free(preview->cuts[cut].values);
+    free(preview->noted);
+    free(preview);
+}
+
+/* The line of an upright cut that shows this slice, or NULL. */
+static float *line_of(const Preview *preview, int cut, int slice) {
+    const Samples *samples = &preview->cuts[cut];
+    const int slices = preview->shape->slices, nearest = sample_position(slice, slices, samples->height);
+    if (sample_position(nearest, samples->height, slices) != slice) return NULL;
+    return samples->values + (int64_t)nearest * samples->width;
+}
+
+/* `count` samples of `length` voxels from (x, y) on. `scratch` holds a row, and serves only a file. */
+static bool take(const Preview *preview, SliceSource source, void *scratch, int x, int y, int length, float *values,
+                 int count) {
+    const VoxelType type = preview->store->volume.type;
+    const int64_t size = voxel_bytes(type), offset = ((int64_t)y * preview->shape->width + x) * size;
+    if (!source.voxels && !slice_source_read(source, scratch, length * size, offset)) return false;
+    sample_row(source.voxels ? (const char *)source.voxels + offset : scratch, type, length, values, count);
+    return true;
+}
+
+static bool take_slice(Preview *preview, int slice, SliceSource source, void *scratch) {
+    const int width = preview->shape->width, height = preview->shape->height;
+    const Samples *flat = &preview->cuts[CUT_SLICE];
+    float *row = line_of(preview, CUT_ROW, slice), *column = line_of(preview, CUT_COLUMN, slice);
+    const int column_samples = column ? preview->cuts[CUT_COLUMN].width : 0;
+    bool ok = !row || take(preview, source, scratch, 0, height / 2, width, row, preview->cuts[CUT_ROW].width);
+    for (int i = 0; ok && i < column_samples; i++)
+        ok = take(preview, source, scratch, width / 2, sample_position(i, column_samples, height), 1, column + i, 1);
+    for (int i = 0; ok && slice == preview->shape->slices / 2 && i < flat->height; i++)
+        ok = take(preview, source, scratch, 0, sample_position(i, flat->height, height), width,
+                  flat->values + (int64_t)i * flat->width, flat->width);
+    return preview->noted[slice] = ok;
+}
+
+void preview_note(Preview *preview, int slice, const void *voxels) {
+    take_slice(preview, slice, (SliceSource){.voxels = voxels}, NULL);
+}
+
+static bool read_back(void *context, int slice, int thread, Error *error) {
+    (void)thread;
+    Preview *preview = context;
+    const Store *store = preview->store;
+    const bool shown =
+        slice == preview->shape->slices / 2 || line_of(preview, CUT_ROW, slice) || line_of(preview, CUT_COLUMN, slice);
+    if (!shown || preview->noted[slice]) return true;
+    const SlicePlace place = store->kind->locate(store, slice);
+    const int file = openat(store->folder->handle, place.name.text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return FOLDER_FAIL(store->folder, "open", place.name.text, error);
+    posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
+    void *scratch = allocate(preview->shape->width, sizeof(float), error);
+    const bool ok = scratch && (take_slice(preview, slice, (SliceSource){NULL, file, place.offset}, scratch) ||
+                                FOLDER_FAIL(store->folder, "read", place.name.text, error));
+    free(scratch);
+    close(file);
+    return ok;
+}
+
+static double value_of(const Volume *volume, double sample) {
+    return volume->type == VOXEL_FLOAT32 ? sample : volume->range[0] + sample * volume_level_step(volume);
+}
+
+static void draw(const Preview *preview, Contrast contrast, Picture *picture) {
+    static const char *const titles[CUT_COUNT] = {"slice", "row", "column"};
+    const VolumeShape *shape = preview->shape;
+    const Volume *volume = &preview->store->volume;
+    const int places[CUT_COUNT] = {volume_row(shape, shape->slices / 2), shape->height / 2, shape->width / 2};
+    char text[128];
+    for (int cut = 0; cut < CUT_COUNT; cut++) {
+        const Box box = preview->boxes[cut];
+        snprintf(text, sizeof text, "%s %d", titles[cut], places[cut]);
+        picture_label(picture, box.left, 0, max_int(box.width, LEAST_PANEL_WIDTH), text);
+        picture_draw(picture, box, &preview->cuts[cut], contrast);
+    }
+    snprintf(text, sizeof text, "black %.3g, white %.3g (%s)", value_of(volume, contrast.low),
+             value_of(volume, contrast.high), volume_units_name(volume->units));
+    picture_label(picture, PICTURE_MARGIN, picture->height - LABEL_HEIGHT, picture->width - PICTURE_MARGIN, text);
+}
+
+bool preview_save(Preview *preview, Pool *pool, Error *error) {
+    const Box last = preview->boxes[CUT_COUNT - 1];
+    Contrast contrast;
+    Picture picture;
+    if (!pool_run(pool, preview->shape->slices, read_back, preview, error) ||
+        !contrast_find(preview->cuts, CUT_COUNT, &contrast, error) ||
+        !picture_create(&picture, last.left + max_int(last.width, LEAST_PANEL_WIDTH) + PICTURE_MARGIN,
+                        max_int(preview->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
+        return false;
+    draw(preview, contrast, &picture);
+    const bool ok = picture_save(&picture, preview->store->folder, PREVIEW_NAME, error);
+    free(picture.pixels);
+    return ok;
+}

@@ -1,0 +1,19 @@
+/* preview.png: three cuts through the middle of the volume. Slices are sampled as they are written, so only those of
+ * other processes are read back. */
+#ifndef RECON_VOLUME_PREVIEW_H
+#define RECON_VOLUME_PREVIEW_H
+
+#include "volume/store.h"
+
+typedef struct Preview Preview;
+
+Preview *preview_create(const Store *store, Error *error) MUST_CHECK;
+void preview_destroy(Preview *preview);
+
+/* From many threads, each slice at most once. */
+void preview_note(Preview *preview, int slice, const void *voxels);
+
+/* Once the store is sealed. */
+bool preview_save(Preview *preview, Pool *pool, Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,160 @@
+#include "volume/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "volume/json_text.h"
+
+enum { RECORD_VERSION = 1, MAX_LISTED_PROCESSES = 4096 };
+
+void record_report_no_memory(Error *error) {
+    error_set(error, STATUS_FAILED, "not enough memory for " RECORD_NAME "; lower run.host_memory");
+}
+
+static json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static double number_or_nan(const json_t *value) {
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static bool unpack_shape(json_t *json, VolumeShape *shape) {
+    shape->voxel_size_um = number_or_nan(json_array_get(json_object_get(json, "voxel_size_um"), 2));
+    if (json_is_null(json_object_get(json, "shape"))) return true;
+    return json_unpack(json, "{s:[iii], s:i, s:i}", "shape", &shape->slices, &shape->height, &shape->width, "first_row",
+                       &shape->first_row, "row_step", &shape->row_step) == 0 &&
+           shape->slices > 0 && shape->first_row >= 0 && shape->row_step > 0;
+}
+
+static bool unpack(Record *record) {
+    const char *format, *backend;
+    int complete;
+    json_t *center, *range, *tv_weight, *clipped;
+    if (json_unpack(record->json, "{s:b, s:s, s:s, s:o, s:o, s:o, s:o, s:[], s:[], s:{}, s:{}, s:{}}", "complete",
+                    &complete, "format", &format, "backend", &backend, "center", &center, "range", &range, "tv_weight",
+                    &tv_weight, "clipped_voxels", &clipped, "warnings", "processes", "input", "parameters",
+                    "resolved") != 0)
+        return false;
+    record->complete = complete;
+    record->clipped = json_is_integer(clipped) ? json_integer_value(clipped) : -1;
+    record->settled = (Settled){number_or_nan(center),
+                                {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
+                                number_or_nan(tv_weight),
+                                strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
+    return format_from_name(format, &record->format) && unpack_shape(record->json, &record->shape);
+}
+
+bool record_load(const Folder *folder, Record *record, Error *error) {
+    record_free(record);
+    Bytes content;
+    if (!folder_read(folder, RECORD_NAME, &content, error)) return false;
+    if (!content.data) return true;
+    record->json = json_loadb(content.data, (size_t)content.size, 0, NULL);
+    free(content.data);
+    const json_int_t version = json_integer_value(json_object_get(record->json, "format_version"));
+    if (version == RECORD_VERSION && unpack(record)) return true;
+    record_free(record);
+    if (version > RECORD_VERSION)
+        return FAIL(error, STATUS_USAGE,
+                    "%s/" RECORD_NAME " has format version %lld, and this recon knows only version %d; use the newer "
+                    "recon that wrote it, or set another output.path",
+                    folder->path, version, RECORD_VERSION);
+    return FAIL(error, STATUS_USAGE,
+                "%s/" RECORD_NAME " is damaged or is not recon's, so the folder's owner is unknown; remove the "
+                "folder, or set another output.path",
+                folder->path);
+}
+
+/* Takes over `members`, which may be NULL for lack of memory. */
+static bool update(json_t *json, json_t *members) {
+    const bool ok = json_object_update(json, members) == 0;
+    json_decref(members);
+    return ok;
+}
+
+static bool pack_shape(json_t *json, const VolumeShape *shape) {
+    if (shape->slices == 0) return true;
+    const double size = shape->voxel_size_um;
+    return update(json, json_pack("{s:[iii], s:i, s:i, s:o}", "shape", shape->slices, shape->height, shape->width,
+                                  "first_row", shape->first_row, "row_step", shape->row_step, "voxel_size_um",
+                                  size > 0 ? json_pack("[fff]", size * shape->row_step, size, size) : json_null()));
+}
+
+bool record_save(const Folder *folder, const Record *record, Error *error) {
+    json_t *progress = json_pack("{s:b, s:o}", "complete", record->complete, "clipped_voxels",
+                                 record->clipped >= 0 ? json_integer(record->clipped) : json_null());
+    const bool packed = update(record->json, progress) && pack_shape(record->json, &record->shape);
+    char *text = packed ? json_dumps(record->json, JSON_INDENT(2)) : NULL;
+    if (!text) return RECORD_FAIL(error);
+    const bool ok = folder_put_both(folder, RECORD_NAME, (Bytes){text, (int64_t)strlen(text)}, (Bytes){"\n", 1}, error);
+    free(text);
+    return ok;
+}
+
+void record_free(Record *record) {
+    json_decref(record->json);
+    *record = (Record){0};
+}
+
+bool record_create(Record *record, const OutputSettings *output, const Settled *settled, json_t *identity,
+                   Error *error) {
+    record_free(record);
+    const bool has_range = output->type != VOXEL_FLOAT32 && !isnan(settled->range[0]);
+    json_t *json = record->json =
+        json_pack("{s:i, s:s, s:b}", "format_version", RECORD_VERSION, "version", RECON_VERSION, "complete", false);
+    bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", format_name(output->format), "type",
+                                     volume_type_name(output->type), "units", volume_units_name(output->units)));
+    ok &= update(json, json_pack("{s:n, s:n, s:n, s:n}", "shape", "first_row", "row_step", "voxel_size_um"));
+    ok &= update(json, json_pack("{s:o, s:o, s:n, s:o}", "center", number_or_null(settled->center), "range",
+                                 has_range ? json_pack("[ff]", settled->range[0], settled->range[1]) : json_null(),
+                                 "clipped_voxels", "tv_weight", number_or_null(settled->tv_weight)));
+    ok &= update(json, json_pack("{s:s, s:[], s:[], s:{s:f}, s:[]}", "backend",
+                                 settled->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "warnings", "seconds",
+                                 "total", 0.0, "processes"));
+    ok &= update(json, identity);
+    return (ok && unpack(record)) || RECORD_FAIL(error);
+}
+
+static bool add_warning(json_t *warnings, const char *text) {
+    json_t *warning = json_from_text(text);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_equal(json_array_get(warnings, i), warning)) {
+            json_decref(warning);
+            return true;
+        }
+    return json_array_append_new(warnings, warning) == 0;
+}
+
+/* {"devices": [...], "seconds": {...}}, or NULL. */
+static json_t *describe_work(const RunReport *report) {
+    json_t *work = json_pack("{s:[], s:{}}", "devices", "seconds");
+    json_t *devices = json_object_get(work, "devices"), *seconds = json_object_get(work, "seconds");
+    int failures = 0;
+    for (int i = 0; i < report->device_count; i++)
+        failures += json_array_append_new(devices, json_from_text(report->devices[i])) != 0;
+    for (int i = 0; i < report->stage_count; i++)
+        failures +=
+            json_object_set_new(seconds, report->stages[i].name, number_or_null(report->stages[i].seconds)) != 0;
+    failures += json_object_set_new(seconds, "total", json_real(clock_seconds() - report->started)) != 0;
+    if (failures == 0) return work;
+    json_decref(work);
+    return NULL;
+}
+
+bool record_add_process(Record *record, const RunReport *report, int first, int end, int written, Error *error) {
+    json_t *processes = json_object_get(record->json, "processes"), *work = describe_work(report);
+    bool ok = work != NULL;
+    for (int i = 0; ok && i < log_warning_count(); i++)
+        ok = add_warning(json_object_get(record->json, "warnings"), log_warning_text(i));
+    if (ok && (written > 0 || json_array_size(processes) == 0)) ok = json_object_update(record->json, work) == 0;
+    if (ok && written > 0 && json_array_size(processes) < MAX_LISTED_PROCESSES) {
+        json_t *process = json_pack("{s:[ii], s:i}", "slices", first, end, "written", written);
+        ok = json_array_append_new(processes, process) == 0 && json_object_update(process, work) == 0;
+    }
+    json_decref(work);
+    return ok || RECORD_FAIL(error);
+}

@@ -1,0 +1,35 @@
+/* recon.json: which run owns a folder, the values that its processes share, and how far it has come. */
+#ifndef RECON_VOLUME_RECORD_H
+#define RECON_VOLUME_RECORD_H
+
+#include <jansson.h>
+
+#include "volume/folder.h"
+
+typedef struct {
+    json_t *json; /* NULL where the folder has no record */
+    bool complete;
+    OutputFormat format;
+    Settled settled;
+    VolumeShape shape; /* no slices until a process has begun to write */
+    int64_t clipped;   /* -1 until known */
+} Record;
+
+/* Replaces `record`, which is zeroed or in use. One that is damaged or of a newer version is STATUS_USAGE. */
+bool record_load(const Folder *folder, Record *record, Error *error) MUST_CHECK;
+bool record_save(const Folder *folder, const Record *record, Error *error) MUST_CHECK;
+void record_free(Record *record);
+
+/* Replaces `record` with that of a new run. It takes over `identity`, an object with further members. */
+bool record_create(Record *record, const OutputSettings *output, const Settled *settled, json_t *identity,
+                   Error *error) MUST_CHECK;
+
+/* What one process did, and the warnings of base/log.h that the record lacks. */
+bool record_add_process(Record *record, const RunReport *report, int first, int end, int written,
+                        Error *error) MUST_CHECK;
+
+/* For a failure of jansson to build a value. */
+void record_report_no_memory(Error *error);
+#define RECORD_FAIL(error) (record_report_no_memory(error), error_is_failure())
+
+#endif

@@ -1,0 +1,56 @@
+/* The tiff format. A slice's file is its own proof: it gets its name only when whole, and states its clipped voxels. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "volume/store.h"
+#include "volume/tiff.h"
+
+static SlicePlace locate(const Store *store, int slice) {
+    return (SlicePlace){voxel_file_name(FORMAT_TIFF, volume_row(&store->volume.shape, slice)), TIFF_HEADER_BYTES};
+}
+
+static bool open_store(Store *store, Error *error) {
+    (void)error;
+    store->largest_file = store->bytes_per_slice = TIFF_HEADER_BYTES + volume_slice_bytes(&store->volume);
+    return true;
+}
+
+/* Opening a folder makes an NFS client forget which names it has found absent. */
+static bool refresh(Store *store, Error *error) {
+    (void)error;
+    const int handle = openat(store->folder->handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (handle >= 0) close(handle);
+    return true;
+}
+
+static bool check(const Store *store, int slice, int64_t *state, Error *error) {
+    TiffHeader found, expected;
+    int64_t size;
+    if (!folder_peek(store->folder, locate(store, slice).name.text, (Bytes){&found, sizeof found}, &size, error))
+        return false;
+    *state = size < 0 ? SLICE_MISSING : SLICE_DAMAGED;
+    if (size != store->bytes_per_slice) return true;
+    const int64_t clipped = min_int64(tiff_clipped(&found), size);
+    tiff_slice_header(&store->volume, clipped, &expected);
+    if (memcmp(&found, &expected, sizeof found) == 0) *state = clipped;
+    return true;
+}
+
+static bool prepare(Store *store, int first, int end, Error *error) {
+    for (int slice = first; slice < end; slice++)
+        if (store->states[slice] == SLICE_DAMAGED &&
+            !folder_remove(store->folder, locate(store, slice).name.text, error))
+            return false;
+    return true;
+}
+
+static bool write_slice(const Store *store, int slice, const void *voxels, int64_t clipped, Error *error) {
+    TiffHeader header;
+    tiff_slice_header(&store->volume, clipped, &header);
+    return folder_put_both(store->folder, locate(store, slice).name.text, (Bytes){&header, sizeof header},
+                           (Bytes){(void *)voxels, volume_slice_bytes(&store->volume)}, error);
+}
+
+const StoreKind slice_file_store = {
+    .open = open_store, .refresh = refresh, .check = check, .prepare = prepare, .write = write_slice, .locate = locate};

@@ -1,0 +1,58 @@
+#include "volume/store.h"
+
+#include <stdlib.h>
+
+enum { SLICES_PER_TASK = 16 };
+
+bool store_open(Store *store, const Folder *folder, const Volume *volume, Error *error) {
+    *store = (Store){.kind = volume->format == FORMAT_TIFF ? &slice_file_store : &container_store,
+                     .folder = folder,
+                     .volume = *volume,
+                     .states = allocate(volume->shape.slices, sizeof *store->states, error)};
+    if (!store->states) return false;
+    for (int slice = 0; slice < volume->shape.slices; slice++) atomic_init(&store->states[slice], SLICE_MISSING);
+    return store->kind->open(store, error);
+}
+
+void store_close(Store *store) {
+    if (store->kind && store->kind->close) store->kind->close(store);
+    free((void *)store->states);
+    *store = (Store){0};
+}
+
+typedef struct {
+    Store *store;
+    int first, end;
+} Survey;
+
+static bool survey_some(void *context, int item, int thread, Error *error) {
+    (void)thread;
+    const Survey *survey = context;
+    const int first = survey->first + item * SLICES_PER_TASK;
+    for (int slice = first; slice < min_int(first + SLICES_PER_TASK, survey->end); slice++) {
+        int64_t state;
+        if (!survey->store->kind->check(survey->store, slice, &state, error)) return false;
+        survey->store->states[slice] = state;
+    }
+    return true;
+}
+
+bool store_survey(Store *store, int first, int end, Pool *pool, Error *error) {
+    return store->kind->refresh(store, error) &&
+           pool_run(pool, divide_up(end - first, SLICES_PER_TASK), survey_some, &(Survey){store, first, end}, error);
+}
+
+int store_count(const Store *store, int first, int end, int64_t state) {
+    int count = 0;
+    for (int slice = first; slice < end; slice++) count += store->states[slice] <= state;
+    return count;
+}
+
+int64_t store_clipped(const Store *store) {
+    int64_t clipped = 0;
+    for (int slice = 0; slice < store->volume.shape.slices; slice++) {
+        if (store->states[slice] < 0) return -1;
+        clipped += store->states[slice];
+    }
+    return clipped;
+}

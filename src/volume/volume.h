@@ -1,0 +1,44 @@
+/* What the files of a volume say about it. */
+#ifndef RECON_VOLUME_VOLUME_H
+#define RECON_VOLUME_VOLUME_H
+
+#include "volume/output.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "voxels are written as they lie in memory");
+
+typedef struct {
+    OutputFormat format;
+    VoxelType type;
+    VolumeShape shape;
+    Units units;
+    double range[2]; /* the values of the lowest and the highest level; NAN for float32, or when unknown */
+} Volume;
+
+/* Memory from malloc(), or a view of another's. */
+typedef struct {
+    void *data;
+    int64_t size;
+} Bytes;
+
+static inline int64_t volume_slice_bytes(const Volume *volume) {
+    return (int64_t)volume->shape.height * volume->shape.width * voxel_bytes(volume->type);
+}
+
+static inline int volume_row(const VolumeShape *shape, int slice) {
+    return shape->first_row + slice * shape->row_step;
+}
+
+/* The value of one integer level. */
+static inline double volume_level_step(const Volume *volume) {
+    return (volume->range[1] - volume->range[0]) / (volume->type == VOXEL_UINT8 ? UINT8_MAX : UINT16_MAX);
+}
+
+static inline const char *volume_type_name(VoxelType type) {
+    return type == VOXEL_FLOAT32 ? "float32" : type == VOXEL_UINT16 ? "uint16" : "uint8";
+}
+
+static inline const char *volume_units_name(Units units) {
+    return units == UNITS_PER_CM ? "1/cm" : "1/pixel";
+}
+
+#endif
