@@ -90,14 +90,14 @@ static void print_wrapped(const char *text, FILE *stream) {
     }
 }
 
+/* The bash completion reads the keys, and the keywords after "Takes", from this text. */
 void params_print_help(FILE *stream) {
     fputs("Keys of the parameter file, with their defaults. Ranges count from 0 and exclude the stop.\n", stream);
     for (int key = 0; key < OPTION_COUNT; key++) {
         const Option *option = &OPTIONS[key];
         print_heading_if_first(key, stream);
         fprintf(stream, "  %s%s%s\n", option->name, *option->initial ? " = " : "", option->initial);
-        char text[1024];
-        snprintf(text, sizeof text, "%s Takes %s.", option->meaning, value_describe(option).text);
-        print_wrapped(text, stream);
+        print_wrapped(option->meaning, stream);
+        fprintf(stream, "%*sTakes %s.\n", HELP_INDENT, "", value_describe(option).text);
     }
 }
