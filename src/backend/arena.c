@@ -1,0 +1,89 @@
+#include "backend/arena.h"
+
+#include "base/pages.h"
+
+static void release_from(Arena *arena, int first) {
+    for (; arena->held > first; arena->held--) {
+        void *memory = arena->buffers[arena->held - 1].memory;
+        const int64_t bytes = arena->buffers[arena->held - 1].bytes;
+        if (arena->staging) {
+            arena->device->backend->unpin(arena->device, memory);
+            pages_release(memory, bytes);
+        } else {
+            arena->device->backend->release(arena->device, memory, bytes);
+        }
+    }
+}
+
+static void *allocate_staging(Arena *arena, int64_t bytes) {
+    void *memory = pages_allocate(bytes, &arena->error);
+    if (!memory || arena->device->backend->on_host) return memory;
+    if (!pages_touch(memory, bytes, arena->pool, &arena->error)) {
+        pages_release(memory, bytes);
+        return NULL;
+    }
+    arena->device->backend->pin(arena->device, memory, bytes);
+    return memory;
+}
+
+void arena_begin(Arena *arena, bool measuring) {
+    arena->measuring = measuring;
+    arena->failed = false;
+    arena->bytes = arena->taken = 0;
+}
+
+void *arena_take(Arena *arena, int64_t bytes) {
+    bytes = max_int64(bytes, 1);
+    arena->bytes += bytes;
+    if (arena->measuring || arena->failed) return NULL;
+    const int index = arena->taken;
+    if (index >= arena->held || arena->buffers[index].bytes != bytes) {
+        release_from(arena, index);
+        void *memory = NULL;
+        if (index == MAX_BUFFERS)
+            error_set(&arena->error, STATUS_FAILED, "more than %d buffers are needed; please report this", MAX_BUFFERS);
+        else
+            memory = arena->staging ? allocate_staging(arena, bytes)
+                                    : arena->device->backend->allocate(arena->device, bytes, &arena->error);
+        arena->failed = !memory;
+        if (!memory) return NULL;
+        arena->buffers[index].memory = memory;
+        arena->buffers[index].bytes = bytes;
+        arena->held++;
+    }
+    return arena->buffers[arena->taken++].memory;
+}
+
+void *arena_copy(Arena *arena, const void *values, int64_t bytes) {
+    void *memory = arena_take(arena, bytes);
+    if (memory && bytes > 0)
+        arena->failed = !arena->device->backend->transfer(arena->device, memory, values, bytes, &arena->error);
+    return memory;
+}
+
+void *arena_zeros(Arena *arena, int64_t bytes) {
+    void *memory = arena_take(arena, bytes);
+    if (memory) arena->failed = !arena->device->backend->clear(arena->device, memory, bytes, &arena->error);
+    return memory;
+}
+
+Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
+    const int64_t plane = (int64_t)lines * pitch;
+    return (Planes){arena_take(arena, capacity * plane * (int64_t)sizeof(float)), plane, pitch, capacity, 0};
+}
+
+bool arena_end(Arena *arena, Error *error) {
+    if (!arena->measuring) release_from(arena, arena->failed ? 0 : arena->taken);
+    if (arena->failed) *error = arena->error;
+    return !arena->failed;
+}
+
+int64_t arena_held_bytes(const Arena *arena) {
+    int64_t bytes = 0;
+    for (int i = 0; i < arena->held; i++) bytes += arena->buffers[i].bytes;
+    return bytes;
+}
+
+void arena_free(Arena *arena) {
+    release_from(arena, 0);
+}

@@ -1,0 +1,6 @@
+/* Stands in for cuda/ in a build without nvcc. */
+#include "backend/backend.h"
+
+const Backend *cuda_backend(void) {
+    return NULL;
+}

@@ -1,0 +1,13 @@
+/* Order statistics. No value may be NaN. */
+#ifndef RECON_BASE_ORDER_H
+#define RECON_BASE_ORDER_H
+
+#include <stdint.h>
+
+/* The value that would stand at `rank` after sorting. Reorders `values` so that none before it is larger. */
+float select_rank(float *values, int64_t count, int64_t rank);
+
+/* With an even count, the mean of the middle two. Reorders `values`. */
+float select_median(float *values, int64_t count);
+
+#endif

@@ -1,0 +1,158 @@
+/* Chooses the flats and darks, by the brightness of a few of their rows, and groups the flats into series. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/order.h"
+#include "plan/parts.h"
+#include "stages/frames.h"
+
+enum { SAMPLED_ROWS = 5, SAMPLED_VIEWS = 9, FRAMES_PER_READ = 64 };
+
+/* Per frame: the mean of the sampled rows, and the brightest of their borders. Values that are not finite are 0. */
+typedef struct {
+    int count;
+    int *frames;
+    float *means, *borders;
+} Levels;
+
+static void measure_frame(const void *pixels, PixelType type, int64_t first, int rows, int columns, float *line,
+                          float *mean, float *border) {
+    double sum = 0;
+    for (int row = 0; row < rows; row++) {
+        for (int column = 0; column < columns; column++) {
+            const float value = pixel_value(pixels, type, first++);
+            line[column] = isfinite(value) ? value : 0;
+            sum += line[column];
+        }
+        *border = max_float(*border, brighter_border(line, columns));
+    }
+    *mean = (float)(sum / rows / columns);
+}
+
+static bool measure_levels(const Scan *scan, FrameKind kind, int most, Pool *pool, Levels *levels, Error *error) {
+    const FrameSet *set = &scan->frames[kind];
+    int rows[SAMPLED_ROWS];
+    const int row_count = min_int(SAMPLED_ROWS, scan->rows);
+    for (int i = 0; i < row_count; i++) rows[i] = (2 * i + 1) * scan->rows / (2 * row_count);
+    const int64_t frame_pixels = (int64_t)row_count * scan->columns;
+    levels->count = min_int(set->count, most);
+    levels->frames = allocate(levels->count, sizeof(int), error);
+    levels->means = allocate(levels->count, sizeof(float), error);
+    levels->borders = allocate(levels->count, sizeof(float), error);
+    void *pixels = allocate(FRAMES_PER_READ * frame_pixels, sizeof(float), error);
+    float *line = allocate(scan->columns, sizeof(float), error);
+    bool ok = levels->frames && levels->means && levels->borders && pixels && line;
+    for (int i = 0; ok && i < levels->count; i++) levels->frames[i] = (int)((int64_t)i * set->count / levels->count);
+    for (int first = 0; ok && first < levels->count; first += FRAMES_PER_READ) {
+        const ScanRead read = {
+            kind, levels->frames + first, min_int(FRAMES_PER_READ, levels->count - first), rows, row_count, pixels};
+        ok = scan_read(scan, &read, pool, error);
+        for (int i = 0; ok && i < read.frame_count; i++)
+            measure_frame(pixels, set->type, i * frame_pixels, row_count, scan->columns, line,
+                          &levels->means[first + i], &levels->borders[first + i]);
+    }
+    free(pixels);
+    free(line);
+    return ok;
+}
+
+/* The upper median of the means, found in `borders`, which is spent. */
+static float usual_level(const Levels *levels) {
+    memcpy(levels->borders, levels->means, (size_t)levels->count * sizeof(float));
+    return select_rank(levels->borders, levels->count, levels->count / 2);
+}
+
+/* Keeps the frames whose mean is within the bounds, at the start of the lists. */
+static void keep_within(Levels *levels, float least, float most, const char *kind) {
+    char listed[128] = "";
+    int kept = 0;
+    for (int i = 0; i < levels->count; i++) {
+        const size_t length = strlen(listed);
+        if (levels->means[i] >= least && levels->means[i] <= most) {
+            levels->frames[kept] = levels->frames[i];
+            levels->means[kept++] = levels->means[i];
+        } else if (i - kept < 8) {
+            snprintf(listed + length, sizeof listed - length, "%s%d", length ? ", " : "", levels->frames[i]);
+        }
+    }
+    const int dropped = levels->count - kept;
+    if (dropped)
+        log_warning("%d of the %d %s are left out, because their brightness shows that they are not %s (numbers %s%s)",
+                    dropped, levels->count, kind, kind, listed, dropped > 8 ? ", ..." : "");
+    levels->count = kept;
+}
+
+/* A dark lies within a tenth of the way from the dimmest that is not blank to the open beam, and is dimmer than the
+ * views. A flat has between half and twice the usual signal. */
+static bool drop_strangers(Plan *plan, Levels *views, Levels *flats, Levels *darks, Error *error) {
+    plan->references.open_beam = select_median(views->borders, views->count);
+    const float beam = flats->count ? usual_level(flats) : plan->references.open_beam;
+    float dimmest = INFINITY;
+    for (int i = 0; i < darks->count; i++)
+        if (darks->means[i] != 0) dimmest = min_float(dimmest, darks->means[i]);
+    if (dimmest < INFINITY) {
+        const float slack = 0.1F * max_float(beam - dimmest, 0), view_level = usual_level(views);
+        const bool all_bright = dimmest > view_level && dimmest > 0.8F * beam && beam > view_level;
+        keep_within(darks, dimmest, all_bright ? -INFINITY : dimmest + slack, "darks");
+    }
+    const float dark = darks->count ? usual_level(darks) : 0;
+    if (!(beam > dark))
+        return FAIL(error, STATUS_INPUT,
+                    "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
+                    "input.values",
+                    plan->settings.input.path, flats->count ? "flats" : "borders of the views", beam, dark);
+    keep_within(flats, dark + 0.5F * (beam - dark), dark + 2 * (beam - dark), "flats");
+    return true;
+}
+
+/* A series taken before view n has the time n - 1/2. Outside the first and last series the nearest one holds. */
+static bool group_series(Plan *plan, Error *error) {
+    References *references = &plan->references;
+    FlatMethod *method = &plan->settings.correction.flat_method;
+    const int *taken_before = plan->scan->views_before_flat, *flats = references->flats;
+    references->series_ends = allocate(references->flat_count, sizeof(int), error);
+    references->mix = allocate(plan->selection.views, sizeof(FlatMix), error);
+    if (!references->series_ends || !references->mix) return false;
+    const bool by_time = *method == FLAT_AUTO || *method == FLAT_INTERPOLATED;
+    for (int i = 1; by_time && i < references->flat_count; i++)
+        if (taken_before[flats[i]] != taken_before[flats[i - 1]])
+            references->series_ends[references->series_count++] = i;
+    references->series_ends[references->series_count++] = references->flat_count;
+    references->median = *method == FLAT_MEDIAN;
+    if (*method == FLAT_INTERPOLATED && references->series_count == 1)
+        log_warning("the scan has no second series of flats to interpolate towards, so their mean is used");
+    if (*method == FLAT_AUTO) *method = references->series_count > 1 ? FLAT_INTERPOLATED : FLAT_MEAN;
+
+    int series = 0;
+    for (int view = 0; view < plan->selection.views; view++) {
+        const int frame = plan->selection.frames[view];
+        const int *ends = references->series_ends;
+        while (series + 1 < references->series_count && taken_before[flats[ends[series]]] <= frame) series++;
+        references->mix[view].series = series;
+        if (series + 1 == references->series_count) continue;
+        const int from = taken_before[flats[ends[series] - 1]], to = taken_before[flats[ends[series]]];
+        references->mix[view].fraction = max_float(((float)(frame - from) + 0.5F) / (float)(to - from), 0);
+    }
+    return true;
+}
+
+bool plan_references(Plan *plan, Pool *pool, Error *error) {
+    if (plan->scan->values != VALUES_COUNTS) return true;
+    Levels levels[FRAME_KINDS] = {0};
+    bool ok = true;
+    for (FrameKind kind = 0; ok && kind < FRAME_KINDS; kind++)
+        ok = measure_levels(plan->scan, kind, kind == FRAMES_VIEWS ? SAMPLED_VIEWS : MAX_FRAMES, pool, &levels[kind],
+                            error);
+    ok = ok && drop_strangers(plan, &levels[FRAMES_VIEWS], &levels[FRAMES_FLATS], &levels[FRAMES_DARKS], error);
+    plan->references.flats = levels[FRAMES_FLATS].frames;
+    plan->references.flat_count = levels[FRAMES_FLATS].count;
+    plan->references.darks = levels[FRAMES_DARKS].frames;
+    plan->references.dark_count = levels[FRAMES_DARKS].count;
+    free(levels[FRAMES_VIEWS].frames);
+    for (FrameKind kind = 0; kind < FRAME_KINDS; kind++) {
+        free(levels[kind].means);
+        free(levels[kind].borders);
+    }
+    return ok && group_series(plan, error);
+}

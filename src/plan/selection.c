@@ -1,0 +1,118 @@
+/* Which views, rows and columns of the scan a run uses. */
+#include <stdlib.h>
+
+#include "base/column.h"
+#include "plan/parts.h"
+
+bool resolve_range(Range range, int count, const char *key, const char *things, Span *span, Error *error) {
+    *span = (Span){range.start, range.stop == RANGE_OPEN ? count : range.stop};
+    if (span->first < span->end && span->first + (span_length(*span) - 1) / range.step * range.step < count) {
+        span->end = min_int(span->end, count);
+        return true;
+    }
+    return FAIL(error, STATUS_USAGE, "%s reaches beyond the %d %s; choose within 0:%d", key, count, things, count);
+}
+
+static bool mark_views(const InputSettings *input, int count, bool *used, Error *error) {
+    Span span;
+    if (!resolve_range(input->views, count, "input.views", "views of the scan", &span, error)) return false;
+    for (int64_t view = span.first; view < span.end; view += input->views.step) used[view] = true;
+    for (int i = 0; i < input->exclude.count; i++) {
+        const Range range = input->exclude.ranges[i];
+        if (!resolve_range(range, count, "input.exclude", "views of the scan", &span, error)) return false;
+        for (int64_t view = span.first; view < span.end; view += range.step) used[view] = false;
+    }
+    return true;
+}
+
+static bool select_views(Plan *plan, Error *error) {
+    Selection *selection = &plan->selection;
+    const int count = plan->scan->frames[FRAMES_VIEWS].count;
+    selection->frames = allocate(count, sizeof(int), error);
+    selection->angles = allocate(count, sizeof(double), error);
+    selection->shifts = allocate(count, sizeof(double), error);
+    bool *used = allocate(count, sizeof(bool), error);
+    const bool ok = selection->frames && selection->angles && selection->shifts && used &&
+                    mark_views(&plan->settings.input, count, used, error);
+    for (int frame = 0; ok && frame < count; frame++) {
+        if (!used[frame]) continue;
+        selection->frames[selection->views] = frame;
+        selection->angles[selection->views++] =
+            plan->scan->angles[frame] + plan->settings.geometry.angle_offset_deg * (M_PI / 180);
+    }
+    free(used);
+    if (ok && selection->views == 0) return FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
+    return ok;
+}
+
+static bool read_shifts(Plan *plan, Error *error) {
+    const char *path = plan->settings.geometry.shifts;
+    if (!path[0]) return true;
+    Column column;
+    if (!column_read(path, &column, error)) return false;
+    const int count = plan->scan->frames[FRAMES_VIEWS].count;
+    bool ok =
+        column.count == count ||
+        FAIL(error, STATUS_INPUT, "%s has %d shifts and the scan has %d views; give one for every view, used or not",
+             path, column.count, count);
+    for (int view = 0; ok && view < plan->selection.views; view++) {
+        const double shift = column.values[plan->selection.frames[view]];
+        plan->selection.shifts[view] = shift;
+        if (fabs(shift) >= plan->scan->columns)
+            ok = FAIL(error, STATUS_INPUT,
+                      "%s: the shift %g is wider than the detector (%d); give shifts in detector pixels", path, shift,
+                      plan->scan->columns);
+    }
+    free(column.values);
+    return ok;
+}
+
+/* The bins that lie wholly inside the span. */
+static Span whole_bins(Span pixels, int binning) {
+    return (Span){divide_up(pixels.first, binning), pixels.end / binning};
+}
+
+static bool select_columns(Plan *plan, Error *error) {
+    Selection *selection = &plan->selection;
+    Span pixels;
+    if (!resolve_range(plan->settings.input.columns, plan->scan->columns, "input.columns", "columns of the detector",
+                       &pixels, error))
+        return false;
+    const Span bins = whole_bins(pixels, selection->binning);
+    selection->first_column = bins.first * selection->binning;
+    selection->width = span_length(bins);
+    if (selection->width >= 2) return true;
+    return FAIL(error, STATUS_USAGE,
+                "%s: fewer than two columns are left at binning %d; widen input.columns or lower input.binning",
+                plan->settings.input.path, selection->binning);
+}
+
+static bool select_rows(Plan *plan, Error *error) {
+    Selection *selection = &plan->selection;
+    const Range range = plan->settings.input.rows;
+    selection->binned_rows = plan->scan->rows / selection->binning;
+    Span bins = {selection->binned_rows / 2, min_int(selection->binned_rows / 2 + 1, selection->binned_rows)};
+    selection->row_step = 1;
+    if (!range.middle) {
+        Span pixels;
+        if (!resolve_range(range, plan->scan->rows, "input.rows", "rows of the detector", &pixels, error)) return false;
+        bins = whole_bins(pixels, selection->binning);
+        selection->row_step = min_int(range.step, MAX_ROWS);
+    }
+    if (span_length(bins) < 1)
+        return FAIL(error, STATUS_USAGE,
+                    "input.rows holds no whole bin of %d rows (bins start at row 0); widen it or lower input.binning",
+                    selection->binning);
+    selection->slices = selection->stack_height = divide_up(span_length(bins), selection->row_step);
+    selection->slice_rows = allocate(selection->slices, sizeof(int), error);
+    if (!selection->slice_rows) return false;
+    for (int slice = 0; slice < selection->slices; slice++)
+        selection->slice_rows[slice] = bins.first + slice * selection->row_step;
+    return true;
+}
+
+bool plan_selection(Plan *plan, Error *error) {
+    plan->selection.binning = plan->settings.input.binning;
+    return select_views(plan, error) && read_shifts(plan, error) && select_columns(plan, error) &&
+           select_rows(plan, error);
+}

@@ -1,0 +1,142 @@
+/* Flat and dark correction, bad pixels, and the logarithm. */
+#ifndef RECON_STAGES_NORMALISE_H
+#define RECON_STAGES_NORMALISE_H
+
+#include "scan/scan.h"
+#include "stages/planes.h"
+
+/* How far a bad pixel looks for good ones. Rows cost a halo; columns are free. */
+enum { FILL_REACH_ROWS = 2, FILL_REACH_COLUMNS = 8 };
+
+/* A view's flat is (1 - fraction) of this series and `fraction` of the next. */
+typedef struct {
+    int series;
+    float fraction;
+} FlatMix;
+
+typedef struct {
+    Extent extent;
+    Planes raw;        /* of `type`, the detector's full width */
+    Planes references; /* line 0 is the dark, line 1 + s the flat of series s; used for counts only */
+    Planes out;
+    const FlatMix *flat_mix;
+    PixelType type;
+    Values values;
+    bool to_line_integrals; /* else to transmission */
+    float min_transmission;
+    Span detector_rows;
+    int detector_columns, first_column;
+} NormaliseJob;
+
+SHARED_INLINE float pixel_value(const void *pixels, PixelType type, int64_t at) {
+    return type == PIXEL_UINT16  ? (float)((const uint16_t *)pixels)[at]
+           : type == PIXEL_UINT8 ? (float)((const uint8_t *)pixels)[at]
+                                 : ((const float *)pixels)[at];
+}
+
+/* Transmission, or the line integral if that is what the scan holds. NAN where the pixel cannot be used. */
+SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, int column) {
+    float value = pixel_value(job->raw.base, job->type, line_offset(&job->raw, row, view) + column);
+    const float *darks = line_of(&job->references, row, 0);
+    if (job->values == VALUES_COUNTS) {
+        const FlatMix mix = job->flat_mix[view];
+        const float *flats = darks + (1 + mix.series) * job->references.line_stride;
+        float flat = flats[column];
+        if (mix.fraction > 0) flat += mix.fraction * (flats[column + job->references.line_stride] - flat);
+        const float beam = flat - darks[column];
+        value = beam > 0 && beam < INFINITY ? (value - darks[column]) / beam : NAN;
+    }
+    /* Anything larger is a marker and no measurement, and could overflow in the filter. */
+    return fabsf(value) < 1e20F ? value : NAN;
+}
+
+typedef struct {
+    float value;
+    int distance; /* 0 when none was found */
+    bool off_detector;
+} Neighbour;
+
+/* The nearest pixel in one direction whose value is above `least`. */
+SHARED_INLINE Neighbour nearest_above(const NormaliseJob *job, int row, int view, int column, int direction,
+                                      float least) {
+    const int sign = direction & 1 ? 1 : -1, vertical = direction >> 1;
+    Neighbour found = {0, 0, false};
+    for (int distance = 1; distance <= (vertical ? FILL_REACH_ROWS : FILL_REACH_COLUMNS); distance++) {
+        const int r = row + vertical * sign * distance, c = column + (1 - vertical) * sign * distance;
+        if (r < job->detector_rows.first || r >= job->detector_rows.end || c < 0 || c >= job->detector_columns) {
+            found.off_detector = distance == 1;
+            break;
+        }
+        found.value = measured_value(job, r, view, c);
+        if (found.value > least) {
+            found.distance = distance;
+            break;
+        }
+    }
+    return found;
+}
+
+/* A pixel with no signal is dead, not opaque, if it lies in a gap of one or two between pixels that clearly
+ * transmit. At the rim of an opaque body one side is dark, or far darker than the other. */
+SHARED_INLINE bool lies_in_gap(Neighbour a, Neighbour b) {
+    const float clear = 2e-3F;
+    if (a.off_detector) a = b;
+    if (b.off_detector) b = a;
+    const float darker = min_float(a.value, b.value);
+    return a.distance > 0 && b.distance > 0 && a.distance + b.distance <= 3 && darker > clear &&
+           darker > 0.05F * max_float(a.value, b.value);
+}
+
+/* Weights of 1/distance interpolate linearly along each axis. */
+SHARED_INLINE Event fill_pixel(const NormaliseJob *job, int row, int view, int column, float *value) {
+    const bool unusable = isnan(*value);
+    Neighbour sides[4];
+    for (int side = 0; side < 4; side++)
+        sides[side] = nearest_above(job, row, view, column, side, unusable ? -INFINITY : 0);
+    if (!unusable && !lies_in_gap(sides[0], sides[1]) && !lies_in_gap(sides[2], sides[3])) return EVENT_NONE;
+    float sum = 0, weight = 0;
+    for (int side = 0; side < 4; side++)
+        if (sides[side].distance > 0) {
+            sum += sides[side].value / (float)sides[side].distance;
+            weight += 1 / (float)sides[side].distance;
+        }
+    const float open_beam = job->values == VALUES_LINE_INTEGRALS ? 0.F : 1.F;
+    *value = weight > 0 ? sum / weight : open_beam;
+    return weight > 0 ? EVENT_FILLED : EVENT_UNFILLABLE;
+}
+
+SHARED_INLINE Event take_logarithm(float *value, float min_transmission) {
+    const bool limited = *value < min_transmission;
+    *value = -logf(limited ? min_transmission : *value);
+    return limited ? EVENT_LIMITED : EVENT_NONE;
+}
+
+SHARED_INLINE Event normalise_at(const NormaliseJob *job, int row, int view, int column) {
+    const bool is_integral = job->values == VALUES_LINE_INTEGRALS;
+    float value = measured_value(job, row, view, job->first_column + column);
+    Event event = EVENT_NONE;
+    if (!(value > (is_integral ? -INFINITY : 0)))
+        event = fill_pixel(job, row, view, job->first_column + column, &value);
+    if (is_integral && !job->to_line_integrals) value = expf(min_float(-value, 40));
+    if (!is_integral && job->to_line_integrals) {
+        const Event limit = take_logarithm(&value, job->min_transmission);
+        if (event == EVENT_NONE) event = limit;
+    }
+    line_of(&job->out, row, view)[column] = value;
+    return event;
+}
+
+typedef struct {
+    Extent extent;
+    Planes in, out;
+    float min_transmission;
+} LogarithmJob;
+
+SHARED_INLINE Event logarithm_at(const LogarithmJob *job, int row, int view, int column) {
+    float value = line_of(&job->in, row, view)[column];
+    const Event event = take_logarithm(&value, job->min_transmission);
+    line_of(&job->out, row, view)[column] = value;
+    return event;
+}
+
+#endif
