@@ -90,8 +90,9 @@ static double decimal_term(double start, double step, int index) {
 
 static bool add_range(Sweep *sweep, char *text, Error *error) {
     double numbers[3] = {0, 0, 1};
+    const bool commas = strchr(text, ',') != NULL;
     for (int i = 0; text; i++)
-        if (i == 3 || !number_parse(text_trim(strsep(&text, ":")), &numbers[i], error))
+        if (i == 3 || commas || !number_parse(text_trim(strsep(&text, ":")), &numbers[i], error))
             return FAIL(error, STATUS_USAGE, "a range of values is start:stop or start:stop:step, as in 290:300:0.5");
     const double start = numbers[0], stop = numbers[1], step = numbers[2];
     if (step == 0 || start == stop || (stop > start) != (step > 0))
