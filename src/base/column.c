@@ -16,6 +16,13 @@ typedef struct {
     long first_fraction;
 } Commas;
 
+/* #N/A, #DIV/0!, #NAME? and their translations: a number that is missing, which must not pass for a comment. */
+static bool is_spreadsheet_error(const char *line) {
+    const size_t length = *line == '#' ? 1 + strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+    return length > 2 &&
+           (line[length] == '!' || line[length] == '?' || strncmp(line, "#N/", 3) == 0 || strcmp(line, "#NV") == 0);
+}
+
 /* A semicolon before a number separates the columns of a spreadsheet, so it starts no comment. */
 static void cut_comment(char *line) {
     for (char *at = line; *at; at++) {
@@ -29,7 +36,7 @@ static void cut_comment(char *line) {
 
 /* Without its comment, and without the quotes and empty cells that a spreadsheet adds. */
 static char *bare_cell(char *line) {
-    cut_comment(line);
+    if (!is_spreadsheet_error(line)) cut_comment(line);
     line = text_trim(line);
     size_t length = strlen(line);
     while (length > 0 && line[length - 1] == ',') line[--length] = '\0';
@@ -43,13 +50,23 @@ static char *bare_cell(char *line) {
 static bool is_title(const char *cell) {
     char *end = NULL;
     const bool not_finite = !isfinite(strtod(cell, &end)) && !*end;
-    return !number_starts(cell) && !not_finite;
+    bool has_letter = false, has_digit = false;
+    for (const char *at = cell; *at; at++) {
+        has_letter = has_letter || isalpha((unsigned char)*at);
+        has_digit = has_digit || isdigit((unsigned char)*at);
+    }
+    return !number_starts(cell) && !not_finite && *cell != '#' && (has_letter || !has_digit);
 }
 
-static bool refuse_cell(const char *cell, Error *error) {
+static bool refuse_cell(const Column *column, const char *cell, Error *error) {
+    if (column->count == 0 && is_title(cell))
+        return FAIL(
+            error, STATUS_INPUT,
+            "'%s' is not a number, and only one title line may stand above the numbers; put # before the others",
+            text_excerpt(cell).text);
     for (const char *at = cell; number_starts(cell) && *at; at++)
-        if (strchr(" \t,;", *at) && number_starts(at + 1 + (at[1] == '"')))
-            return FAIL(error, STATUS_INPUT, "'%s' holds more than one number; keep one column, with one number a line",
+        if (strchr("\t,;", *at) || (*at == ' ' && number_starts(at + 1)))
+            return FAIL(error, STATUS_INPUT, "'%s' holds more than one column; write one number a line",
                         text_excerpt(cell).text);
     return FAIL(error, STATUS_INPUT,
                 "'%s' is not a finite number; write one plain number a line, and # before a remark",
@@ -91,6 +108,7 @@ static bool check_commas(const char *path, const Commas *commas, const Column *c
 }
 
 static bool add_cell(Column *column, Commas *commas, const char *cell, int line, Error *error) {
+    if (line == 1 && strncmp(cell, "sep=", 4) == 0) return true; /* a hint to spreadsheets */
     if (column->count == 0 && !column->title[0] && is_title(cell)) {
         snprintf(column->title, sizeof column->title, "%s", cell);
         return true;
@@ -98,7 +116,7 @@ static bool add_cell(Column *column, Commas *commas, const char *cell, int line,
     if (column->count == MAX_FRAMES)
         return FAIL(error, STATUS_INPUT, "more than %d numbers; check the path", MAX_FRAMES);
     const NumberForm form = number_scan(cell, &column->values[column->count]);
-    if (form == NUMBER_INVALID) return refuse_cell(cell, error);
+    if (form == NUMBER_INVALID) return refuse_cell(column, cell, error);
     note_commas(commas, column, cell, form, line);
     column->count++;
     return true;
