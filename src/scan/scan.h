@@ -36,6 +36,8 @@ typedef struct {
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as the scan states them, or NAN */
     /* Changes when the input does; the same on every node, and after the files are moved or copied. */
     char fingerprint[33];
+    /* The same, of the views' stored pixels alone: other angles, flats or darks leave it as it is. */
+    char views_fingerprint[33];
     int64_t scratch_bytes_per_thread; /* the most that one pool thread holds during a read */
     ScanSources *sources;
 } Scan;
@@ -54,7 +56,8 @@ typedef struct {
     void *pixels; /* [frame_count][row_count][columns] of the set's type */
 } ScanRead;
 
-/* Reads on the pool's threads, decoding each chunk or strip once per call. Several threads may call it at once. */
+/* Reads on the pool's threads, decoding each chunk or strip once per call. Several threads may call it at once.
+ * A view of counts or transmission that holds only zeros is STATUS_INPUT. */
 bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error) MUST_CHECK;
 
 /* --inspect: prints a commented parameter file for the scan. */

@@ -1,0 +1,113 @@
+#include "scan/codecs/codecs.h"
+
+#include <blosc.h>
+#include <libdeflate.h>
+#include <limits.h>
+#include <lzf.h>
+#include <zstd.h>
+
+#include "scan/codecs/stages.h"
+
+static int64_t undo_deflate(const Stage *stage) {
+    size_t produced = 0;
+    const enum libdeflate_result result = libdeflate_zlib_decompress(
+        stage->decoder->deflate, stage->in, (size_t)stage->in_bytes, stage->out, (size_t)stage->capacity, &produced);
+    return result == LIBDEFLATE_SUCCESS ? (int64_t)produced : DAMAGED;
+}
+
+static int64_t undo_zstd(const Stage *stage) {
+    const size_t produced = ZSTD_decompressDCtx(stage->decoder->zstd, stage->out, (size_t)stage->capacity, stage->in,
+                                                (size_t)stage->in_bytes);
+    return ZSTD_isError(produced) ? DAMAGED : (int64_t)produced;
+}
+
+static int64_t undo_blosc(const Stage *stage) {
+    size_t claimed = 0;
+    if (blosc_cbuffer_validate(stage->in, (size_t)stage->in_bytes, &claimed) != 0) return DAMAGED;
+    if (claimed > (size_t)stage->capacity) return DAMAGED;
+    const int produced = blosc_decompress_ctx(stage->in, stage->out, claimed, 1);
+    return produced > 0 ? produced : DAMAGED;
+}
+
+static int64_t undo_lzf(const Stage *stage) {
+    if (stage->in_bytes == 0 || stage->in_bytes > UINT_MAX) return DAMAGED;
+    const unsigned produced = lzf_decompress(stage->in, (unsigned)stage->in_bytes, stage->out,
+                                             (unsigned)min_int64(stage->capacity, UINT_MAX));
+    return produced > 0 ? (int64_t)produced : DAMAGED;
+}
+
+typedef struct {
+    int id;
+    const char *name;
+    int64_t (*undo)(const Stage *stage); /* NULL for the checksum, which leaves the data in place */
+} CodecKind;
+
+static const CodecKind *find_kind(int id) {
+    static const CodecKind kinds[] = {
+        {CODEC_DEFLATE, "deflate", undo_deflate},
+        {CODEC_SHUFFLE, "shuffle", undo_shuffle},
+        {CODEC_FLETCHER32, "Fletcher32", NULL},
+        {CODEC_LZF, "LZF", undo_lzf},
+        {CODEC_BLOSC, "Blosc", undo_blosc},
+        {CODEC_LZ4, "LZ4", undo_lz4},
+        {CODEC_BITSHUFFLE, "bitshuffle", undo_bitshuffle},
+        {CODEC_ZSTD, "zstd", undo_zstd},
+    };
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].id == id) return &kinds[i];
+    return NULL;
+}
+
+const char *codec_name(int id) {
+    const CodecKind *kind = find_kind(id);
+    return kind ? kind->name : NULL;
+}
+
+int64_t decoder_capacity(int64_t chunk_bytes) {
+    return chunk_bytes + chunk_bytes / 8 + 4096;
+}
+
+static bool create_contexts(Decoder *decoder, Error *error) {
+    if (!decoder->deflate) decoder->deflate = libdeflate_alloc_decompressor();
+    if (!decoder->zstd) decoder->zstd = ZSTD_createDCtx();
+    return (decoder->deflate && decoder->zstd) || FAIL(error, STATUS_FAILED, "not enough memory for a decompressor");
+}
+
+static bool undo_codec(Decoder *decoder, const Codec *codec, int64_t capacity, int64_t *bytes, Error *error) {
+    const CodecKind *kind = find_kind(codec->id);
+    if (!kind) return FAIL(error, STATUS_INPUT, "filter %d is not built in", codec->id);
+    if (!kind->undo) {
+        if (!fletcher32_matches(decoder->data.bytes, *bytes))
+            return FAIL(error, STATUS_INPUT, "its Fletcher32 checksum does not match");
+        *bytes -= 4;
+        return true;
+    }
+    if (!buffer_reserve(&decoder->spare, capacity, error)) return false;
+    const Buffer in = decoder->data, out = decoder->spare;
+    *bytes = kind->undo(&(Stage){in.bytes, *bytes, out.bytes, capacity, codec->parameters, decoder});
+    decoder->data = out;
+    decoder->spare = in;
+    if (*bytes == OUT_OF_MEMORY) return FAIL(error, STATUS_FAILED, "not enough memory to decode %s", kind->name);
+    return *bytes >= 0 || FAIL(error, STATUS_INPUT, "its %s data do not decode", kind->name);
+}
+
+bool decoder_run(Decoder *decoder, const CodecChain *chain, uint32_t skipped, int64_t stored_bytes, int64_t chunk_bytes,
+                 Error *error) {
+    if (!create_contexts(decoder, error)) return false;
+    const int64_t capacity = max_int64(decoder_capacity(chunk_bytes), stored_bytes);
+    int64_t bytes = stored_bytes;
+    for (int i = chain->count - 1; i >= 0; i--)
+        if (!(skipped >> i & 1) && !undo_codec(decoder, &chain->codecs[i], capacity, &bytes, error)) return false;
+    if (bytes == chunk_bytes) return true;
+    return FAIL(error, STATUS_INPUT, "it decodes to %lld bytes instead of %lld", (long long)bytes,
+                (long long)chunk_bytes);
+}
+
+void decoder_release(Decoder *decoder) {
+    free(decoder->data.bytes);
+    free(decoder->spare.bytes);
+    free(decoder->block.bytes);
+    if (decoder->deflate) libdeflate_free_decompressor(decoder->deflate);
+    ZSTD_freeDCtx(decoder->zstd);
+    *decoder = (Decoder){0};
+}

@@ -1,0 +1,164 @@
+/* --inspect: a parameter file that runs as it is, or says which key is still needed. */
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "params/params.h"
+#include "scan/survey.h"
+
+enum { COMMENT_WIDTH = 110 };
+
+/* Wraps, so that no line is too long for a parameter file, and keeps what the scan says from leaving the comment. */
+static void print_comment(FILE *stream, const char *lead, const char *text) {
+    fprintf(stream, "# %s", lead);
+    for (int width = 0; *text; text++, width++) {
+        if (*text == ' ' && width > COMMENT_WIDTH) {
+            fputs("\n#  ", stream);
+            width = 0;
+        }
+        fputc((unsigned char)*text < ' ' ? '?' : *text, stream);
+    }
+    fputc('\n', stream);
+}
+
+static bool print_key(FILE *stream, const char *lead, const char *key, const char *value, Error *error) {
+    char *quoted = params_quote(value, error);
+    if (quoted) fprintf(stream, "%s%s = %s\n", lead, key, quoted);
+    free(quoted);
+    return quoted != NULL;
+}
+
+/* The keys of a section that differ from `defaults`. */
+static bool print_given_keys(FILE *stream, const char *section, const Settings *settings, const Settings *defaults,
+                             Error *error) {
+    const size_t length = strlen(section);
+    bool ok = true;
+    for (int key = 0; ok && key < params_key_count(); key++) {
+        const char *name = params_key_name(key);
+        if (strncmp(name, section, length) != 0 || name[length] != '.') continue;
+        char *value = params_key_value(settings, key, error), *usual = params_key_value(defaults, key, error);
+        ok = value && usual;
+        if (ok && value[0] && strcmp(value, usual) != 0) ok = print_key(stream, "", name + length + 1, value, error);
+        free(value);
+        free(usual);
+    }
+    return ok;
+}
+
+/* Flats and darks often lie one folder up from a TIFF series. They may belong to another scan, so they are only
+ * offered. */
+static bool offer_neighbours(FILE *stream, const char *path, Error *error) {
+    struct stat status;
+    char folder[MAX_PATH_BYTES];
+    if (!path_format(folder, error, "%s", path)) return false;
+    const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    Sorting nearby = {0};
+    for (int up = 0; up < (is_folder ? 1 : 2) && !nearby.patterns[FRAMES_FLATS][0]; up++) {
+        char *slash = strrchr(folder, '/');
+        if (!slash) break;
+        *slash = '\0';
+        series_suggest_references(folder, &nearby);
+    }
+    if (!nearby.patterns[FRAMES_FLATS][0]) return true;
+    fputs("# These lie nearby; use them if they belong to this scan:\n", stream);
+    return print_key(stream, "# ", "flats", nearby.patterns[FRAMES_FLATS], error) &&
+           (!nearby.patterns[FRAMES_DARKS][0] ||
+            print_key(stream, "# ", "darks", nearby.patterns[FRAMES_DARKS], error));
+}
+
+static bool print_need(FILE *stream, const Survey *survey, const Need *need, Error *error) {
+    fprintf(stream, "\n# STILL NEEDED: input.%s\n", need->key);
+    print_comment(stream, "", need->reason.message);
+    if (strcmp(need->key, "angles") == 0) {
+        fputs("# angles = angles.txt\n# Or, for even steps over half a turn without its end view:\n", stream);
+        fprintf(stream, "# angle_step_deg = %.12g\n", 180.0 / survey->scan->frames[FRAMES_VIEWS].count);
+        return true;
+    }
+    const bool values = strcmp(need->key, "values") == 0;
+    fprintf(stream, "# %s =%s\n", need->key, values ? " counts" : "");
+    return !values || offer_neighbours(stream, survey->input->path, error);
+}
+
+static void print_hints(FILE *stream, const char *section, const Survey *survey) {
+    const Scan *scan = survey->scan;
+    if (strcmp(section, "input") == 0) {
+        fputs("\n# For a quick first look:\n# rows = middle\n", stream);
+    } else if (strcmp(section, "geometry") == 0) {
+        fputs("# The column of the rotation axis is found from the data unless it is given.\n", stream);
+        if (scan->columns) fprintf(stream, "# The middle of the detector is %g.\n", (scan->columns - 1) / 2.0);
+        fputs("# center = auto\n# Phase retrieval needs these three, and per_cm units the first:\n", stream);
+        const char *keys[] = {"pixel_size_um", "energy_kev", "propagation_distance_mm"};
+        const double values[] = {scan->pixel_size_um, scan->energy_kev, scan->propagation_distance_mm};
+        for (int i = 0; i < COUNT_OF(keys); i++)
+            if (isnan(values[i]))
+                fprintf(stream, "# %s =\n", keys[i]);
+            else
+                fprintf(stream, "# %s = %.9g\n", keys[i], values[i]);
+    } else if (strcmp(section, "correction") == 0) {
+        fputs("# rings = stripes\n", stream);
+    } else if (strcmp(section, "output") == 0) {
+        fputs("# path = {name}_rec\n# format = tiff\n", stream);
+    }
+}
+
+static bool print_file(FILE *stream, const Survey *survey, const Settings *settings, const Settings *defaults,
+                       Error *error) {
+    static const char *const sections[] = {"input",          "geometry", "correction", "phase",
+                                           "reconstruction", "denoise",  "output",     "run"};
+    print_comment(stream, "recon parameters for ", settings->input.path);
+    for (int i = 0; i < survey->note_count; i++) print_comment(stream, "  ", survey->notes[i]);
+    fputs(survey->need_count ? "# It will run once the keys marked STILL NEEDED are set.\n" : "# It runs as it is.\n",
+          stream);
+    fputs("# `recon --help` lists every key.\n", stream);
+    for (int i = 0; i < COUNT_OF(sections); i++) {
+        fprintf(stream, "\n[%s]\n", sections[i]);
+        if (!print_given_keys(stream, sections[i], settings, defaults, error)) return false;
+        for (int need = 0; i == 0 && need < survey->need_count; need++)
+            if (!print_need(stream, survey, &survey->needs[need], error)) return false;
+        print_hints(stream, sections[i], survey);
+    }
+    return fflush(stream) == 0 ||
+           FAIL(error, STATUS_FAILED, "cannot write the parameter file: %s; check where the output goes", io_failure());
+}
+
+/* Takes over the patterns that sort a mixed folder out. False if they name no views. */
+static bool adopt_sorting(const Sorting *sorting, InputSettings *input) {
+    Location *locations[FRAME_KINDS] = {NULL, &input->flats, &input->darks};
+    for (int kind = FRAMES_FLATS; kind < FRAME_KINDS; kind++)
+        if (!locations[kind]->none && !locations[kind]->path[0])
+            memcpy(locations[kind]->path, sorting->patterns[kind], MAX_PATH_BYTES);
+    if (sorting->patterns[FRAMES_VIEWS][0]) memcpy(input->path, sorting->patterns[FRAMES_VIEWS], MAX_PATH_BYTES);
+    return sorting->patterns[FRAMES_VIEWS][0];
+}
+
+/* Fails only for what no key can mend. The caller destroys the survey either way. */
+static bool survey_leniently(InputSettings *input, Pool *pool, Survey **survey, Error *error) {
+    for (int attempt = 0; attempt < 2; attempt++) {
+        survey_destroy(*survey);
+        *survey = survey_create(input, pool, error);
+        if (!*survey) return false;
+        if (survey_run(*survey, error)) return true;
+        if (!(*survey)->sorting.mixed) break;
+        if (attempt == 0 && adopt_sorting(&(*survey)->sorting, input)) continue;
+        survey_need(*survey, "path", error);
+        break;
+    }
+    return (*survey)->need_count > 0 && (*survey)->scan->rows == 0;
+}
+
+bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) {
+    Settings *copies = allocate(2, sizeof *copies, error);
+    if (!copies) return false;
+    Settings *shown = &copies[0], *defaults = &copies[1];
+    *shown = *settings;
+    params_defaults(defaults);
+    /* The default output is named after the scan and lies in the working directory of the run. */
+    memcpy(defaults->output.path, settings->output.path, sizeof defaults->output.path);
+    Survey *survey = NULL;
+    const bool ok =
+        survey_leniently(&shown->input, pool, &survey, error) && print_file(stream, survey, shown, defaults, error);
+    survey_destroy(survey);
+    free(copies);
+    return ok;
+}

@@ -1,0 +1,93 @@
+/* scan_read(): frames and rows become planes and lines of stacks. */
+#include "scan/sources.h"
+
+enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4 };
+
+bool sources_check_signal(const Scan *scan, int plane, Error *error) {
+    ScanSources *sources = scan->sources;
+    const FrameRun *run = &sources->runs[FRAMES_VIEWS][0];
+    bool blank = false;
+    if (!sources->has_signal[plane] && !stack_plane_is_blank(run->stack, plane, &sources->shelf, &blank, error))
+        return false;
+    sources->has_signal[plane] = !blank;
+    if (!blank) return true;
+    if (run->sinograms)
+        return FAIL(error, STATUS_INPUT,
+                    "%s: the sinogram of row %d holds only zeros, so it was never written; copy the scan again, or "
+                    "leave the row out with input.rows",
+                    run->stack->name, plane);
+    int view = 0;
+    while (run->indices[view] < plane) view++;
+    return FAIL(error, STATUS_INPUT,
+                "%s: frame %d (view %d) holds only zeros, so it was never written or exposed; copy the scan again, or "
+                "leave such views out with input.views or input.exclude",
+                run->stack->name, plane, view);
+}
+
+/* Nearly free: the first pixel of a sound plane clears it. */
+static bool check_signals(const Scan *scan, const Selection *selection, Error *error) {
+    const int64_t line_bytes = (int64_t)selection->columns * pixel_bytes(selection->type);
+    for (int p = 0; p < selection->planes.count; p++) {
+        const Pick plane = selection->planes.picks[p];
+        bool signal = scan->sources->has_signal[plane.index];
+        for (int l = 0; !signal && l < selection->lines.count; l++)
+            signal = !bytes_are_zero(selection_line(selection, plane, selection->lines.picks[l]), line_bytes);
+        if (signal) scan->sources->has_signal[plane.index] = true;
+        if (!signal && !sources_check_signal(scan, plane.index, error)) return false;
+    }
+    return true;
+}
+
+static bool check_indices(const int *indices, int count, int size, const char *what, Error *error) {
+    for (int i = 0; i < count; i++)
+        if (indices[i] >= size || indices[i] < (i ? indices[i - 1] : 0))
+            return FAIL(error, STATUS_FAILED, "internal error: %s %d of %d was asked for out of order or range", what,
+                        indices[i], size);
+    return true;
+}
+
+/* The asked frames that lie in `run`, whose first frame is number `first` of its kind. */
+static bool select_run(const Scan *scan, const ScanRead *read, const FrameRun *run, int first, ReadPlan *plan,
+                       Selection *selection, Error *error) {
+    const PixelType type = scan->frames[read->kind].type;
+    const int64_t row_bytes = (int64_t)scan->columns * pixel_bytes(type);
+    Pick *picks = read_plan_picks(plan, read->row_count + read->frame_count, error);
+    if (!picks) return false;
+    int count = 0;
+    for (int i = 0; i < read->row_count; i++) picks[count++] = (Pick){read->rows[i], i};
+    for (int i = 0; i < read->frame_count; i++)
+        if (read->frames[i] >= first && read->frames[i] < first + run->count)
+            picks[count++] = (Pick){run->indices[read->frames[i] - first], i};
+    const Picks rows = {picks, read->row_count, row_bytes};
+    const Picks frames = {picks + read->row_count, count - read->row_count, row_bytes * read->row_count};
+    *selection = (Selection){.planes = run->sinograms ? rows : frames,
+                             .lines = run->sinograms ? frames : rows,
+                             .columns = scan->columns,
+                             .type = type,
+                             .pixels = read->pixels};
+    return true;
+}
+
+bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error) {
+    const FrameSet *set = &scan->frames[read->kind];
+    if (!check_indices(read->frames, read->frame_count, set->count, "frame", error) ||
+        !check_indices(read->rows, read->row_count, scan->rows, "row", error))
+        return false;
+    const int64_t bytes = (int64_t)read->frame_count * read->row_count * scan->columns * pixel_bytes(set->type);
+    if (bytes == 0) return true;
+    const int64_t share = bytes / TASKS_PER_THREAD / pool_size(pool);
+    ReadPlan plan = {.task_bytes = min_int64(max_int64(share, LEAST_TASK_BYTES), MOST_TASK_BYTES)};
+    Selection selection = {0};
+    bool ok = true;
+    for (int i = 0, first = 0; ok && i < scan->sources->run_counts[read->kind]; i++) {
+        const FrameRun *run = &scan->sources->runs[read->kind][i];
+        ok = select_run(scan, read, run, first, &plan, &selection, error) &&
+             read_plan_add(&plan, run->stack, &selection, error);
+        first += run->count;
+    }
+    ok = ok && read_plan_run(&plan, &scan->sources->shelf, pool, error);
+    if (ok && read->kind == FRAMES_VIEWS && scan->values != VALUES_LINE_INTEGRALS)
+        ok = check_signals(scan, &selection, error);
+    read_plan_release(&plan);
+    return ok;
+}

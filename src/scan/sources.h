@@ -1,0 +1,34 @@
+/* Which planes or lines of which stacks are a scan's views, flats and darks. */
+#ifndef RECON_SCAN_SOURCES_H
+#define RECON_SCAN_SOURCES_H
+
+#include <stdatomic.h>
+
+#include "scan/stack/read_plan.h"
+
+enum { MAX_RUNS = 2, MAX_STACKS = 1 + 2 * MAX_RUNS }; /* flats and darks may come before and after the views */
+
+/* Frames of one stack. */
+typedef struct {
+    const Stack *stack;
+    bool sinograms; /* frames are the stack's lines, not its planes */
+    int *indices;   /* ascending */
+    int count;
+} FrameRun;
+
+struct ScanSources {
+    FrameRun runs[FRAME_KINDS][MAX_RUNS]; /* the views have one */
+    int run_counts[FRAME_KINDS];
+    Stack *stacks[MAX_STACKS];
+    int stack_count;
+    DecoderShelf shelf;
+    atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */
+};
+
+/* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
+bool sources_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
+
+/* Fills the scan's fingerprints. */
+bool sources_fingerprint(Scan *scan, Pool *pool, Error *error) MUST_CHECK;
+
+#endif

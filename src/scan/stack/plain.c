@@ -1,0 +1,103 @@
+#include "scan/stack/plain.h"
+
+/* How many of the lines from `first` on follow one another in the file and among the slots. */
+static int run_length(const PlainLines *source, const Picks *lines, int plane, int first, int64_t offset, int most) {
+    const int64_t line_bytes = (int64_t)source->stack->columns * source->sample.bytes;
+    const Pick *picks = lines->picks + first;
+    int count = 1;
+    while (count < most && first + count < lines->count && picks[count].index == picks[0].index + count &&
+           picks[count].slot == picks[0].slot + count &&
+           source->line_offset(source->stack, plane, picks[count].index) == offset + count * line_bytes)
+        count++;
+    return count;
+}
+
+bool plain_read_plane(const PlainLines *source, const Selection *selection, Pick plane, Decoder *decoder,
+                      Error *error) {
+    const int columns = source->stack->columns;
+    const int64_t line_bytes = (int64_t)columns * source->sample.bytes;
+    const bool direct = sample_is_pixel(source->sample, selection->type) && selection->columns == columns &&
+                        selection->lines.stride == line_bytes;
+    if (!direct && !buffer_reserve(&decoder->data, PLAIN_SCRATCH_BYTES, error)) return false;
+    const int most = direct ? selection->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
+    Selection run = *selection;
+    run.planes = (Picks){&plane, 1, selection->planes.stride};
+    for (int first = 0; first < selection->lines.count; first += run.lines.count) {
+        const Pick line = selection->lines.picks[first];
+        const int64_t offset = source->line_offset(source->stack, plane.index, line.index);
+        const int count = run_length(source, &selection->lines, plane.index, first, offset, most);
+        run.lines = (Picks){selection->lines.picks + first, count, selection->lines.stride};
+        uint8_t *target = direct ? selection_line(selection, plane, line) : decoder->data.bytes;
+        if (!input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error)) return false;
+        if (direct)
+            samples_convert(source->sample, target, (int64_t)count * columns, selection->type, target);
+        else
+            block_deliver(&(Block){target, source->sample, plane.index, line.index, 0, count, columns}, &run);
+    }
+    return true;
+}
+
+typedef struct {
+    Stack stack;
+    InputFile file;
+    int64_t offset;
+    Sample sample;
+} PlainStack;
+
+static int64_t bytes_before(const PlainStack *plain, int plane, int line) {
+    return ((int64_t)plane * plain->stack.lines + line) * plain->stack.columns * plain->sample.bytes;
+}
+
+static int64_t line_offset(const Stack *stack, int plane, int line) {
+    const PlainStack *plain = (const PlainStack *)stack;
+    return plain->offset + bytes_before(plain, plane, line);
+}
+
+static bool check_plane(const Stack *stack, int plane, Error *error) {
+    if (((const PlainStack *)stack)->offset >= 0) return true;
+    return FAIL(error, STATUS_INPUT, "%s: frame %d was never written, nor any other; the scan did not finish",
+                stack->name, plane);
+}
+
+static bool read_selection(const Stack *stack, const Selection *selection, Decoder *decoder, Error *error) {
+    const PlainStack *plain = (const PlainStack *)stack;
+    if (!check_plane(stack, selection->planes.picks[0].index, error)) return false;
+    const PlainLines source = {stack, &plain->file, input_file_borrow(&plain->file, error), plain->sample, line_offset};
+    bool ok = source.descriptor >= 0;
+    for (int p = 0; ok && p < selection->planes.count; p++)
+        ok = plain_read_plane(&source, selection, selection->planes.picks[p], decoder, error);
+    input_file_hand_back(&plain->file, source.descriptor);
+    return ok;
+}
+
+static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
+    const PlainStack *plain = (const PlainStack *)stack;
+    if (plain->offset >= 0)
+        visit(context, (Extent){&plain->file, plain->offset, bytes_before(plain, stack->planes, 0)});
+}
+
+static void release(Stack *stack) {
+    input_file_close(&((PlainStack *)stack)->file);
+}
+
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], Sample sample,
+                        bool hold_file, Error *error) {
+    static const StackMethods methods = {
+        .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
+    PlainStack *plain = stack_create(sizeof *plain, &methods, name, error);
+    if (!plain) return NULL;
+    Stack *stack = &plain->stack;
+    plain->offset = offset;
+    plain->sample = sample;
+    stack->type = sample_pixel_type(sample);
+    stack->scratch_bytes = PLAIN_SCRATCH_BYTES;
+    stack_describe(stack, "%s, contiguous", sample_name(sample));
+    if (!stack_set_shape(stack, shape[0], shape[1], shape[2], error) || !input_file_open(&plain->file, path, error) ||
+        (offset >= 0 &&
+         !input_file_holds(&plain->file, (uint64_t)offset, (uint64_t)bytes_before(plain, stack->planes, 0), error))) {
+        stack_destroy(stack);
+        return NULL;
+    }
+    if (!hold_file) input_file_let_go(&plain->file);
+    return stack;
+}

@@ -1,0 +1,26 @@
+/* Lines that lie whole and uncompressed in a file. They are read straight into the destination, with one call for
+ * each run of neighbours, unless they must be converted or spread. */
+#ifndef RECON_SCAN_STACK_PLAIN_H
+#define RECON_SCAN_STACK_PLAIN_H
+
+#include "scan/stack/stack.h"
+
+enum { PLAIN_SCRATCH_BYTES = 512 << 10 }; /* holds the longest line */
+
+typedef struct {
+    const Stack *stack;
+    const InputFile *file;
+    int descriptor;
+    Sample sample;
+    int64_t (*line_offset)(const Stack *stack, int plane, int line);
+} PlainLines;
+
+/* The selected lines of one plane. */
+bool plain_read_plane(const PlainLines *source, const Selection *selection, Pick plane, Decoder *decoder,
+                      Error *error) MUST_CHECK;
+
+/* A stack whose planes lie end to end from `offset`; with a negative offset, one that was never written. */
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], Sample sample,
+                        bool hold_file, Error *error) MUST_CHECK;
+
+#endif

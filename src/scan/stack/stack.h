@@ -1,0 +1,90 @@
+/* The one interface of all containers: an array of planes x lines x columns, as it is stored.
+ * A plane is a frame, or in sinogram order a detector row. */
+#ifndef RECON_SCAN_STACK_STACK_H
+#define RECON_SCAN_STACK_STACK_H
+
+#include "scan/codecs/codecs.h"
+#include "scan/stack/input_file.h"
+#include "scan/stack/samples.h"
+
+/* Plane or line `index` of the stack goes to position `slot` of the destination. */
+typedef struct {
+    int index, slot;
+} Pick;
+
+typedef struct {
+    const Pick *picks; /* by ascending index */
+    int count;
+    int64_t stride; /* bytes from one slot to the next */
+} Picks;
+
+typedef struct {
+    Picks planes, lines;
+    int first_column, columns;
+    PixelType type;  /* the stack's, or a wider one */
+    uint8_t *pixels; /* first_column of slots 0, 0 */
+} Selection;
+
+/* Stored bytes of pixels. */
+typedef struct {
+    const InputFile *file;
+    int64_t offset, bytes;
+} Extent;
+
+typedef void ExtentVisitor(void *context, Extent extent);
+
+typedef struct Stack Stack;
+typedef struct ReadPlan ReadPlan;
+
+typedef struct {
+    /* One of these two: a stack reads from files, on any thread, or passes the selection on to other stacks. */
+    bool (*read)(const Stack *stack, const Selection *selection, Decoder *decoder, Error *error);
+    bool (*delegate)(const Stack *stack, const Selection *selection, ReadPlan *plan, Error *error);
+    /* Fails if part of the plane was never written. NULL where a stack that opens is whole. */
+    bool (*check_plane)(const Stack *stack, int plane, Error *error);
+    /* In an order that does not depend on where the extents lie. */
+    void (*visit_extents)(const Stack *stack, ExtentVisitor *visit, void *context);
+    /* Frees what the container added to the Stack, but not the Stack. */
+    void (*release)(Stack *stack);
+} StackMethods;
+
+/* The first member of each container's own structure. */
+struct Stack {
+    const StackMethods *methods;
+    char *name;       /* for messages */
+    char storage[96]; /* "uint16, chunks of 1 x 64 x 2048, deflate" */
+    int planes, lines, columns;
+    PixelType type;
+    int block_planes, block_lines; /* decoded together */
+    int64_t scratch_bytes;         /* of a thread that reads */
+    uint64_t arrangement;          /* a hash of whatever decides the pixels besides the extents and the shape */
+};
+
+/* Zeroed memory of `bytes` that starts with a Stack of unit blocks. */
+void *stack_create(size_t bytes, const StackMethods *methods, const char *name, Error *error) MUST_CHECK;
+void stack_destroy(Stack *stack);
+
+/* Refuses a shape beyond the limits. */
+bool stack_set_shape(Stack *stack, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) MUST_CHECK;
+void stack_describe(Stack *stack, const char *format, ...) PRINTF_LIKE(2);
+bool stack_check_plane(const Stack *stack, int plane, Error *error) MUST_CHECK;
+
+/* The picks from `first` on that share its block of `block` indices. */
+Picks picks_in_block(const Picks *picks, int first, int block);
+
+static inline uint8_t *selection_line(const Selection *selection, Pick plane, Pick line) {
+    return selection->pixels + plane.slot * selection->planes.stride + line.slot * selection->lines.stride;
+}
+
+/* Decoded samples of a box of the stack. */
+typedef struct {
+    const uint8_t *samples;
+    Sample sample;
+    int first_plane, first_line, first_column;
+    int lines, columns;
+} Block;
+
+/* Delivers the selected columns that the block has. It must have all selected planes and lines. */
+void block_deliver(const Block *block, const Selection *selection);
+
+#endif

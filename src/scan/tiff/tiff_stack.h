@@ -1,0 +1,10 @@
+/* TIFF files as one stack: every page of every file, in turn. */
+#ifndef RECON_SCAN_TIFF_TIFF_STACK_H
+#define RECON_SCAN_TIFF_TIFF_STACK_H
+
+#include "scan/stack/stack.h"
+#include "scan/tiff/listing.h"
+
+Stack *tiff_stack_open(const char *name, const FileList *files, Pool *pool, Error *error) MUST_CHECK;
+
+#endif
