@@ -1,13 +1,13 @@
 /* Correlates each pair's sides about every half column at once, in octaves of spatial frequency, over the part of the
  * detector that both cover. A correlation counts for as many independent features as it rests on. */
-#include <complex.h>
-#include <fftw3.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "center/axis.h"
-#include "center/profile.h"
+#include "center/fft.h"
+
+static const double BEST_CORRELATION = 0.999;
 
 /* Sums over the pairs and the overlap, for one centre; a is one side and b the other, mirrored. */
 typedef struct {
@@ -16,12 +16,18 @@ typedef struct {
     double persistence;                /* of (a a' + b b') / 2, where a' is of the pair before */
 } Sums;
 
+/* What holds for one row in the current octave, whatever the centre. */
 typedef struct {
-    const Pairs *pairs;
-    int width, length, octave;
-    fftwf_plan forward, backward;
-    float *smooth; /* the pairs' profiles, less the finer octaves */
-    Sums *sums;    /* [row + 1][2 width] */
+    double expected;    /* the correlation that the controls reach */
+    double sample_size; /* columns per independent sample */
+} Texture;
+
+typedef struct {
+    Pairs smooth; /* a copy, less the finer octaves */
+    int width, octave;
+    Fft fft;
+    Texture *textures; /* [row] */
+    Sums *sums;        /* [row + 1][2 width] */
     float *curves;
 } Weighing;
 
@@ -39,18 +45,20 @@ static void split_octave(const Weighing *weighing, float *smooth, float *detail)
 
 typedef struct {
     float *details[2], *signal;
-    float complex *spectra[2], *totals[2];
+    float complex *spectra[2], *totals[2], *power;
     double *energy, *persistence; /* per column, then summed from the left */
 } Work;
 
 static void add_convolution(const Weighing *weighing, const Work *work, bool squared) {
     for (int side = 0; side < 2; side++) {
         const float *detail = work->details[side];
+        float complex *spectrum = work->spectra[side];
         for (int u = 0; u < weighing->width; u++) work->signal[u] = squared ? detail[u] * detail[u] : detail[u];
-        fftwf_execute_dft_r2c(weighing->forward, work->signal, work->spectra[side]);
+        fftwf_execute_dft_r2c(weighing->fft.forward, work->signal, spectrum);
+        for (int k = 0; !squared && k <= weighing->fft.length / 2; k++)
+            work->power[k] += crealf(spectrum[k]) * crealf(spectrum[k]) + cimagf(spectrum[k]) * cimagf(spectrum[k]);
     }
-    for (int k = 0; k <= weighing->length / 2; k++)
-        work->totals[squared][k] += work->spectra[0][k] * work->spectra[1][k];
+    fft_add_product(&weighing->fft, work->spectra[0], work->spectra[1], work->totals[squared]);
 }
 
 static void add_pair(const Weighing *weighing, const Work *work, int row, int pair) {
@@ -58,8 +66,7 @@ static void add_pair(const Weighing *weighing, const Work *work, int row, int pa
     for (int side = 0; side < 2; side++) {
         float *previous = work->details[side], *detail = work->signal;
         memset(detail, 0, (size_t)width * sizeof *detail);
-        split_octave(weighing, weighing->smooth + (((int64_t)row * weighing->pairs->count + pair) * 2 + side) * width,
-                     detail);
+        split_octave(weighing, pairs_profile(&weighing->smooth, row, pair, side), detail);
         for (int u = 0; u < width; u++) {
             work->energy[u + 1] += 0.5 * detail[u] * detail[u];
             work->persistence[u + 1] += 0.5 * detail[u] * previous[u];
@@ -70,10 +77,32 @@ static void add_pair(const Weighing *weighing, const Work *work, int row, int pa
     add_convolution(weighing, work, true);
 }
 
-/* The first column of the overlap about twice / 2; its last is twice - first. */
-static int overlap_start(const Weighing *weighing, int twice) {
-    const int margin = margin_of(weighing->octave);
-    return max_int(margin, twice - (weighing->width - 1 - margin));
+/* Features that move too far between views cannot be matched, and the controls tell which those are. */
+static double control_correlation(const Weighing *weighing, const Work *work, int row) {
+    const Pairs *pairs = &weighing->smooth;
+    double products = 0, energy = 0;
+    for (int pair = pairs->count; pair < pairs->count + pairs->controls; pair++) {
+        const float *a = work->details[0], *b = work->details[1];
+        for (int side = 0; side < 2; side++)
+            split_octave(weighing, pairs_profile(pairs, row, pair, side), work->details[side]);
+        for (int u = 0; u < weighing->width; u++) {
+            products += a[u] * b[u];
+            energy += 0.5 * (a[u] * a[u] + b[u] * b[u]);
+        }
+    }
+    return energy > 0 ? fmax(0, products / energy) : 1;
+}
+
+/* The sum of the squared autocorrelation. Where that exceeds white noise's, the octave only repeats a coarser one, and
+ * is discounted again by the same factor. */
+static double sample_size(const Weighing *weighing, const Work *work) {
+    const int step = 1 << weighing->octave;
+    const double white = fmax(1.9, 1.4 * step);
+    fftwf_execute_dft_c2r(weighing->fft.backward, work->power, work->signal);
+    double size = 1;
+    for (int lag = 1; work->signal[0] > 0 && lag < min_int(weighing->width, 4 + 4 * step); lag++)
+        size += 2 * pow(work->signal[lag] / work->signal[0], 2);
+    return size > white ? size * size / white : white;
 }
 
 static void collect_sums(const Weighing *weighing, const Work *work, Sums *sums) {
@@ -82,62 +111,64 @@ static void collect_sums(const Weighing *weighing, const Work *work, Sums *sums)
         work->energy[u + 1] += work->energy[u];
         work->persistence[u + 1] += work->persistence[u];
     }
-    fftwf_execute_dft_c2r(weighing->backward, work->totals[0], work->signal);
+    fftwf_execute_dft_c2r(weighing->fft.backward, work->totals[0], work->signal);
     for (int twice = 0; twice < 2 * width; twice++)
-        sums[twice] = (Sums){.products = work->signal[twice] / (double)weighing->length};
-    fftwf_execute_dft_c2r(weighing->backward, work->totals[1], work->signal);
+        sums[twice] = (Sums){.products = work->signal[twice] / (double)weighing->fft.length};
+    fftwf_execute_dft_c2r(weighing->fft.backward, work->totals[1], work->signal);
     for (int twice = 0; twice < 2 * width; twice++) {
-        const int first = overlap_start(weighing, twice), stop = twice - first + 1;
+        const int first = overlap_start(width, margin_of(weighing->octave), twice), stop = twice - first + 1;
         if (stop <= first) continue;
-        sums[twice].squared_products = work->signal[twice] / (double)weighing->length;
-        /* The added part outweighs the transform's rounding errors where the overlap is empty. */
-        sums[twice].energy = work->energy[stop] - work->energy[first] + 1e-4 * work->energy[width];
+        sums[twice].squared_products = work->signal[twice] / (double)weighing->fft.length;
+        sums[twice].energy = overlap_energy(work->energy, width, first, stop) +
+                             (stop - first) * weighing->smooth.count * ROUNDING * ROUNDING;
         sums[twice].persistence = work->persistence[stop] - work->persistence[first];
     }
 }
 
-/* How many independent samples the overlap holds: fewer for coarse octaves, sparse edges and slow motion. */
-static double independent_samples(const Weighing *weighing, const Sums *sums, double pixels) {
-    const int pairs = weighing->pairs->count;
+/* How many independent samples the overlap holds: fewer for coarse texture and for slow motion. Columns without
+ * features count in part, since air that faces air is a match too. */
+static double independent_samples(const Sums *sums, Texture texture, double pixels, int pairs) {
     const double filled = fmin(pixels, sums->energy * sums->energy / fmax(sums->squared_products, 1e-300));
     const double lag = pairs > 1 ? fmin(1, fabs(sums->persistence) / sums->energy * pairs / (pairs - 1)) : 0;
-    return filled / fmax(1.5, 1.2 * (1 << weighing->octave)) * fmax(1.0 / pairs, (1 - lag * lag) / (1 + lag * lag));
+    return sqrt(pixels * filled) / texture.sample_size * fmax(1.0 / pairs, (1 - lag * lag) / (1 + lag * lag));
 }
 
-/* Fisher's z, as the log likelihood ratio of "one octave in ten holds a match" against "none does". */
-static void add_evidence(const Weighing *weighing, const Sums *sums, int rows, double rounding, float *curve) {
-    for (int twice = 0; twice < 2 * weighing->width; twice++) {
-        const int columns = twice - 2 * overlap_start(weighing, twice) + 1;
+/* From Fisher's z, the log likelihood ratio of "one octave in ten holds a match" against "none does". */
+static void add_evidence(const Weighing *weighing, int row, Texture texture, int rows) {
+    const int centres = 2 * weighing->width, pairs = weighing->smooth.count;
+    const Sums *sums = weighing->sums + (int64_t)row * centres;
+    const double expected_z = atanh(fmin(texture.expected, BEST_CORRELATION));
+    for (int twice = 0; twice < centres; twice++) {
+        const int columns = twice - 2 * overlap_start(weighing->width, margin_of(weighing->octave), twice) + 1;
         if (columns < 2 || sums[twice].products <= 0) continue;
-        const double pixels = (double)columns * weighing->pairs->count * rows;
-        const double correlation = sums[twice].products / (sums[twice].energy + pixels * rounding * rounding);
-        const double z = atanh(fmin(correlation, 0.999));
-        const double nats = 0.5 * z * z * independent_samples(weighing, &sums[twice], pixels);
-        curve[twice] += (float)(nats + log(0.1 + 0.9 * exp(-nats)));
+        const double z = atanh(fmin(sums[twice].products / sums[twice].energy, BEST_CORRELATION));
+        const double likely_z = fmin(z, expected_z), pixels = (double)columns * pairs * rows;
+        const double nats = likely_z * (z - likely_z / 2) * independent_samples(&sums[twice], texture, pixels, pairs);
+        weighing->curves[(int64_t)row * centres + twice] += (float)(nats + log(0.1 + 0.9 * exp(-nats)));
     }
 }
-
-/* Profiles are scaled so that rounding errors are this large, which keeps fourth powers within float's range. */
-static const float ROUNDING = 1e-5F;
 
 static bool weigh_row(void *context, int row, int thread, Error *error) {
     (void)thread;
     const Weighing *weighing = context;
-    const int64_t width = weighing->width, stride = round_up(weighing->length + 2, 16);
-    float *block = fftwf_alloc_real((size_t)(7 * stride));
+    const Fft *fft = &weighing->fft;
+    const int64_t width = weighing->width;
+    float *block = fft_allocate(fft, 8, error);
     double *columns = allocate(2 * (width + 1), sizeof *columns, error);
-    const bool ok = columns && (block || FAIL(error, STATUS_FAILED, "not enough memory to find the centre"));
+    const bool ok = block && columns;
     if (ok) {
-        memset(block, 0, (size_t)(7 * stride) * sizeof *block);
-        const Work work = {.details = {block, block + stride},
-                           .signal = block + 2 * stride,
-                           .spectra = {(float complex *)(block + 3 * stride), (float complex *)(block + 4 * stride)},
-                           .totals = {(float complex *)(block + 5 * stride), (float complex *)(block + 6 * stride)},
+        const Work work = {.details = {block, fft_signal(fft, block, 1)},
+                           .signal = fft_signal(fft, block, 2),
+                           .spectra = {fft_spectrum(fft, block, 3), fft_spectrum(fft, block, 4)},
+                           .totals = {fft_spectrum(fft, block, 5), fft_spectrum(fft, block, 6)},
+                           .power = fft_spectrum(fft, block, 7),
                            .energy = columns,
                            .persistence = columns + width + 1};
-        for (int pair = 0; pair < weighing->pairs->count; pair++) add_pair(weighing, &work, row, pair);
+        for (int pair = 0; pair < weighing->smooth.count; pair++) add_pair(weighing, &work, row, pair);
         collect_sums(weighing, &work, weighing->sums + 2 * width * row);
-        add_evidence(weighing, weighing->sums + 2 * width * row, 1, ROUNDING, weighing->curves + 2 * width * row);
+        weighing->textures[row].expected = control_correlation(weighing, &work, row);
+        weighing->textures[row].sample_size = sample_size(weighing, &work);
+        add_evidence(weighing, row, weighing->textures[row], 1);
     }
     fftwf_free(block);
     free(columns);
@@ -146,39 +177,42 @@ static bool weigh_row(void *context, int row, int thread, Error *error) {
 
 /* Finds a match too faint for any single row. Each row enters with the same energy. */
 static void weigh_rows_together(const Weighing *weighing) {
-    const int rows = weighing->pairs->views->search->row_count;
+    const int rows = weighing->smooth.views->search->row_count;
     const int64_t centres = 2 * (int64_t)weighing->width;
     Sums *total = weighing->sums + rows * centres;
+    Texture texture = {0};
     memset(total, 0, (size_t)centres * sizeof *total);
-    for (const Sums *sums = weighing->sums; sums < total; sums += centres) {
-        const double floor = (double)weighing->width * weighing->pairs->count * ROUNDING * ROUNDING;
-        const double scale = 1 / (sums[weighing->width - 1].energy + floor);
+    for (int row = 0; row < rows; row++) {
+        const Sums *sums = weighing->sums + row * centres;
+        const double scale = 1 / sums[weighing->width - 1].energy;
         for (int twice = 0; twice < centres; twice++) {
             total[twice].products += scale * sums[twice].products;
             total[twice].squared_products += scale * scale * sums[twice].squared_products;
-            total[twice].energy += scale * (sums[twice].energy + floor);
+            total[twice].energy += scale * sums[twice].energy;
             total[twice].persistence += scale * sums[twice].persistence;
         }
+        texture.expected += weighing->textures[row].expected / rows;
+        texture.sample_size += weighing->textures[row].sample_size / rows;
     }
-    add_evidence(weighing, total, rows, 0, weighing->curves + rows * centres);
+    add_evidence(weighing, rows, texture, rows);
 }
 
+/* To values of at most 1, which keeps their fourth powers within float's range. */
 static void copy_scaled(const Pairs *pairs, float *copy) {
-    const int64_t values = 2 * (int64_t)pairs->count * pairs->views->search->width;
+    const int64_t values = 2 * (int64_t)(pairs->count + pairs->controls) * pairs->views->search->width;
     for (int row = 0; row < pairs->views->search->row_count; row++) {
         const float *profiles = pairs_profile(pairs, row, 0, 0);
-        double rounding = pairs->views->rounding[row];
+        float level = pairs->views->levels[row];
         for (int64_t i = 0; i < values; i++)
-            if (fabsf(profiles[i]) * ROUNDING > rounding) rounding = fabsf(profiles[i]) * ROUNDING;
-        const double scale = rounding > 0 ? ROUNDING / rounding : 0;
-        for (int64_t i = 0; i < values; i++) copy[row * values + i] = (float)(scale * profiles[i]);
+            if (fabsf(profiles[i]) > level) level = fabsf(profiles[i]);
+        for (int64_t i = 0; level > 0 && i < values; i++) copy[row * values + i] = profiles[i] / level;
     }
 }
 
-static bool weigh_octaves(Weighing *weighing, Pool *pool, Error *error) {
-    const int rows = weighing->pairs->views->search->row_count;
-    copy_scaled(weighing->pairs, weighing->smooth);
-    for (; weighing->octave == 0 || 5 * margin_of(weighing->octave) <= weighing->width; weighing->octave++) {
+static bool weigh_octaves(const Pairs *pairs, Weighing *weighing, Pool *pool, Error *error) {
+    const int rows = pairs->views->search->row_count;
+    copy_scaled(pairs, weighing->smooth.profiles);
+    for (; 5 * margin_of(weighing->octave) <= weighing->width; weighing->octave++) {
         if (!pool_run(pool, rows, weigh_row, weighing, error)) return false;
         if (rows > 1) weigh_rows_together(weighing);
     }
@@ -186,24 +220,17 @@ static bool weigh_octaves(Weighing *weighing, Pool *pool, Error *error) {
 }
 
 bool weigh_evidence(const Pairs *pairs, Pool *pool, float *curves, Error *error) {
-    const int64_t width = pairs->views->search->width, rows = pairs->views->search->row_count;
-    const int length = fast_fft_length(2 * (int)width);
-    Weighing weighing = {.pairs = pairs,
-                         .width = (int)width,
-                         .length = length,
-                         .smooth = allocate(rows * pairs->count * 2 * width, sizeof(float), error),
-                         .sums = allocate((rows + 1) * 2 * width, sizeof(Sums), error),
+    const int width = pairs->views->search->width, rows = pairs->views->search->row_count;
+    Weighing weighing = {.smooth = *pairs,
+                         .width = width,
+                         .textures = allocate(rows, sizeof(Texture), error),
+                         .sums = allocate((int64_t)(rows + 1) * 2 * width, sizeof(Sums), error),
                          .curves = curves};
-    float *signal = fftwf_alloc_real((size_t)length);
-    float complex *spectrum = fftwf_alloc_complex((size_t)length / 2 + 1);
-    weighing.forward = fftwf_plan_dft_r2c_1d(length, signal, spectrum, FFTW_ESTIMATE);
-    weighing.backward = fftwf_plan_dft_c2r_1d(length, spectrum, signal, FFTW_ESTIMATE);
-    const bool ok = weighing.smooth && weighing.sums && weigh_octaves(&weighing, pool, error);
-    fftwf_destroy_plan(weighing.forward);
-    fftwf_destroy_plan(weighing.backward);
-    fftwf_free(signal);
-    fftwf_free(spectrum);
-    free(weighing.smooth);
+    const bool ok = pairs_allocate(&weighing.smooth, error) && weighing.textures && weighing.sums &&
+                    fft_create(2 * width, &weighing.fft, error) && weigh_octaves(pairs, &weighing, pool, error);
+    fft_destroy(&weighing.fft);
+    free(weighing.smooth.profiles);
+    free(weighing.textures);
     free(weighing.sums);
     return ok;
 }

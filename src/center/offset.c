@@ -25,14 +25,14 @@ typedef struct {
 } Measurement;
 
 static double omega(const Measurement *measurement, int k) {
-    return 2 * M_PI * k / measurement->comparison->length;
+    return 2 * M_PI * k / measurement->comparison->fft.length;
 }
 
 /* A window that is symmetric about `center` and flat but for its ends. Returns the column at which it starts. */
 static int place_window(const Measurement *measurement, double center) {
     const double radius = measurement->radius, ramp = fmax(radius / 8, fmin(radius / 2, 6));
     const int origin = (int)floor(center - radius);
-    for (int i = 0; i < measurement->comparison->length; i++) {
+    for (int i = 0; i < measurement->comparison->fft.length; i++) {
         const double inside = (radius - fabs(origin + i + 0.5 - center)) / ramp;
         measurement->window[i] = inside <= 0 ? 0 : inside >= 1 ? 1 : (float)(0.5 - 0.5 * cos(M_PI * inside));
     }
@@ -43,13 +43,13 @@ static int place_window(const Measurement *measurement, double center) {
 static void transform_pair(const Measurement *measurement, int pair, int origin) {
     const Comparison *comparison = measurement->comparison;
     const int first = max_int(0, -origin);
-    const int stop = min_int(comparison->length, comparison->pairs->views->search->width - 1 - origin);
+    const int stop = min_int(comparison->fft.length, comparison->pairs->views->search->width - 1 - origin);
     for (int side = 0; side < 2; side++) {
         const float *profile = pairs_profile(comparison->pairs, measurement->row, pair, side);
-        for (int i = 0; i < comparison->length; i++) measurement->signal[i] = 0;
+        for (int i = 0; i < comparison->fft.length; i++) measurement->signal[i] = 0;
         for (int i = first; i < stop; i++)
             measurement->signal[i] = measurement->window[i] * (profile[origin + i + 1] - profile[origin + i]);
-        fftwf_execute_dft_r2c(comparison->plan, measurement->signal, measurement->spectra[side]);
+        fftwf_execute_dft_r2c(comparison->fft.forward, measurement->signal, measurement->spectra[side]);
     }
 }
 
@@ -88,25 +88,42 @@ static void add_controls(const Measurement *measurement, double center) {
     }
 }
 
-/* The weight of a band, from its own sums and those of its neighbours. */
-static double band_weight(const Measurement *measurement, int first, int stop) {
+/* Means per frequency and pair. */
+typedef struct {
+    double power, mismatch, control_mismatch, samples;
+    double control_lag; /* the square of a control's summed imaginary parts, which a steady shift builds up */
+} Band;
+
+static Band describe_band(const Measurement *measurement, int first, int stop, int spread) {
     const Pairs *pairs = measurement->comparison->pairs;
-    const int spread = pairs->controls ? first / 4 + 1 : first / 4 + 3;
     first = max_int(1, first - spread);
     stop = min_int(measurement->count, stop + spread);
-    double power = 0, shared = 0, control_power = 0, control_shared = 0;
+    Band band = {.samples = (double)(stop - first) * pairs->count};
     for (const Frequency *f = measurement->frequencies + first; f < measurement->frequencies + stop; f++) {
-        power += f->power;
-        shared += creal(f->cross);
-        control_power += f->control_power;
-        for (int control = 0; control < pairs->controls; control++) control_shared += creal(f->controls[control]);
+        band.power += f->power / band.samples;
+        band.mismatch += (f->power - creal(f->cross)) / band.samples;
+        double control_mismatch = f->control_power;
+        for (int control = 0; control < pairs->controls; control++) control_mismatch -= creal(f->controls[control]);
+        band.control_mismatch += control_mismatch / ((stop - first) * max_int(1, pairs->controls));
     }
-    const double samples = (double)(stop - first) * pairs->count;
-    const double rounding = pairs->views->rounding[measurement->row];
-    double mismatch = fmax(power - shared, 1e-5 * power + samples * measurement->radius * rounding * rounding);
-    if (pairs->controls) mismatch = fmax(mismatch, (control_power - control_shared) / pairs->controls);
-    const double signal = power - mismatch * (1 + 1 / sqrt(samples)); /* less what chance alone would share */
-    return signal > 0 ? samples * signal / (mismatch * (2 * signal + mismatch)) : 0;
+    for (int control = 0; control < pairs->controls; control++) {
+        double lag = 0;
+        for (int k = first; k < stop; k++) lag += cimag(measurement->frequencies[k].controls[control]);
+        band.control_lag += lag * lag / ((stop - first) * pairs->controls);
+    }
+    return band;
+}
+
+/* A narrow band can match by luck. So a mismatch that the controls do not explain is taken from a wider one. */
+static double band_weight(const Measurement *measurement, int first, int stop) {
+    const Band band = describe_band(measurement, first, stop, first / 4 + 1);
+    const Band wide = describe_band(measurement, first, stop, first / 2 + 6);
+    const double rounding = ROUNDING * measurement->comparison->pairs->views->levels[measurement->row];
+    const double least = 1e-5 * band.power + measurement->radius * rounding * rounding;
+    const double unexplained = wide.mismatch - 3 * wide.control_mismatch;
+    const double mismatch = fmax(fmax(least, band.mismatch), fmax(band.control_mismatch, unexplained));
+    const double signal = band.power - mismatch * (1 + 1 / sqrt(band.samples)); /* less what chance would share */
+    return signal > 0 ? signal / fmax(mismatch * (2 * signal + mismatch), 4 * band.control_lag) : 0;
 }
 
 static void weigh_frequencies(const Measurement *measurement) {
@@ -141,29 +158,29 @@ static RowOffset solve(const Measurement *measurement) {
         result.controls[i] /= slope;
         control_variance += result.controls[i] * result.controls[i] / controls;
     }
-    const double oversampling = measurement->comparison->length / (2 * measurement->radius);
-    result.variance = fmax(oversampling * scatter / (slope * slope), control_variance);
+    const double oversampling = measurement->comparison->fft.length / (2 * measurement->radius);
+    /* The score's variance as its terms show it, or as the weights predict it, which is a quarter of its slope. */
+    result.variance = fmax(oversampling * fmax(scatter, slope / 4) / (slope * slope), control_variance);
     return result;
 }
 
 bool measure_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) {
-    const int length = comparison->length, width = comparison->pairs->views->search->width;
-    const int64_t stride = round_up(length + 2, 16);
+    const int length = comparison->fft.length, width = comparison->pairs->views->search->width;
+
     Measurement measurement = {.comparison = comparison,
                                .row = row,
                                .count = (int)(HIGHEST_FREQUENCY * length) + 1,
                                .radius = fmin(fmin(center, width - 1 - center) + 0.4, length / 2.0 - 1)};
     *offset = (RowOffset){.variance = INFINITY};
     if (!(measurement.radius >= 2)) return true;
-    float *block = fftwf_alloc_real((size_t)(4 * stride));
+    float *block = fft_allocate(&comparison->fft, 4, error);
     measurement.frequencies = allocate(measurement.count, sizeof(Frequency), error);
-    const bool ok =
-        measurement.frequencies && (block || FAIL(error, STATUS_FAILED, "not enough memory to find the centre"));
+    const bool ok = measurement.frequencies && block;
     if (ok) {
         measurement.window = block;
-        measurement.signal = block + stride;
-        measurement.spectra[0] = (float complex *)(block + 2 * stride);
-        measurement.spectra[1] = (float complex *)(block + 3 * stride);
+        measurement.signal = fft_signal(&comparison->fft, block, 1);
+        measurement.spectra[0] = fft_spectrum(&comparison->fft, block, 2);
+        measurement.spectra[1] = fft_spectrum(&comparison->fft, block, 3);
         add_pairs(&measurement, center, false);
         add_pairs(&measurement, center + NUDGE, true);
         add_controls(&measurement, center);

@@ -2,15 +2,12 @@
 #ifndef RECON_CENTER_OFFSET_H
 #define RECON_CENTER_OFFSET_H
 
-#include <complex.h>
-#include <fftw3.h>
-
+#include "center/fft.h"
 #include "center/pairs.h"
 
 typedef struct {
     const Pairs *pairs;
-    int length;      /* at most this many columns around the trial centre are compared */
-    fftwf_plan plan; /* real to complex, of that length, out of place, for arrays from fftwf_malloc() */
+    Fft fft; /* its length limits the columns compared around the trial centre */
 } Comparison;
 
 typedef struct {

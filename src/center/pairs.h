@@ -38,4 +38,7 @@ void pairs_keep_moving_part(Pairs *pairs);
 /* seam.c: the two ends of a half turn, extrapolated to where they meet. The count is 0 with too few views. */
 bool pairs_from_seam(const Views *views, Pool *pool, Pairs *pairs, Error *error) MUST_CHECK;
 
+/* Removes all that stands still from a seam. That keeps the mirror relation only roughly. */
+void pairs_subtract_mean_view(Pairs *pairs);
+
 #endif

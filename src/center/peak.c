@@ -8,6 +8,8 @@
 static const double MAX_SLOPE = 0.05; /* about 3 degrees */
 /* A tilted line has more ways to meet chance peaks, so it must do this much better than the upright one. */
 static const double TILT_HANDICAP = 1.25, TILT_COST = 8;
+/* Evidence counts in full from the second correlation of the outlines on, and not at all below the first. */
+static const float UNLIKE_OUTLINES = 0.15F, LIKE_OUTLINES = 0.6F;
 enum { MAX_TILTS = 200 }; /* to each side */
 
 static void add_along(const CenterSearch *search, const float *curves, Axis line, float *total) {
@@ -31,17 +33,20 @@ static int highest(const float *values, int count) {
     return best;
 }
 
-/* A rival is parted from the peak by a valley of less than half its own height. */
-static void find_rival(const float *total, int centres, int best, Peak *peak) {
+/* The highest point from `first` up to `stop`. A rival is parted from it by a valley of under half its own height. */
+static Peak peak_of(const float *curve, int first, int stop, Axis line) {
+    const int best = first + highest(curve + first, stop - first);
+    Peak peak = {.axis = {best / 2.0, line.row, line.slope}, .height = curve[best]};
     for (int direction = -1; direction <= 1; direction += 2) {
-        float valley = total[best];
-        for (int twice = best; twice >= 0 && twice < centres; twice += direction) {
-            valley = fminf(valley, total[twice]);
-            if (total[twice] < 2 * valley || total[twice] <= peak->rival_evidence) continue;
-            peak->rival_center = twice / 2.0;
-            peak->rival_evidence = total[twice];
+        float valley = curve[best];
+        for (int twice = best; twice >= first && twice < stop; twice += direction) {
+            valley = fminf(valley, curve[twice]);
+            if (curve[twice] < 2 * valley || curve[twice] <= peak.rival_height) continue;
+            peak.rival_center = twice / 2.0;
+            peak.rival_height = curve[twice];
         }
     }
+    return peak;
 }
 
 static Axis best_line(const CenterSearch *search, const float *curves, float *total) {
@@ -61,19 +66,37 @@ static Axis best_line(const CenterSearch *search, const float *curves, float *to
     return best;
 }
 
-bool find_peak(const Pairs *pairs, Pool *pool, Peak *peak, Error *error) {
+bool find_evidence_peak(const Pairs *pairs, const float *outlines, Pool *pool, Peak *peak, Error *error) {
     const CenterSearch *search = pairs->views->search;
     const int centres = 2 * search->width;
-    float *total = allocate((int64_t)(search->row_count + 2) * centres, sizeof *total, error);
+    const int64_t values = (int64_t)(search->row_count + 1) * centres;
+    float *total = allocate(centres + values, sizeof *total, error);
     const bool ok = total && weigh_evidence(pairs, pool, total + centres, error);
     if (ok) {
-        *peak = (Peak){.axis = best_line(search, total + centres, total)};
-        add_along(search, total + centres, peak->axis, total);
-        const int best = highest(total, centres);
-        peak->axis.center = best / 2.0;
-        peak->evidence = total[best];
-        find_rival(total, centres, best, peak);
+        float *curves = total + centres;
+        for (int64_t i = 0; i < values; i++)
+            curves[i] *= fmaxf(0, fminf(1, (outlines[i] - UNLIKE_OUTLINES) / (LIKE_OUTLINES - UNLIKE_OUTLINES)));
+        const Axis line = best_line(search, curves, total);
+        add_along(search, curves, line, total);
+        *peak = peak_of(total, 0, centres, line);
     }
     free(total);
     return ok;
+}
+
+/* Only in the middle half of the detector: over a short overlap, any two outlines may agree. */
+Peak find_outline_peak(const CenterSearch *search, const float *outlines) {
+    const int width = search->width;
+    const Axis upright = {.row = (search->rows[0] + search->rows[search->row_count - 1]) / 2.0};
+    return peak_of(outlines + 2 * (int64_t)width * search->row_count, width / 2, 3 * width / 2, upright);
+}
+
+double outline_match(const CenterSearch *search, const float *outlines, Axis axis) {
+    const int centres = 2 * search->width;
+    double best = -1;
+    for (int row = 0; row < search->row_count; row++) {
+        const int twice = clamp_int((int)lround(2 * axis_column(axis, search->rows[row])), 0, centres - 1);
+        best = fmax(best, outlines[(int64_t)row * centres + twice]);
+    }
+    return best;
 }

@@ -33,15 +33,6 @@ bool profile_find_stripes(const float *mean, int width, float *stripes, Error *e
     return true;
 }
 
-/* Unlike fminf() and fmaxf(), these vectorise. */
-static inline float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-static inline float greater(float a, float b) {
-    return a > b ? a : b;
-}
-
 static float mean_step(const float *profile, int width) {
     enum { LANES = 8 };
     float lanes[LANES] = {0}, total = 0;
@@ -82,12 +73,4 @@ void profile_add_shifted(const float *profile, int width, double shift, float we
         for (int u = first; u < stop; u++) sum[u] += factor * profile[u + offset];
         for (int u = stop; u < width; u++) sum[u] += factor * profile[width - 1];
     }
-}
-
-int fast_fft_length(int count) {
-    int power = 8;
-    while (2 * power < count) power *= 2;
-    int length = power;
-    while (length < count) length += power / 4;
-    return length;
 }

@@ -4,6 +4,15 @@
 
 #include "base/error.h"
 
+/* Unlike fminf() and fmaxf(), these vectorise. */
+static inline float lesser(float a, float b) {
+    return a < b ? a : b;
+}
+
+static inline float greater(float a, float b) {
+    return a > b ? a : b;
+}
+
 /* The narrow peaks and dips of a mean view. Slopes and edges are left out. */
 bool profile_find_stripes(const float *mean, int width, float *stripes, Error *error) MUST_CHECK;
 
@@ -12,8 +21,5 @@ void profile_clip_spikes(const float *profile, int width, float *clipped);
 
 /* sum[u] += weight * profile(u + shift), with the end values continued. */
 void profile_add_shifted(const float *profile, int width, double shift, float weight, float *sum);
-
-/* The least length from `count` on that FFTW transforms quickly. It is even. */
-int fast_fft_length(int count);
 
 #endif

@@ -4,9 +4,8 @@
 
 #include "center/axis.h"
 #include "center/offset.h"
-#include "center/profile.h"
 
-enum { MAX_STEPS = 24 };
+enum { FULL_STEPS = 10, MAX_STEPS = 24 };
 static const double LEAST_DEVIATION = 0.03; /* pixels: no row is trusted further, so none rules alone */
 
 typedef struct {
@@ -83,6 +82,9 @@ static bool iterate(Refinement *refinement, Pool *pool, AxisFit *fit, Error *err
         moved =
             fabs(fit->axis.center - axis_column(refinement->axis, fit->axis.row)) +
             fabs(fit->axis.slope - refinement->axis.slope) * (search->rows[search->row_count - 1] - search->rows[0]);
+        /* The weights change with the axis, which can make full steps swing. */
+        if (step >= FULL_STEPS)
+            fit->axis.center = (fit->axis.center + axis_column(refinement->axis, fit->axis.row)) / 2;
         refinement->axis = fit->axis;
     }
     fit->deviation = hypot(fit->deviation, moved);
@@ -91,16 +93,11 @@ static bool iterate(Refinement *refinement, Pool *pool, AxisFit *fit, Error *err
 
 bool refine_axis(const Pairs *pairs, Axis start, Pool *pool, AxisFit *fit, Error *error) {
     const CenterSearch *search = pairs->views->search;
-    const int length = fast_fft_length((int)(2 * fmin(start.center, search->width - 1 - start.center)) + 6);
-    float *signal = fftwf_alloc_real((size_t)length);
-    float complex *spectrum = fftwf_alloc_complex((size_t)length / 2 + 1);
-    Refinement refinement = {{pairs, length, fftwf_plan_dft_r2c_1d(length, signal, spectrum, FFTW_ESTIMATE)},
-                             start,
-                             allocate(search->row_count, sizeof(RowOffset), error)};
-    const bool ok = refinement.offsets && iterate(&refinement, pool, fit, error);
-    fftwf_destroy_plan(refinement.comparison.plan);
-    fftwf_free(signal);
-    fftwf_free(spectrum);
+    const int overlap = (int)(2 * fmin(start.center, search->width - 1 - start.center));
+    Refinement refinement = {{.pairs = pairs}, start, allocate(search->row_count, sizeof(RowOffset), error)};
+    const bool ok = refinement.offsets && fft_create(overlap + 6, &refinement.comparison.fft, error) &&
+                    iterate(&refinement, pool, fit, error);
+    fft_destroy(&refinement.comparison.fft);
     free(refinement.offsets);
     return ok;
 }

@@ -160,3 +160,14 @@ bool pairs_from_seam(const Views *views, Pool *pool, Pairs *pairs, Error *error)
     free(bridge);
     return ok;
 }
+
+void pairs_subtract_mean_view(Pairs *pairs) {
+    const Views *views = pairs->views;
+    const int64_t width = views->search->width;
+    for (int row = 0; row < views->search->row_count; row++)
+        for (int i = 0; i < 2 * (pairs->count + pairs->controls); i++) {
+            float *profile = pairs_profile(pairs, row, i / 2, i % 2);
+            for (int u = 0; u < width; u++)
+                profile[u] -= views->means[row * width + u] - views->stripes[row * width + u];
+        }
+}

@@ -5,6 +5,8 @@
 #include "base/sizes.h"
 #include "center/center.h"
 
+static const double ROUNDING = 1e-5; /* differences below this share of a row's level are rounding errors */
+
 typedef struct {
     double angle; /* from 0, which is the first view after the widest gap, to below 2 pi */
     int view;
@@ -16,7 +18,8 @@ typedef struct {
     double mean_shift; /* views are aligned to it, so a centre found in them is too large by this much */
     float *means;      /* [row][width]: the mean view */
     float *stripes;    /* [row][width]: the part of it that is taken for stripes */
-    float *rounding;   /* [row]: differences below this are rounding errors */
+    float *ceilings;   /* [row]: values are held below this */
+    float *levels;     /* [row]: the largest magnitude in the mean view */
     bool *moves;       /* [row]: something changes with the angle, beyond noise */
 } Views;
 
@@ -26,6 +29,8 @@ void views_close(Views *views);
 
 /* Adds `weight` times the view at `position` in the order to `sum`. `scratch` holds two views. */
 void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum);
+
+bool views_show_motion(const Views *views);
 
 /* Whether the row's mean view is that of a body centred on `center`, rather than of stripes or an uneven beam. */
 bool views_show_centred_body(const Views *views, int row, double center);

@@ -1,0 +1,158 @@
+#include "center/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+
+static const double LEAST_OVERLAP = M_PI / 6; /* of angles with opposites, to count as a full turn */
+static const double LEAST_EVIDENCE = 15, LEAD_OVER_RIVAL = 1.5;
+static const double LEAST_OUTLINE = 0.25, FAIR_OUTLINE = 0.6, GOOD_OUTLINE = 0.75, CLOSE_OUTLINE = 0.95;
+
+typedef struct {
+    const Views *views;
+    Pool *pool;
+    Pairs pairs;
+    float *outlines;
+    bool still; /* the pairs can only match in what does not change with the angle */
+    Finding best;
+} Trial;
+
+static bool shows_centred_body(const Views *views, Axis axis) {
+    for (int row = 0; row < views->search->row_count; row++) {
+        const double center = axis_column(axis, views->search->rows[row]);
+        if (center > 0 && center < views->search->width - 1 && views_show_centred_body(views, row, center)) return true;
+    }
+    return false;
+}
+
+static Verdict judge_fit(const Trial *trial, AxisFit fit, Verdict at_best) {
+    const CenterSearch *search = trial->views->search;
+    if (!isfinite(fit.deviation) || (trial->still && !shows_centred_body(trial->views, fit.axis))) return NO_MATCH;
+    if (fit.deviation > fmax(1.5, search->width / 200.0)) return IMPRECISE;
+    const double match = outline_match(search, trial->outlines, fit.axis);
+    if (match < LEAST_OUTLINE) return NO_MATCH;
+    if (trial->still) return STILL_OUTLINE;
+    return match < GOOD_OUTLINE ? PARTIAL_MATCH : at_best;
+}
+
+/* Refines a peak that is worth it, and keeps the finding if it is the best so far. */
+static bool pursue(Trial *trial, const char *method, Peak peak, Verdict verdict, Error *error) {
+    Finding finding = {verdict, peak, {peak.axis, INFINITY}};
+    if (verdict >= PARTIAL_MATCH) {
+        if (!refine_axis(&trial->pairs, peak.axis, trial->pool, &finding.fit, error)) return false;
+        finding.verdict = judge_fit(trial, finding.fit, verdict);
+    }
+    const double shift = trial->views->mean_shift;
+    log_verbose("centre by %s: peak of %.3g at %.1f, next %.3g at %.1f; refined to %.2f +- %.2f, match %.2f", method,
+                peak.height, peak.axis.center - shift, peak.rival_height, peak.rival_center - shift,
+                finding.fit.axis.center - shift, finding.fit.deviation,
+                outline_match(trial->views->search, trial->outlines, finding.fit.axis));
+    if (finding.verdict > trial->best.verdict ||
+        (finding.verdict == trial->best.verdict && finding.fit.deviation < trial->best.fit.deviation))
+        trial->best = finding;
+    return true;
+}
+
+static Verdict judge_peak(Peak peak, double least_height, Verdict at_best) {
+    if (peak.height < least_height) return NO_MATCH;
+    return peak.height < LEAD_OVER_RIVAL * peak.rival_height ? AMBIGUOUS : at_best;
+}
+
+/* A small detector holds little evidence. It will do if the outline agrees, where the overlap is long. */
+static Verdict judge_details(const Trial *trial, Peak peak) {
+    const CenterSearch *search = trial->views->search;
+    const double match = outline_match(search, trial->outlines, peak.axis);
+    const bool is_central = fabs(2 * peak.axis.center - search->width) < search->width / 2.0;
+    if (peak.height >= LEAST_EVIDENCE || match < FAIR_OUTLINE || !is_central)
+        return judge_peak(peak, LEAST_EVIDENCE, FULL_MATCH);
+    return judge_peak(peak, LEAST_EVIDENCE / 3, match < CLOSE_OUTLINE ? PARTIAL_MATCH : FULL_MATCH);
+}
+
+static bool try_details(Trial *trial, const char *method, Error *error) {
+    Peak peak;
+    return trial->pairs.count == 0 || (find_evidence_peak(&trial->pairs, trial->outlines, trial->pool, &peak, error) &&
+                                       pursue(trial, method, peak, judge_details(trial, peak), error));
+}
+
+/* For a sample whose details changed during the scan, or move too far between views. */
+static bool try_outline(Trial *trial, Error *error) {
+    if (trial->pairs.count == 0 || trial->best.verdict >= STILL_OUTLINE) return true;
+    const Peak peak = find_outline_peak(trial->views->search, trial->outlines);
+    return pursue(trial, "the outline", peak, judge_peak(peak, FAIR_OUTLINE, PARTIAL_MATCH), error);
+}
+
+static int64_t curve_values(const Trial *trial) {
+    return (int64_t)(trial->views->search->row_count + 1) * 2 * trial->views->search->width;
+}
+
+static bool trace_outlines(Trial *trial, Error *error) {
+    free(trial->outlines);
+    trial->outlines = allocate(curve_values(trial), sizeof *trial->outlines, error);
+    return trial->outlines &&
+           (trial->pairs.count == 0 || correlate_outlines(&trial->pairs, trial->pool, trial->outlines, error));
+}
+
+typedef bool (*PairMaker)(const Views *views, Pool *pool, Pairs *pairs, Error *error);
+
+static bool make_pairs(Trial *trial, PairMaker make, Error *error) {
+    free(trial->pairs.profiles);
+    return make(trial->views, trial->pool, &trial->pairs, error) && trace_outlines(trial, error);
+}
+
+/* Broad rings may be symmetric about a false axis. Then what moves points elsewhere. */
+static bool check_moving_part(Trial *trial, Error *error) {
+    if (trial->pairs.count == 0 || trial->best.verdict < PARTIAL_MATCH) return true;
+    Peak peak;
+    pairs_subtract_mean_view(&trial->pairs);
+    if (!trace_outlines(trial, error) || !find_evidence_peak(&trial->pairs, trial->outlines, trial->pool, &peak, error))
+        return false;
+    const CenterSearch *search = trial->views->search;
+    const double found = axis_column(trial->best.fit.axis, peak.axis.row);
+    if (judge_peak(peak, LEAST_EVIDENCE, FULL_MATCH) == FULL_MATCH &&
+        outline_match(search, trial->outlines, peak.axis) > FAIR_OUTLINE &&
+        fabs(peak.axis.center - found) > 3 + search->width / 100.0) {
+        peak.rival_center = found;
+        trial->best = (Finding){.verdict = AMBIGUOUS, .peak = peak};
+    }
+    return true;
+}
+
+static bool try_half_turn(Trial *trial, Error *error) {
+    trial->still = !views_show_motion(trial->views);
+    return make_pairs(trial, pairs_from_opposite_views, error) && try_details(trial, "the end view", error) &&
+           make_pairs(trial, pairs_from_seam, error) && try_details(trial, "the seam", error) &&
+           try_outline(trial, error) && check_moving_part(trial, error);
+}
+
+/* The whole outline must agree too, since a wobbling edge resembles its own mirror image. But rings spoil it, so a
+ * close match of the moving part alone can stand in. */
+static bool keep_moving_part(Trial *trial, Error *error) {
+    float *whole = trial->outlines;
+    trial->outlines = NULL;
+    pairs_keep_moving_part(&trial->pairs);
+    const bool ok = trace_outlines(trial, error);
+    for (int64_t i = 0; ok && i < curve_values(trial); i++)
+        trial->outlines[i] = fmaxf(whole[i], 1 - 4 * (1 - trial->outlines[i]));
+    free(whole);
+    return ok;
+}
+
+static bool try_full_turn(Trial *trial, Error *error) {
+    if (!make_pairs(trial, pairs_from_opposite_views, error) || !keep_moving_part(trial, error) ||
+        !try_details(trial, "what moves in opposite views", error))
+        return false;
+    if (trial->best.verdict >= PARTIAL_MATCH) return true;
+    trial->still = true;
+    return make_pairs(trial, pairs_from_opposite_views, error) && try_details(trial, "opposite views", error);
+}
+
+bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) {
+    Trial trial = {.views = views, .pool = pool, .best.fit.deviation = INFINITY};
+    const bool is_full_turn = opposite_views_span(views) >= LEAST_OVERLAP;
+    const bool ok = is_full_turn ? try_full_turn(&trial, error) : try_half_turn(&trial, error);
+    free(trial.pairs.profiles);
+    free(trial.outlines);
+    *best = trial.best;
+    return ok;
+}

@@ -1,0 +1,19 @@
+/* Tries the methods that the angles allow, and judges what each finds. docs/center.md explains both. */
+#ifndef RECON_CENTER_TRIAL_H
+#define RECON_CENTER_TRIAL_H
+
+#include "center/axis.h"
+
+/* From worst to best. The last three give a centre. */
+typedef enum { NO_MATCH, AMBIGUOUS, IMPRECISE, STILL_OUTLINE, PARTIAL_MATCH, FULL_MATCH } Verdict;
+
+/* Its columns include the views' mean shift. */
+typedef struct {
+    Verdict verdict;
+    Peak peak;
+    AxisFit fit;
+} Finding;
+
+bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) MUST_CHECK;
+
+#endif
