@@ -15,6 +15,9 @@ typedef struct {
     bool sharded;             /* --shard was given */
     bool restart;
     bool dry_run; /* every check is made, and nothing is created, locked or removed */
+    /* Scan.views_fingerprint. With it, other flats, darks or angles count as other parameters, which output.overwrite
+     * may replace; with NULL they make another scan. */
+    const char *views_fingerprint;
 } OutputRequest;
 
 /* Values that all shards and resumed runs must share. NAN where the run has no use for one. */
