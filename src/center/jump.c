@@ -27,7 +27,10 @@ static Bin describe_bin(const Direction *order, const Seam *seam, int side, int 
     for (int places = first; places < stop; places++) {
         const double t = 2 * distance_to_seam(order, seam, side, places) / reach;
         double power = 1;
-        for (int term = 0; term + 1 < terms; term++, power *= t) described.terms[term] += power / described.views;
+        for (int term = 0; term + 1 < terms; term++) {
+            described.terms[term] += power / described.views;
+            power *= t;
+        }
     }
     described.terms[terms - 1] = side ? -0.5 : 0.5;
     return described;

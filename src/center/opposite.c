@@ -93,13 +93,21 @@ static bool pair_row(void *context, int row, int thread, Error *error) {
     return true;
 }
 
-bool pairs_from_opposite_views(const Views *views, Pool *pool, Pairs *pairs, Error *error) {
+static bool pair_up(const Views *views, int most, Pool *pool, Pairs *pairs, Error *error) {
     double span;
     Pairing pairing = {.pairs = pairs, .widest_step = widest_step(views)};
     pairing.matched = count_matched(views, pairing.widest_step, &span);
-    *pairs = (Pairs){.views = views, .count = min_int(pairing.matched, MAX_PAIRS)};
+    *pairs = (Pairs){.views = views, .count = min_int(pairing.matched, most)};
     return pairs->count == 0 ||
            (pairs_allocate(pairs, error) && pool_run(pool, views->search->row_count, pair_row, &pairing, error));
+}
+
+bool pairs_from_opposite_views(const Views *views, Pool *pool, Pairs *pairs, Error *error) {
+    return pair_up(views, MAX_PAIRS, pool, pairs, error);
+}
+
+bool pairs_from_opposite_means(const Views *views, Pool *pool, Pairs *pairs, Error *error) {
+    return pair_up(views, 1, pool, pairs, error);
 }
 
 void pairs_keep_moving_part(Pairs *pairs) {

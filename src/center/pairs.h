@@ -29,6 +29,9 @@ static inline bool pairs_allocate(Pairs *pairs, Error *error) {
 /* opposite.c: views half a turn apart. The count is 0 if there are none. */
 bool pairs_from_opposite_views(const Views *views, Pool *pool, Pairs *pairs, Error *error) MUST_CHECK;
 
+/* The same as a single pair, for a sample that looks alike from every side. */
+bool pairs_from_opposite_means(const Views *views, Pool *pool, Pairs *pairs, Error *error) MUST_CHECK;
+
 /* The range of angles, up to pi, whose opposites were recorded too. */
 double opposite_views_span(const Views *views);
 

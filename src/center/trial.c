@@ -144,7 +144,7 @@ static bool try_full_turn(Trial *trial, Error *error) {
         return false;
     if (trial->best.verdict >= PARTIAL_MATCH) return true;
     trial->still = true;
-    return make_pairs(trial, pairs_from_opposite_views, error) && try_details(trial, "opposite views", error);
+    return make_pairs(trial, pairs_from_opposite_means, error) && try_details(trial, "the mean view", error);
 }
 
 bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) {
