@@ -1,7 +1,6 @@
 # The generator of analytic scans.
 all: $(BUILD)/recon-sample
 
-$(BUILD)/recon-sample: $(patsubst %.c,$(BUILD)/%.o,$(wildcard samples/*.c)) \
-		$(patsubst %,$(BUILD)/src/base/%.o,error io pool sizes stop)
+$(BUILD)/recon-sample: $(patsubst %.c,$(BUILD)/%.o,$(wildcard samples/*.c)) $(BUILD)/librecon.a
 	@echo "  LINK  $@"
-	@$(LINK) $^ $(shell pkg-config --silence-errors --libs hdf5 libtiff-4) -lm -pthread -o $@
+	@$(LINK) $^ $(LIBRARIES) -o $@

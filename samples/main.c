@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/stop.h"
 #include "options.h"
+#include "params/params.h"
 
 static bool has_extension(const char *path, const char *short_form, const char *long_form) {
     const char *dot = strrchr(path, '.');
@@ -26,18 +27,28 @@ static bool finish_file(FILE *file, const char *path, Error *error) {
     return FAIL(error, STATUS_FAILED, "cannot write %s: %s", path, io_failure());
 }
 
-static void print_parameters(FILE *file, const Sample *sample, const char *name, bool is_series) {
+static bool print_path(FILE *file, const char *key, const char *name, const char *pattern, Error *error) {
+    char path[MAX_PATH_BYTES];
+    char *quoted = path_format(path, error, "./%s%s", name, pattern) ? params_quote(path, error) : NULL;
+    if (!quoted) return false;
+    fprintf(file, "%s = %s\n", key, quoted);
+    free(quoted);
+    return true;
+}
+
+static bool print_parameters(FILE *file, const Sample *sample, const char *name, bool is_series, Error *error) {
     fprintf(file, "# A scan from recon-sample: %d views of %d rows and %d columns over %g degrees.\n\n[input]\n",
             sample->views, sample->rows, sample->width, sample->span_deg);
-    if (is_series)
-        fprintf(file,
-                "path = \"%s/view_*.tif\"\nflats = \"%s/flat_*.tif\"\ndarks = \"%s/dark_*.tif\"\n"
-                "angle_step_deg = %.17g\n",
-                name, name, name, sample_angle_deg(sample, 1));
-    else
-        fprintf(file, "path = \"%s\"\n", name);
+    if (!print_path(file, "path", name, is_series ? "/view_*.tif" : "", error)) return false;
+    if (is_series) {
+        if (!print_path(file, "flats", name, "/flat_*.tif", error) ||
+            !print_path(file, "darks", name, "/dark_*.tif", error))
+            return false;
+        fprintf(file, "angle_step_deg = %.17g\n", sample_angle_deg(sample, 1));
+    }
     fprintf(file, "\n[geometry]\n# The true centre. Without this line, recon finds it.\ncenter = %.10g\n",
             sample->center);
+    return true;
 }
 
 static bool write_scan(const Options *options, Error *error) {
@@ -53,8 +64,8 @@ static bool write_scan(const Options *options, Error *error) {
     pool_destroy(pool);
     if (!ok) return false;
     FILE *file = fopen(parameters, "w");
-    if (file) print_parameters(file, &options->sample, slash ? slash + 1 : scan, is_series);
-    if (!finish_file(file, parameters, error)) return false;
+    const bool printed = file && print_parameters(file, &options->sample, slash ? slash + 1 : scan, is_series, error);
+    if (!finish_file(file, parameters, error) || !printed) return false;
     fprintf(stderr, "Wrote %s. Reconstruct it with: recon %s\n", scan, parameters);
     return true;
 }
