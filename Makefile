@@ -1,9 +1,11 @@
-# `make` builds and installs nothing. `make demo` and `make test` also install what is missing.
+# Plain `make` only builds. `make demo`, `make test` and `make lint` first install what is missing.
+# docs/install.md lists every target; each file under mk/ holds a few, with their variables.
 VERSION := $(shell cat VERSION)
 BUILD ?= build
 
 .PHONY: all clean
 all: $(BUILD)/recon
+	@$(if $(NVCC),:,echo "Built without nvcc: this recon runs on the CPU only.")
 
 include mk/build.mk
 include $(filter-out mk/build.mk,$(wildcard mk/*.mk))
