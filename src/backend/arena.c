@@ -7,7 +7,7 @@ static void release_from(Arena *arena, int first) {
         void *memory = arena->buffers[arena->held - 1].memory;
         const int64_t bytes = arena->buffers[arena->held - 1].bytes;
         if (arena->staging) {
-            arena->device->backend->unpin(arena->device, memory);
+            if (!arena->device->backend->on_host) arena->device->backend->unpin(arena->device, memory);
             pages_release(memory, bytes);
         } else {
             arena->device->backend->release(arena->device, memory, bytes);
@@ -59,6 +59,10 @@ void *arena_copy(Arena *arena, const void *values, int64_t bytes) {
     if (memory && bytes > 0)
         arena->failed = !arena->device->backend->transfer(arena->device, memory, values, bytes, &arena->error);
     return memory;
+}
+
+const float *arena_taps(Arena *arena, const Taps *taps) {
+    return arena_copy(arena, taps->values, (2 * taps->radius + 1) * (int64_t)sizeof(float));
 }
 
 void *arena_zeros(Arena *arena, int64_t bytes) {

@@ -28,6 +28,7 @@ void *arena_take(Arena *arena, int64_t bytes);
 
 /* The same, holding a copy of host memory. */
 void *arena_copy(Arena *arena, const void *values, int64_t bytes);
+const float *arena_taps(Arena *arena, const Taps *taps);
 void *arena_zeros(Arena *arena, int64_t bytes);
 
 /* `capacity` planes of floats, with lines `pitch` apart. */

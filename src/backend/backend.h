@@ -54,7 +54,7 @@ struct Backend {
     int64_t (*free_bytes)(Device *device);
     void *(*allocate)(Device *device, int64_t bytes, Error *error);
     void (*release)(Device *device, void *memory, int64_t bytes);
-    /* Makes host memory quick to copy from and to. Failing to is no error. */
+    /* Makes host memory quick to copy from and to. Failing to is no error. NULL on the host. */
     void (*pin)(Device *device, void *memory, int64_t bytes);
     void (*unpin)(Device *device, void *memory);
 
@@ -65,8 +65,8 @@ struct Backend {
     bool (*transfer)(Device *device, void *to, const void *from, int64_t bytes, Error *error);
     bool (*clear)(Device *device, void *memory, int64_t bytes, Error *error);
     bool (*upload)(Device *device, const Copy *copy, Error *error);
-    /* After the fence; complete on return. Not needed on the host. */
-    bool (*download)(Device *device, int fence, void *to, const void *from, int64_t bytes, Error *error);
+    /* Outside the lanes, and complete on return. NULL on the host. */
+    bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Error *error);
     bool (*signal)(Device *device, Lane lane, int fence, Error *error);
     bool (*follow)(Device *device, Lane lane, int fence, Error *error);
     bool (*wait)(Device *device, int fence, Error *error);

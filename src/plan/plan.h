@@ -90,6 +90,9 @@ Plan *plan_create(const Settings *settings, const Scan *scan, Pool *pool, Error 
 bool plan_set_center(Plan *plan, const Settings *given, double center, Error *error) MUST_CHECK;
 void plan_destroy(Plan *plan);
 
+/* From raw rows straight to line integrals, with the host's copy of the flats' mix. */
+NormaliseJob normalise_job(const Plan *plan, Extent extent, Planes raw, Planes references, Planes out);
+
 /* How far denoising reaches along x, y or z (0 to 2), in pixels. */
 int plan_denoise_reach(const Plan *plan, int axis);
 

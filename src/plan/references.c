@@ -156,3 +156,19 @@ bool plan_references(Plan *plan, Pool *pool, Error *error) {
     }
     return ok && group_series(plan, error);
 }
+
+NormaliseJob normalise_job(const Plan *plan, Extent extent, Planes raw, Planes references, Planes out) {
+    const Scan *scan = plan->scan;
+    return (NormaliseJob){.extent = extent,
+                          .raw = raw,
+                          .references = references,
+                          .out = out,
+                          .flat_mix = plan->references.mix,
+                          .type = scan->frames[FRAMES_VIEWS].type,
+                          .values = scan->values,
+                          .to_line_integrals = true,
+                          .min_transmission = (float)plan->settings.correction.min_transmission,
+                          .detector_rows = {0, scan->rows},
+                          .detector_columns = scan->columns,
+                          .first_column = plan->selection.first_column};
+}

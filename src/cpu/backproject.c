@@ -1,0 +1,138 @@
+/* Backprojection, a tile of pixels at a time, with the slices as vector lanes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/device.h"
+
+/* The bins that a tile reads of one group of views stay in the L1 cache. */
+enum { TILE = 32, GROUP_VIEWS = 8 };
+
+typedef float TileSums[TILE][TILE][LANES];
+
+typedef struct {
+    const float *bins; /* the first that the tile reads */
+    float corner, dx, dy;
+} TileRay;
+
+typedef struct {
+    int count;
+    float blend; /* 1 interpolates; 0 takes the bin below */
+    TileRay rays[GROUP_VIEWS];
+    const float *upcoming[GROUP_VIEWS];
+} ViewGroup;
+
+#define KERNEL add_views_portable
+#define TARGET
+#define VECTOR_FLOATS 4
+#include "cpu/backproject_kernel.h"
+
+#ifdef __x86_64__
+#define KERNEL add_views_avx2
+#define TARGET __attribute__((target("avx2")))
+#define VECTOR_FLOATS 8
+#include "cpu/backproject_kernel.h"
+
+#define KERNEL add_views_avx512
+#define TARGET __attribute__((target("avx512f")))
+#define VECTOR_FLOATS 16
+#include "cpu/backproject_kernel.h"
+#endif
+
+typedef struct {
+    const char *name;
+    void (*add_views)(TileSums sums, const ViewGroup *group);
+} Kernel;
+
+static Kernel choose_kernel(void) {
+#ifdef __x86_64__
+    const char *limit = getenv("RECON_CPU_VECTORS");
+    const bool portable = limit && strcmp(limit, "portable") == 0, avx2 = limit && strcmp(limit, "avx2") == 0;
+    if (!portable && !avx2 && __builtin_cpu_supports("avx512f")) return (Kernel){"avx512", add_views_avx512};
+    if (!portable && __builtin_cpu_supports("avx2")) return (Kernel){"avx2", add_views_avx2};
+#endif
+    return (Kernel){"portable", add_views_portable};
+}
+
+const char *cpu_vector_name(void) {
+    return choose_kernel().name;
+}
+
+/* Tiles lie on a grid from the region's corner, so that a pixel's sum does not depend on the window. */
+typedef struct {
+    const Chunk *chunk;
+    Kernel kernel;
+    Window grid;
+} Tiles;
+
+static TileRay tile_ray(const Chunk *chunk, int view, int x, int y) {
+    const Plan *plan = chunk->device->plan;
+    const Ray *ray = &plan->geometry.rays[view];
+    const double nearest = plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST ? 0.5 : 0;
+    const double position = ray->origin + x * ray->dx + y * ray->dy + nearest;
+    const int first = (int)(position + (TILE - 1) * ((ray->dx < 0 ? ray->dx : 0) + (ray->dy < 0 ? ray->dy : 0)) - 0.01);
+    const int64_t bin = (int64_t)(view - chunk->views.first) * (plan->geometry.bins + 2 * BIN_MARGIN) + first;
+    return (TileRay){chunk->device->filtered + bin * LANES, (float)(position - first), (float)ray->dx, (float)ray->dy};
+}
+
+static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
+    const Chunk *chunk = tiles->chunk;
+    const int count = span_length(chunk->views);
+    TileRay rays[CHUNK_VIEWS];
+    for (int i = 0; i < count; i++) rays[i] = tile_ray(chunk, chunk->views.first + i, x, y);
+    ViewGroup group = {.blend = chunk->device->plan->settings.reconstruction.interpolation == INTERPOLATION_LINEAR};
+    for (int first = 0; first < count; first += GROUP_VIEWS) {
+        group.count = min_int(GROUP_VIEWS, count - first);
+        for (int i = 0; i < group.count; i++) {
+            group.rays[i] = rays[first + i];
+            group.upcoming[i] = rays[min_int(first + i + GROUP_VIEWS, count - 1)].bins;
+        }
+        tiles->kernel.add_views(sums, &group);
+    }
+}
+
+/* Between chunks the sums wait in the slices, so views are always added in plain order. */
+static void exchange_sums(const Chunk *chunk, Window pixels, TileSums sums, bool store) {
+    const Window window = chunk->job->window;
+    const Circle *circle = &chunk->device->plan->geometry.computed;
+    const bool masking = chunk->views.end == chunk->device->plan->selection.views;
+    for (int y = pixels.y.first; y < pixels.y.end; y++)
+        for (int lane = 0; lane < span_length(chunk->slices); lane++) {
+            float *line = line_of(&chunk->job->out, chunk->slices.first + lane, y - window.y.first);
+            for (int x = pixels.x.first; x < pixels.x.end; x++) {
+                float *sum = &sums[(unsigned)y % TILE][(unsigned)x % TILE][lane];
+                if (store)
+                    line[x - window.x.first] = masking && !in_circle(circle, x, y) ? 0 : *sum;
+                else
+                    *sum = line[x - window.x.first];
+            }
+        }
+}
+
+static bool backproject_tile(void *context, int tile, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Tiles *tiles = context;
+    const Chunk *chunk = tiles->chunk;
+    const Window window = chunk->job->window;
+    const int x = (tiles->grid.x.first + tile % span_length(tiles->grid.x)) * TILE;
+    const int y = (tiles->grid.y.first + tile / span_length(tiles->grid.x)) * TILE;
+    const Window pixels = {{max_int(x, window.x.first), min_int(x + TILE, window.x.end)},
+                           {max_int(y, window.y.first), min_int(y + TILE, window.y.end)}};
+    /* A tile with no pixel to compute would read beyond the margins. */
+    const bool has_work = touches_circle(&chunk->device->plan->geometry.computed, pixels);
+    if (!has_work && chunk->views.first > 0) return true;
+    _Alignas(64) TileSums sums = {0};
+    if (chunk->views.first > 0) exchange_sums(chunk, pixels, sums, false);
+    if (has_work) add_chunk(tiles, x, y, sums);
+    exchange_sums(chunk, pixels, sums, true);
+    return true;
+}
+
+bool cpu_backproject_chunk(Chunk *chunk, Error *error) {
+    const Window window = chunk->job->window;
+    Tiles tiles = {chunk,
+                   choose_kernel(),
+                   {{window.x.first / TILE, divide_up(window.x.end, TILE)},
+                    {window.y.first / TILE, divide_up(window.y.end, TILE)}}};
+    return pool_run(chunk->device->pool, span_length(tiles.grid.x) * span_length(tiles.grid.y), backproject_tile,
+                    &tiles, error);
+}

@@ -1,0 +1,41 @@
+/* recon: parallel-beam tomographic reconstruction. */
+#include <signal.h>
+
+#include "base/io.h"
+#include "base/stop.h"
+#include "run/batch.h"
+
+static Status report(const Error *error) {
+    log_error(error);
+    return error->status;
+}
+
+static Status obey(const Command *command) {
+    log_set_level(command->level);
+    if (command->action == ACTION_HELP) command_print_help(stdout);
+    if (command->action == ACTION_VERSION) printf("recon %s\n", RECON_VERSION);
+    if (command->action == ACTION_HELP || command->action == ACTION_VERSION) return STATUS_OK;
+    Error error;
+    Workshop *workshop = workshop_create(&command->shard, &error);
+    const Status status = workshop ? batch_run(workshop, command) : report(&error);
+    workshop_destroy(workshop);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    stop_install_handlers();
+    Error error;
+    Command command;
+    Status status = command_parse(argc, argv, &command, &error) ? obey(&command) : report(&error);
+    command_free(&command);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_OK) {
+        error_set(&error, STATUS_FAILED, "cannot write to standard output: %s", io_failure());
+        status = report(&error);
+    }
+    /* Dying by the signal tells the shell or the scheduler what happened. */
+    if (stop_signal()) {
+        signal(stop_signal(), SIG_DFL);
+        raise(stop_signal());
+    }
+    return (int)status;
+}

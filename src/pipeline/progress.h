@@ -1,0 +1,24 @@
+/* A bar with rate and time left on a terminal; a few plain lines in a log. */
+#ifndef RECON_PIPELINE_PROGRESS_H
+#define RECON_PIPELINE_PROGRESS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    bool shown, on_terminal;
+    int slices, tiles;
+    int64_t done; /* tiles of slices */
+    double started, last_shown;
+    int last_tenth;
+} Progress;
+
+void progress_begin(Progress *progress, bool shown, int slices, int tiles);
+
+/* One tile of one slice is done. From any thread. */
+void progress_advance(Progress *progress);
+void progress_end(Progress *progress);
+
+#endif

@@ -1,0 +1,61 @@
+#include "pipeline/schedule.h"
+
+#include "pipeline/chain.h"
+
+void schedule_init(Schedule *schedule, const Plan *plan, const Span *ranges, int range_count, int workers) {
+    *schedule = (Schedule){.plan = plan, .ranges = ranges, .range_count = range_count};
+    pthread_mutex_init(&schedule->lock, NULL);
+    int slices = 0;
+    for (int i = 0; i < range_count; i++) slices += span_length(ranges[i]);
+    schedule->halo = plan_denoise_reach(plan, 2) +
+                     (plan->corrections.phase_margin + plan->corrections.unsharp.radius) / plan->selection.row_step;
+    schedule->share = max_int(divide_up(slices, workers), max_int(schedule->halo, 1));
+}
+
+static bool take_fresh_range(Schedule *schedule, Span *kept) {
+    if (schedule->next_range == schedule->range_count) return false;
+    const Span range = schedule->ranges[schedule->next_range];
+    kept->first = max_int(range.first, schedule->next_slice);
+    kept->end = schedule->next_slice = min_int(kept->first + schedule->share, range.end);
+    if (kept->end == range.end) schedule->next_range++;
+    return true;
+}
+
+static bool steal_range(Schedule *schedule, int slab, Span *kept) {
+    int victim = 0, most = 0;
+    for (int i = 0; i < MAX_WORKERS; i++) {
+        const Span own = schedule->workers[i].kept;
+        const int left = schedule->workers[i].busy ? own.end - max_int(own.first, schedule->workers[i].next) : 0;
+        if (left <= most) continue;
+        most = left;
+        victim = i;
+    }
+    const int taken = most - round_up(divide_up(most, 2), slab);
+    if (taken <= 2 * schedule->halo) return false;
+    Span *own = &schedule->workers[victim].kept;
+    *kept = (Span){own->end - taken, own->end};
+    own->end = kept->first;
+    return true;
+}
+
+Step schedule_next(Schedule *schedule, int worker, int slab) {
+    pthread_mutex_lock(&schedule->lock);
+    Span *kept = &schedule->workers[worker].kept;
+    int *next = &schedule->workers[worker].next;
+    bool *busy = &schedule->workers[worker].busy;
+    if (!*busy && (take_fresh_range(schedule, kept) || steal_range(schedule, slab, kept))) {
+        *next = slices_with_halo(schedule->plan, *kept).first;
+        *busy = true;
+    }
+    Step step = {0};
+    if (*busy) {
+        const Span volume = slices_with_halo(schedule->plan, *kept);
+        step.slices = (Span){*next, min_int(*next + slab, volume.end)};
+        *next = step.slices.end;
+        *busy = *next < volume.end;
+        step.volume = (Span){volume.first, *busy ? INT_MAX : volume.end};
+        step.kept = *kept;
+    }
+    pthread_mutex_unlock(&schedule->lock);
+    return step;
+}

@@ -1,0 +1,33 @@
+/* Shares ranges of slices among workers. Each works up its own range; one that runs out takes the upper half of what
+ * another has left, when that is worth the halos. */
+#ifndef RECON_PIPELINE_SCHEDULE_H
+#define RECON_PIPELINE_SCHEDULE_H
+
+#include <pthread.h>
+
+#include "plan/plan.h"
+
+typedef struct {
+    Span slices; /* to reconstruct, at most a slab; empty when there is no more work */
+    Span volume; /* the range with its halos; the end is INT_MAX before the last step */
+    Span kept;   /* of the range. A thief may lower its end later, but never below slices.end */
+} Step;
+
+typedef struct {
+    pthread_mutex_t lock;
+    const Plan *plan;
+    const Span *ranges;
+    int range_count, next_range, next_slice;
+    int share; /* the longest piece of a range that a worker is handed */
+    int halo;
+    struct {
+        Span kept;
+        int next;
+        bool busy;
+    } workers[MAX_WORKERS];
+} Schedule;
+
+void schedule_init(Schedule *schedule, const Plan *plan, const Span *ranges, int range_count, int workers);
+Step schedule_next(Schedule *schedule, int worker, int slab);
+
+#endif

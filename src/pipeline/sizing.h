@@ -1,0 +1,27 @@
+/* Fits the work into the memory caps: slabs, tiles, bands and writers. No choice made here changes the result, except
+ * for the height of Paganin's blocks. */
+#ifndef RECON_PIPELINE_SIZING_H
+#define RECON_PIPELINE_SIZING_H
+
+#include "pipeline/pipeline.h"
+#include "pipeline/stream.h"
+
+typedef struct {
+    StreamSize stream; /* a slab of 0 leaves the worker out */
+    int band_rows;     /* 0 for none */
+    int64_t device_bytes, host_bytes;
+} WorkerSize;
+
+typedef struct {
+    int tile_width, tile_height, tiles;
+    int writers;
+    bool cached; /* the cache has every row needed */
+    int64_t shared_host_bytes;
+    WorkerSize workers[MAX_WORKERS];
+} Sizing;
+
+/* `device_limits` are extra caps, one per worker: what is left to try after an allocation has failed. */
+bool sizing_choose(const Work *work, const Resources *resources, const int64_t *device_limits, Sizing *sizing,
+                   Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,17 @@
+/* This process's share of the node, when `ranks` processes of the job run on it. */
+#ifndef RECON_RUN_MACHINE_H
+#define RECON_RUN_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Within the affinity mask and the cgroup's quota. */
+int machine_threads(int ranks);
+
+/* A part of what is free and of the cgroup's limit. The rest is left to the page cache and the libraries. */
+int64_t machine_memory(int ranks);
+
+/* Whether the launcher shows each rank only its own GPUs. */
+bool machine_gpus_are_private(void);
+
+#endif

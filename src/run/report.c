@@ -1,0 +1,55 @@
+#include "run/report.h"
+
+#include "base/log.h"
+
+VolumeShape volume_shape(const Plan *plan) {
+    const Selection *selection = &plan->selection;
+    return (VolumeShape){.slices = selection->slices,
+                         .height = plan->geometry.height,
+                         .width = plan->geometry.width,
+                         .first_row = selection->slice_rows[0],
+                         .row_step = selection->row_step,
+                         .voxel_size_um = plan->settings.geometry.pixel_size_um * selection->binning};
+}
+
+static const char *acquisition(const Plan *plan) {
+    return plan->geometry.overlap.direction != 0 ? ", half acquisition" : "";
+}
+
+void report_start(const Plan *plan, int slices_to_do) {
+    const int slices = plan->selection.slices;
+    char part[32] = "";
+    if (slices_to_do < slices) snprintf(part, sizeof part, "%d of ", slices_to_do);
+    log_info("reconstructing %s%d slices of %d x %d from %d views, centre %.2f%s", part, slices, plan->geometry.width,
+             plan->geometry.height, plan->selection.views, plan->settings.geometry.center, acquisition(plan));
+}
+
+void report_plan(const Plan *plan, int slices_to_do, FILE *stream) {
+    const Selection *selection = &plan->selection;
+    const Geometry *geometry = &plan->geometry;
+    const int64_t slice_bytes = (int64_t)geometry->width * geometry->height * voxel_bytes(plan->settings.output.type);
+    fprintf(stream, "input        %s\n", plan->settings.input.path);
+    fprintf(stream, "sinograms    %d views of %d columns, binning %d\n", selection->views, selection->width,
+            selection->binning);
+    fprintf(stream, "centre       %.2f%s\n", plan->settings.geometry.center, acquisition(plan));
+    fprintf(stream, "volume       %d slices of %d x %d, %d to do\n", selection->slices, geometry->width,
+            geometry->height, slices_to_do);
+    fprintf(stream, "output       %s\n", plan->settings.output.path);
+    fprintf(stream, "disk         %s\n", format_bytes(slice_bytes * slices_to_do).text);
+}
+
+void report_events(const Plan *plan, int slices, const int64_t events[EVENT_KINDS]) {
+    const Selection *selection = &plan->selection;
+    const double binned = (double)slices * selection->views * selection->width,
+                 pixels = binned * selection->binning * selection->binning;
+    if (events[EVENT_FILLED])
+        log_warning("%lld bad pixels (%.2g%% of those in all views) were filled from their neighbours",
+                    (long long)events[EVENT_FILLED], 100 * (double)events[EVENT_FILLED] / pixels);
+    if (events[EVENT_UNFILLABLE])
+        log_warning("%lld bad pixels (%.2g%%) have no good neighbour and were taken as open beam; leave them out with "
+                    "input.rows, input.columns or input.exclude",
+                    (long long)events[EVENT_UNFILLABLE], 100 * (double)events[EVENT_UNFILLABLE] / pixels);
+    if (events[EVENT_LIMITED])
+        log_warning("%lld pixels (%.2g%%) are opaque and were held at correction.min_transmission, which makes streaks",
+                    (long long)events[EVENT_LIMITED], 100 * (double)events[EVENT_LIMITED] / binned);
+}
