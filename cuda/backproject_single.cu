@@ -1,0 +1,88 @@
+// Backprojection in float32. A thread sums 2 x 2 pixels of 16 slices: its pixels read at most 4 bins of a view, so
+// each value loaded from shared memory serves four sums.
+#include "reconstruct.cuh"
+
+namespace {
+
+constexpr int TILE = 32, THREADS = 256, STEP_VIEWS = THREADS / 32, QUADS = SINGLE_LANES / 4;
+constexpr int TILE_BINS = 48; // 30 sqrt(2) + 1.01 + 4
+using Tile = Tiles<TILE, TILE>;
+using ViewBins = float4[QUADS][TILE_BINS + 2]; // the padding puts the quads of a bin in different banks
+
+template <bool NEAREST>
+__device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, int2 pixel, const ViewBins &bins) {
+    const float corner = fmaf((float)pixel.y, ray.y, fmaf((float)pixel.x, ray.x, ray.z));
+    const float first_bin = __fadd_rd(corner + fminf(ray.x, 0) + fminf(ray.y, 0), FLOOR_MAGIC);
+    const float first = corner - (first_bin - FLOOR_MAGIC);
+    float positions[4] = {first, first + ray.x, first + ray.y, first + ray.x + ray.y};
+    if (NEAREST)
+        for (float &position : positions) position = floorf(position + 0.5f);
+#pragma unroll
+    for (int bin = 0; bin < 4; bin++) {
+        float weights[4];
+#pragma unroll
+        for (int i = 0; i < 4; i++) weights[i] = __saturatef(1 - fabsf(positions[i] - (float)bin));
+#pragma unroll
+        for (int quad = 0; quad < QUADS; quad++) {
+            const float4 value = bins[quad][(__float_as_int(first_bin) & 0xff) + bin];
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                float4 &sum = sums[i][quad];
+                sum = {fmaf(weights[i], value.x, sum.x), fmaf(weights[i], value.y, sum.y),
+                       fmaf(weights[i], value.z, sum.z), fmaf(weights[i], value.w, sum.w)};
+            }
+        }
+    }
+}
+
+template <bool NEAREST> __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant__ Chunk chunk) {
+    __shared__ ViewBins bins[STEP_VIEWS];
+    __shared__ float4 rays[THREADS];
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, group = blockIdx.y, views = span_length(chunk.slots);
+    const int2 corner = Tile::corner(chunk.job.window, blockIdx.x);
+    // Eight lanes load together; as 4 x 2 threads they stay within 8 bins, and so clear of bank conflicts.
+    const int2 pixel = {2 * (warp % 4 * 4 + lane % 4), 2 * (warp / 4 * 8 + lane / 4)};
+    float4 sums[4][QUADS] = {};
+    for (int first = Tile::has_work(chunk, corner) ? 0 : views; first < views; first += STEP_VIEWS) {
+        __syncthreads();
+        if (first % THREADS == 0) {
+            if (first + (int)threadIdx.x < views)
+                rays[threadIdx.x] = Tile::ray(chunk.rays[chunk.slots.first + first + threadIdx.x], corner);
+            __syncthreads();
+        }
+        const int64_t first_bin =
+            ((int64_t)group * views + first + warp) * chunk.bins + __float_as_int(rays[first % THREADS + warp].w);
+        const float4 *from = static_cast<const float4 *>(chunk.packed) + first_bin * QUADS;
+#pragma unroll
+        for (int i = 0; i < TILE_BINS * QUADS; i += 32)
+            bins[warp][lane % QUADS][(i + lane) / QUADS] = __ldg(from + i + lane);
+        __syncthreads();
+#pragma unroll 2
+        for (int view = 0; view < STEP_VIEWS; view++)
+            add_view<NEAREST>(sums, rays[first % THREADS + view], pixel, bins[view]);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const int x = corner.x + pixel.x + i % 2, y = corner.y + pixel.y + i / 2;
+        if (!in_window(chunk.job.window, x, y)) continue;
+        const bool inside = in_circle(&chunk.circle, x, y);
+#pragma unroll
+        for (int within = 0; within < SINGLE_LANES; within++) {
+            const int slice = group * SINGLE_LANES + within;
+            const float4 quad = sums[i][within / 4];
+            const float sum = within % 4 == 0 ? quad.x : within % 4 == 1 ? quad.y : within % 4 == 2 ? quad.z : quad.w;
+            if (slice < span_length(chunk.job.slices))
+                store_sum(chunk, pixel_address(chunk, slice, x, y), inside, sum * chunk.scale);
+        }
+    }
+}
+
+} // namespace
+
+bool backproject_single(CudaDevice *device, const Chunk &chunk, Error *error) {
+    const bool nearest = device->plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST;
+    const dim3 grid(Tile::count(chunk.job.window), divide_up(span_length(chunk.job.slices), SINGLE_LANES));
+    (nearest ? backproject<true> : backproject<false>)<<<grid, THREADS, 0, device->stream()>>>(chunk);
+    KERNEL_TRY("backproject_single");
+    return true;
+}

@@ -1,0 +1,289 @@
+// Backprojection as a matrix product on tensor cores (sm_80 and later).
+//
+// In a parallel beam all slices have the same interpolation weights. The 16 pixels of a 4 x 4 patch read at most 8 bins
+// of a view, so for two views
+//     sums[16 pixels][slices] += weights[16 pixels][2 x 8 bins] * filtered[2 x 8 bins][slices]
+// is one m16n8k16 product per 8 slices. The weights are made in registers. The limit is the rate at which shared memory
+// delivers the bins, so patches that can use the same 8 bins load them once.
+#include "reconstruct.cuh"
+
+#include <cuda_fp16.h>
+
+namespace {
+
+#ifndef X_WY
+#define X_WY 3
+#endif
+#ifndef X_UNROLL
+#define X_UNROLL 2
+#endif
+constexpr int WARPS_X = 4, WARPS_Y = X_WY, WARPS = WARPS_X * WARPS_Y; // of 8 x 8 pixels each
+constexpr int TILE_X = 8 * WARPS_X, TILE_Y = 8 * WARPS_Y;
+constexpr int TILE_BINS = 43; // the patches' corners span hypot(28, 20) bins and start up to 1.01 in; each reads 8
+constexpr int RAYS_AT_ONCE = 64, STATIC_BYTES = 2 * RAYS_AT_ONCE * sizeof(float4) + 64;
+using Tile = Tiles<TILE_X, TILE_Y>;
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+
+__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
+    return (uint32_t)__cvta_generic_to_shared(pointer);
+}
+
+// Two stages of views in shared memory: one is loaded while the other is read.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+struct Loader {
+    uint32_t barriers;
+
+    __device__ Loader(uint64_t *storage, int views) : barriers(shared_address(storage)) {
+        if (threadIdx.x < 2)
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barriers + 8 * threadIdx.x), "r"(views));
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    }
+    __device__ void load(int step, uint32_t to, const char *from, int bytes) const {
+        if (threadIdx.x % 32) return;
+        const uint32_t barrier = barriers + 8 * (step & 1);
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+        asm volatile(
+            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+            "l"(from), "r"(bytes), "r"(barrier)
+            : "memory");
+    }
+    __device__ void wait(int step) const {
+        for (uint32_t arrived = 0; !arrived;)
+            asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
+                         : "=r"(arrived)
+                         : "r"(barriers + 8 * (step & 1)), "r"(step >> 1 & 1)
+                         : "memory");
+    }
+};
+#else
+struct Loader {
+    __device__ Loader(uint64_t *, int) {}
+    __device__ void load(int, uint32_t to, const char *from, int bytes) const {
+        for (int at = threadIdx.x % 32 * 16; at < bytes; at += 32 * 16)
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to + at), "l"(from + at) : "memory");
+    }
+    __device__ void wait(int) const {
+        asm volatile("cp.async.wait_all;" ::: "memory");
+    }
+};
+#endif
+
+// Patch 2 y + x lies at (4 x, 4 y) in its warp. Those that share bins form a group; -1 is no second patch.
+__device__ constexpr int group_count(PatchSharing sharing) {
+    return sharing <= SHARE_DOWN ? 2 : 3;
+}
+
+__device__ constexpr int group_patch(PatchSharing sharing, int group, int member) {
+    constexpr int patches[4][3][2] = {
+        {{0, 1}, {2, 3}}, {{0, 2}, {1, 3}}, {{1, 2}, {0, -1}, {3, -1}}, {{0, 3}, {1, -1}, {2, -1}}};
+    return patches[sharing][group][member];
+}
+
+__device__ __forceinline__ float at_patch(float position, int patch, const float4 &ray) {
+    if (patch & 1) position = fmaf(4, ray.x, position);
+    if (patch & 2) position = fmaf(4, ray.y, position);
+    return position;
+}
+
+// The weights 1 - |distance| of two successive bins. `position` is the pixel's, from the first of the 8 bins.
+template <bool NEAREST> __device__ __forceinline__ uint32_t bin_weights(float position, float own_bin) {
+    const float distance = NEAREST ? floorf(position + 0.5f) - own_bin : position;
+    const __half2 distances = __habs2(__floats2half2_rn(distance, distance - 1));
+    const __half2 weights = __hfma2_sat(distances, __float2half2_rn(-1), __float2half2_rn(1));
+    return *reinterpret_cast<const uint32_t *>(&weights);
+}
+
+// What a thread is in mma.sync's layout: it holds the weights of pixels (x, y) and (x, y + 2) for two bins of each
+// view, and gives ldmatrix the address of one bin of one view.
+struct Role {
+    float x, y, own_bin;
+    float warp_x, warp_y;
+    bool second_view;
+};
+
+template <PatchSharing SHARING, int LANES, bool NEAREST>
+__device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], const Role &role, const float4 *rays,
+                                              uint32_t bins) {
+    const float4 ray[2] = {rays[0], rays[1]};
+    float corner[2], lowest[2], pixel[2];
+#pragma unroll
+    for (int v = 0; v < 2; v++) {
+        corner[v] = fmaf(role.warp_y, ray[v].y, fmaf(role.warp_x, ray[v].x, ray[v].z));
+        lowest[v] = fmaf(3, fminf(ray[v].x, 0) + fminf(ray[v].y, 0), corner[v]);
+        pixel[v] = fmaf(role.y, ray[v].y, fmaf(role.x, ray[v].x, NEAREST ? corner[v] : corner[v] - role.own_bin));
+    }
+#pragma unroll
+    for (int group = 0; group < group_count(SHARING); group++) {
+        const int patches[2] = {group_patch(SHARING, group, 0), group_patch(SHARING, group, 1)};
+        const int members = patches[1] < 0 ? 1 : 2;
+        uint32_t weights[2][4];
+        float first_bin[2];
+#pragma unroll
+        for (int v = 0; v < 2; v++) {
+            float least = at_patch(lowest[v], patches[0], ray[v]);
+            if (members == 2) least = fminf(least, at_patch(lowest[v], patches[1], ray[v]));
+            first_bin[v] = __fadd_rd(least, FLOOR_MAGIC);
+            const float position = pixel[v] - (first_bin[v] - FLOOR_MAGIC);
+#pragma unroll
+            for (int member = 0; member < members; member++) {
+                const float upper = at_patch(position, patches[member], ray[v]);
+                weights[member][2 * v] = bin_weights<NEAREST>(upper, role.own_bin);
+                weights[member][2 * v + 1] = bin_weights<NEAREST>(fmaf(2, ray[v].y, upper), role.own_bin);
+            }
+        }
+        // `bins` has the magic number's bits taken off already.
+        const uint32_t address =
+            bins + __float_as_uint(role.second_view ? first_bin[1] : first_bin[0]) * half_bin_bytes(LANES);
+#pragma unroll
+        for (int octet = 0; octet < LANES / 8; octet += 2) {
+            uint32_t b[4];
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                         : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
+                         : "r"(address + octet * 16));
+#pragma unroll
+            for (int i = 0; i < 2 * members; i++) {
+                float *c = sums[patches[i / 2]][octet + i % 2];
+                const uint32_t *a = weights[i / 2];
+                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+                    "{%0,%1,%2,%3};"
+                    : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+                    : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[i % 2 * 2]), "r"(b[i % 2 * 2 + 1]));
+            }
+        }
+    }
+}
+
+template <int LANES, bool NEAREST> struct TileSum {
+    static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS * BIN_BYTES;
+    const Chunk &chunk;
+    const int step_views;
+    const int2 corner;
+    float4 *const rays;
+    const uint32_t stages;
+    const Loader loader;
+    float sums[4][LANES / 8][4];
+
+    // Views count from the start of the chunk.
+    __device__ void plan_rays(int first_view) const {
+        const int view = first_view + threadIdx.x;
+        if (threadIdx.x < RAYS_AT_ONCE && view < span_length(chunk.slots))
+            rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray(chunk.rays[chunk.slots.first + view], corner);
+    }
+
+    __device__ void load(int step) const {
+        for (int i = threadIdx.x / 32; i < step_views; i += WARPS) {
+            const int view = step * step_views + i;
+            if (view >= span_length(chunk.slots)) return;
+            const float4 ray = rays[view % (2 * RAYS_AT_ONCE)];
+            const float last_patch = ray.z + fmaxf(ray.x * (TILE_X - 4), 0) + fmaxf(ray.y * (TILE_Y - 4), 0) +
+                                     3 * (fminf(ray.x, 0) + fminf(ray.y, 0));
+            const char *from = static_cast<const char *>(chunk.packed) +
+                               ((int64_t)view * chunk.bins + __float_as_int(ray.w)) * BIN_BYTES;
+            loader.load(step, stages + ((step & 1) * step_views + i) * VIEW_BYTES, from,
+                        ((int)(last_patch + 0.01f) + 8) * BIN_BYTES);
+        }
+    }
+
+    template <PatchSharing SHARING> __device__ __forceinline__ void add_kind(int &step) {
+        const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+        const Role role = {(float)(lane / 4 % 4),       (float)(lane / 16),          (float)(lane % 4 * 2),
+                           (float)(warp % WARPS_X * 8), (float)(warp / WARPS_X * 8), lane / 8 % 2 == 1};
+        const uint32_t own_bins = stages + role.second_view * VIEW_BYTES + lane / 16 * 16 +
+                                  (lane % 8 - __float_as_uint(FLOOR_MAGIC)) * BIN_BYTES;
+        for (; step * step_views < min(chunk.kind_ends[SHARING], chunk.slots.end) - chunk.slots.first; step++) {
+            const int first_view = step * step_views;
+            loader.wait(step);
+            __syncthreads();
+            load(step + 1);
+            if (first_view % RAYS_AT_ONCE == 0) plan_rays(first_view + RAYS_AT_ONCE);
+            const float4 *pair = rays + first_view % (2 * RAYS_AT_ONCE), *end = pair + step_views;
+            uint32_t bins = own_bins + (step & 1) * step_views * VIEW_BYTES;
+#pragma unroll 1
+            do {
+#pragma unroll
+                for (int i = 0; i < X_UNROLL; i++, pair += 2, bins += 2 * VIEW_BYTES)
+                    add_two_views<SHARING, LANES, NEAREST>(sums, role, pair, bins);
+            } while (pair < end);
+        }
+    }
+
+    __device__ __forceinline__ void add_all() {
+        plan_rays(0);
+        __syncthreads();
+        load(0);
+        int step = 0;
+        add_kind<SHARE_ACROSS>(step);
+        add_kind<SHARE_DOWN>(step);
+        add_kind<SHARE_RISING>(step);
+        add_kind<SHARE_FALLING>(step);
+    }
+
+    __device__ __forceinline__ void store() const {
+        const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+        const int x0 = corner.x + warp % WARPS_X * 8 + lane / 4 % 4, y0 = corner.y + warp / WARPS_X * 8 + lane / 16;
+        const Window &window = chunk.job.window;
+        unsigned wanted = 0, inside = 0; // a bit for each of the thread's pixels, at (4 (i & 1), i & 6)
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            wanted |= in_window(window, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
+            inside |= in_circle(&chunk.circle, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
+        }
+#pragma unroll
+        for (int own = 0; own < LANES / 4; own++) {
+            const int slice = own / 2 * 8 + lane % 4 * 2 + own % 2;
+            if (slice >= span_length(chunk.job.slices)) break;
+            const float unscale = __int_as_float((127 - half_exponent(chunk, slice)) << 23);
+            float *first = pixel_address(chunk, slice, x0, y0);
+#pragma unroll
+            for (int i = 0; i < 8; i++) {
+                const float sum = sums[(i & 1) + i / 4 * 2][own / 2][(i & 2) + own % 2];
+                if (wanted >> i & 1)
+                    store_sum(chunk, first + (i & 6) * chunk.job.out.line_stride + 4 * (i & 1), inside >> i & 1,
+                              sum * unscale * chunk.scale);
+            }
+        }
+    }
+};
+
+#endif
+
+template <int LANES, bool NEAREST>
+__global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
+    backproject(const __grid_constant__ Chunk chunk, int step_views) {
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+    extern __shared__ __align__(16) char stages[];
+    __shared__ float4 rays[2 * RAYS_AT_ONCE];
+    __shared__ uint64_t barriers[2];
+    const int2 corner = Tile::corner(chunk.job.window, blockIdx.x);
+    TileSum<LANES, NEAREST> tile = {
+        chunk, step_views, corner, rays, shared_address(stages), Loader(barriers, step_views), {}};
+    if (Tile::has_work(chunk, corner)) tile.add_all();
+    tile.store();
+#else
+    __trap(); // built for sm_75 alone, and run on a later card
+#endif
+}
+
+template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const Chunk &chunk, Error *error) {
+    // Cards with 99 or 163 KB of shared memory take half steps. The sums are the same.
+    constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES);
+    const int step_views = !getenv("X_HALF") && SLOT_MULTIPLE * BYTES_PER_VIEW + STATIC_BYTES <= device->shared_bytes
+                               ? SLOT_MULTIPLE
+                               : SLOT_MULTIPLE / 2;
+    const auto kernel = backproject<LANES, NEAREST>;
+    CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, step_views * BYTES_PER_VIEW));
+    kernel<<<Tile::count(chunk.job.window), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(chunk,
+                                                                                                         step_views);
+    KERNEL_TRY("backproject_tensor");
+    return true;
+}
+
+} // namespace
+
+bool backproject_tensor(CudaDevice *device, const Chunk &chunk, Error *error) {
+    const bool nearest = device->plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST;
+    if (half_lanes(span_length(chunk.job.slices)) == 16)
+        return (nearest ? launch<16, true> : launch<16, false>)(device, chunk, error);
+    return (nearest ? launch<64, true> : launch<64, false>)(device, chunk, error);
+}
