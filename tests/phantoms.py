@@ -111,3 +111,18 @@ def write_ball_scan(path, width=64, rows=4, views=None, center=None, angles=None
     return Scan(
         Path(path), center, np.asarray(angles), balls, integrals, to_counts(integrals, dtype), flats, darks
     ).save()
+
+
+def write_integrals(path, line_integrals, angles_deg):
+    """A processed scan, to be run with INTEGRALS."""
+    return write_exchange(path, np.asarray(line_integrals, np.float32), angles_deg)
+
+
+INTEGRALS = {"input.values": "line_integrals"}
+
+
+def add_noise(scan, photons, seed=0):
+    """Poisson noise for an open beam of `photons`, at the scan's own flat level."""
+    arrived = np.random.default_rng(seed).poisson(photons * np.exp(-scan.line_integrals))
+    scan.data = np.clip(DARK + (FLAT - DARK) * arrived / photons, 0, 65535).astype(scan.data.dtype)
+    return scan.save()

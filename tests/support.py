@@ -99,3 +99,8 @@ class Runner:
     def __call__(self, scan, keys=None, *flags, **options):
         keys = self.keys(scan, keys)
         return self.raw(*self.arguments(keys), *flags, folder=keys.get("output.path"), **options)
+
+    @property
+    def rounding(self):
+        """The relative RMS error allowed against exact arithmetic, in the default precision."""
+        return 1e-3 if self.backend == "cuda" else 2e-4

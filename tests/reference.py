@@ -1,0 +1,45 @@
+"""Filtered backprojection as the conventions page states it: slow direct sums in float64."""
+
+import numpy as np
+
+WINDOWS = {
+    "ramp": lambda q: (q <= 1) * 1.0,
+    "shepp-logan": lambda q: (q <= 1) * np.sinc(q / 2),
+    "cosine": lambda q: (q <= 1) * np.cos(np.pi * q / 2),
+    "hamming": lambda q: (q <= 1) * (0.54 + 0.46 * np.cos(np.pi * q)),
+    "hann": lambda q: (q <= 1) * (1 + np.cos(np.pi * q)) / 2,
+    "parzen": lambda q: (q <= 1) * (1 - q) ** 3,
+    "butterworth": lambda q: 1 / (1 + q**16),
+}
+
+# Long enough that the padding's far ends add under 1e-5 of an end value.
+LENGTH = 1 << 16
+
+
+def filter_views(sinogram, window=WINDOWS["ramp"], padding="edge"):
+    """Column c of each view is at c + LENGTH / 2. Without a window there is no filter."""
+    width = sinogram.shape[1]
+    padded = np.pad(sinogram, ((0, 0), (LENGTH // 2, LENGTH // 2 - width)), "edge" if padding == "edge" else "constant")
+    if window is None:
+        return padded
+    frequency = np.fft.rfftfreq(LENGTH)
+    return np.fft.irfft(np.fft.rfft(padded) * frequency * window(2 * frequency))
+
+
+def fbp(sinogram, angles_deg, center, size=None, nearest=False, mask=True, **filtering):
+    """One slice from views that cover a half turn evenly."""
+    size = size or sinogram.shape[1]
+    x = np.arange(size) - (size - 1) / 2
+    x, y = x[None, :], -x[:, None]
+    total = np.zeros((size, size))
+    views = filter_views(np.asarray(sinogram, np.float64), **filtering)
+    for view, theta, axis in zip(views, np.deg2rad(angles_deg), np.broadcast_to(center, len(views)), strict=True):
+        u = axis + x * np.cos(theta) + y * np.sin(theta) + LENGTH // 2
+        u = np.floor(u + 0.5) if nearest else u
+        below = np.floor(u).astype(int)
+        total += view[below] + (u - below) * (view[below + 1] - view[below])
+    return total * np.pi / len(views) * (np.hypot(x, y) <= size / 2 if mask else 1)
+
+
+def fbp_volume(line_integrals, *arguments, **options):
+    return np.stack([fbp(sinogram, *arguments, **options) for sinogram in line_integrals.swapaxes(0, 1)])
