@@ -109,3 +109,23 @@ def test_the_same_run_spelled_differently_resumes(cpu, scan, tmp_path):
 def test_a_key_without_effect_draws_a_warning(cpu, scan):
     result = cpu(scan, {"phase.delta_beta": 100})
     assert "phase.delta_beta has no effect without phase.method = paganin" in result.stderr
+
+
+RING_KEYS = {"rings_width_px": 5, "rings_large_width_px": 31, "rings_snr": 1.1, "rings_levels": 2, "rings_sigma": 9}
+DENOISE_KEYS = {"tv_weight": 1e-3, "tv_iterations": 3, "spacing": "1,2,3", "gaussian_epsilon": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("method", "section", "tuning"),
+    [({"correction.rings": name}, "correction", RING_KEYS) for name in ("none", "mean", "stripes", "wavelet")]
+    + [({"denoise.method": name}, "denoise", DENOISE_KEYS) for name in ("none", "tv", "gaussian")],
+)
+def test_keys_that_the_resolved_file_omits_do_not_change_the_volume(cpu, scan, method, section, tuning):
+    """Resuming compares the same keys, so one that is wrongly omitted would mix two results in one folder."""
+    scan.data[:, :, 9:12] //= 2
+    method = method | {"denoise.gaussian_sigma_px": 1}
+    plain = cpu(scan.save(), method)
+    kept = (plain.folder / "recon.ini").read_text()
+    omitted = {f"{section}.{key}": value for key, value in tuning.items() if f"\n{key} = " not in kept}
+    assert omitted
+    assert_same_voxels(cpu(scan, method | omitted).volume, plain.volume)

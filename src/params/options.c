@@ -14,8 +14,16 @@ static bool may_use_borders(const Settings *settings) {
     return settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS;
 }
 
-static bool removes_rings(const Settings *settings) {
-    return settings->correction.rings != RINGS_NONE;
+static bool uses_ring_window(const Settings *settings) {
+    return settings->correction.rings == RINGS_MEAN || settings->correction.rings == RINGS_STRIPES;
+}
+
+static bool uses_stripes(const Settings *settings) {
+    return settings->correction.rings == RINGS_STRIPES;
+}
+
+static bool uses_wavelet(const Settings *settings) {
+    return settings->correction.rings == RINGS_WAVELET;
 }
 
 static bool uses_paganin(const Settings *settings) {
@@ -41,7 +49,9 @@ static bool writes_integers(const Settings *settings) {
 static const Condition EVEN_ANGLES = {has_even_angles, "input.angle_step_deg or input.angle_last_deg"};
 static const Condition HALF = {may_be_half_acquisition, "geometry.half_acquisition = auto or yes"};
 static const Condition BORDERS = {may_use_borders, "correction.beam = borders or input.values = counts"};
-static const Condition RINGS = {removes_rings, "correction.rings = mean, stripes or wavelet"};
+static const Condition RING_WINDOW = {uses_ring_window, "correction.rings = mean or stripes"};
+static const Condition STRIPES = {uses_stripes, "correction.rings = stripes"};
+static const Condition WAVELET = {uses_wavelet, "correction.rings = wavelet"};
 static const Condition PAGANIN = {uses_paganin, "phase.method = paganin"};
 static const Condition BUTTERWORTH = {uses_butterworth, "reconstruction.filter = butterworth"};
 static const Condition TV = {uses_tv, "denoise.method = tv"};
@@ -62,25 +72,21 @@ const Option OPTIONS[] = {
          "such as raw/p_*.tif."),
      .flags = NOT_SWEPT},
     {KEY(input.order, KEYWORD, "auto", "What each stored image is. Auto honours an axes attribute."),
-     WORDS("auto", "projections", "sinograms"), .flags = NOT_SWEPT},
+     WORDS("auto", "projections", "sinograms")},
     {KEY(input.values, KEYWORD, "auto", "What the pixels hold. Auto means counts, and needs flats."),
-     WORDS("auto", "counts", "transmission", "line_integrals"), .flags = NOT_SWEPT},
-    {KEY(input.entry, DATASET, "", "The scan's group, in a file that holds several."), .flags = NOT_SWEPT},
-    {KEY(input.data, DATASET, "", "The frames, in a layout that is not recognised."), .flags = NOT_SWEPT},
-    {KEY(input.image_key, DATASET, "", "One number per frame: 0 view, 1 flat, 2 dark, 3 invalid."), .flags = NOT_SWEPT},
-    {KEY(input.flats, LOCATION, "", "Open-beam frames, in place of the scan's own."), .flags = TAKES_NONE | NOT_SWEPT},
-    {KEY(input.darks, LOCATION, "", "Frames without beam, in place of the scan's own."),
-     .flags = TAKES_NONE | NOT_SWEPT},
-    {KEY(input.angles, LOCATION, "", "One angle per view, in place of the scan's own; a text file has one a line."),
-     .flags = NOT_SWEPT},
+     WORDS("auto", "counts", "transmission", "line_integrals")},
+    {KEY(input.entry, DATASET, "", "The scan's group, in a file that holds several.")},
+    {KEY(input.data, DATASET, "", "The frames, in a layout that is not recognised.")},
+    {KEY(input.image_key, DATASET, "", "One number per frame: 0 view, 1 flat, 2 dark, 3 invalid.")},
+    {KEY(input.flats, LOCATION, "", "Open-beam frames, in place of the scan's own."), .flags = TAKES_NONE},
+    {KEY(input.darks, LOCATION, "", "Frames without beam, in place of the scan's own."), .flags = TAKES_NONE},
+    {KEY(input.angles, LOCATION, "", "One angle per view, in place of the scan's own; a text file has one a line.")},
     {KEY(input.angle_start_deg, REAL, "", "Even angles: the first view's, 0 unless given."), WITHIN(-1e9, 1e9),
-     .flags = NOT_SWEPT, .condition = &EVEN_ANGLES},
-    {KEY(input.angle_step_deg, REAL, "", "Even angles: from one view to the next."), WITHIN(-360, 360),
-     .flags = NOT_SWEPT},
-    {KEY(input.angle_last_deg, REAL, "", "Even angles: the last view's, in place of the step."), WITHIN(-1e9, 1e9),
-     .flags = NOT_SWEPT},
+     .condition = &EVEN_ANGLES},
+    {KEY(input.angle_step_deg, REAL, "", "Even angles: from one view to the next."), WITHIN(-360, 360)},
+    {KEY(input.angle_last_deg, REAL, "", "Even angles: the last view's, in place of the step."), WITHIN(-1e9, 1e9)},
     {KEY(input.angle_unit, KEYWORD, "auto", "The unit of stored angles. Auto takes their label, else their span."),
-     WORDS("auto", "degrees", "radians"), .flags = NOT_SWEPT},
+     WORDS("auto", "degrees", "radians")},
     {KEY(input.rows, RANGE, "all", "The detector rows to reconstruct."), .flags = TAKES_MIDDLE},
     {KEY(input.columns, RANGE, "all", "The detector columns to use. The centre still counts from column 0."),
      .flags = NO_STEP},
@@ -120,15 +126,15 @@ const Option OPTIONS[] = {
     {KEY(correction.rings, KEYWORD, "none", "How stripes in the sinogram, which become rings, are removed."),
      WORDS("none", "mean", "stripes", "wavelet")},
     {KEY(correction.rings_width_px, INTEGER, "21", "Mean and stripes: the smoothing window, wider than the rings."),
-     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &RINGS},
+     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &RING_WINDOW},
     {KEY(correction.rings_large_width_px, INTEGER, "61", "Stripes: the window for large and dead stripes."),
-     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &RINGS},
+     WITHIN(3, 1001), .flags = ONLY_ODD, .condition = &STRIPES},
     {KEY(correction.rings_snr, REAL, "3", "Stripes: how far a large stripe must stand out; lower finds more."),
-     POSITIVE(1000), .condition = &RINGS},
+     POSITIVE(1000), .condition = &STRIPES},
     {KEY(correction.rings_levels, INTEGER, "4", "Wavelet: the number of levels; more reach wider rings."),
-     WITHIN(1, 10), .condition = &RINGS},
+     WITHIN(1, 10), .condition = &WAVELET},
     {KEY(correction.rings_sigma, REAL, "2", "Wavelet: the width of the damping; more reaches rings that vary."),
-     POSITIVE(1000), .condition = &RINGS},
+     POSITIVE(1000), .condition = &WAVELET},
 
     {KEY(phase.method, KEYWORD, "none", "Phase retrieval. Paganin needs delta_beta, energy, distance and pixel size."),
      WORDS("none", "paganin")},
