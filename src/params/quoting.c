@@ -59,6 +59,27 @@ static bool undo_escapes(char *text, Error *error) {
     return true;
 }
 
+/* In the bytes as they are, or as repair_encoding() would leave them. */
+static bool exists_in_either_encoding(const char *typed, size_t length, const char *folder) {
+    if (paths_exist(typed, length, folder)) return true;
+    Error ignored;
+    char *start = strndup(typed, length);
+    char *repaired = start && !text_is_utf8(start) ? text_from_windows(start, &ignored) : NULL;
+    const bool exists = repaired && paths_exist(repaired, strlen(repaired), folder);
+    free(start);
+    free(repaired);
+    return exists;
+}
+
+/* In "run #3/scan.h5" the mark is part of a name if there is such a name, up to the next slash or an earlier blank. */
+static bool is_within_a_name(const char *typed, const char *mark, const char *folder) {
+    const char *last = mark + strcspn(mark, "/");
+    for (const char *end = mark + 1; end <= last && end - typed < MAX_PATH_BYTES; end++)
+        if ((end == last || text_blank_bytes(end)) && exists_in_either_encoding(typed, (size_t)(end - typed), folder))
+            return true;
+    return false;
+}
+
 /* Sets `end` to the comment's mark, or to the end of the text. */
 static bool find_comment(const char *typed, const char *folder, const char **end, Error *error) {
     bool after_blank = true;
@@ -68,11 +89,7 @@ static bool find_comment(const char *typed, const char *folder, const char **end
             /* "3; 7" is a list with the wrong separator, and must fail rather than lose its tail. */
             if (after_blank || *at == '#' || !number_starts(at + 1)) return true;
         } else if (quoting_is_comment(at) && (after_blank || !at[1] || text_blank_bytes(at + 1))) {
-            /* In "run #3/scan.h5" the mark is part of a name, if there is such a name. */
-            size_t length = (size_t)(at - typed) + strcspn(at, "/");
-            bool named = paths_exist(typed, length, folder);
-            while (!named && --length > (size_t)(at - typed))
-                named = text_blank_bytes(typed + length) && paths_exist(typed, length, folder);
+            const bool named = is_within_a_name(typed, at, folder);
             if (!named && isdigit((unsigned char)at[1]))
                 return FAIL(error, STATUS_USAGE, "'%s' could be part of the path or a comment; put the path in quotes",
                             text_excerpt(at).text);
