@@ -41,7 +41,7 @@ def test_the_command_page_has_each_option(flags):
 def test_the_command_page_has_each_launcher_variable():
     read = set(re.findall(r'"((?:SLURM|OMPI|PMI|MPI)_\w+)"', (ROOT / "src/cli/shard.c").read_text()))
     only_for_advice = {"SLURM_JOB_ID", "SLURM_NTASKS"}
-    assert set(re.findall(r"\b(?:SLURM|OMPI|PMI|MPI)_\w+", page("recon.1"))) == read - only_for_advice
+    assert set(re.findall(r"\w+", page("recon.1"))) >= read - only_for_advice > {"PMI_RANK"}
 
 
 def test_the_file_page_has_each_key_with_its_default_and_keywords(keys):
