@@ -8,8 +8,6 @@
 static const double MAX_SLOPE = 0.05; /* about 3 degrees */
 /* A tilted line has more ways to meet chance peaks, so it must do this much better than the upright one. */
 static const double TILT_HANDICAP = 1.25, TILT_COST = 8;
-/* Evidence counts in full from the second correlation of the outlines on, and not at all below the first. */
-static const float UNLIKE_OUTLINES = 0.15F, LIKE_OUTLINES = 0.6F;
 enum { MAX_TILTS = 200 }; /* to each side */
 
 static void add_along(const CenterSearch *search, const float *curves, Axis line, float *total) {
@@ -66,6 +64,12 @@ static Axis best_line(const CenterSearch *search, const float *curves, float *to
     return best;
 }
 
+/* Details count only as far as the outlines agree. A tube's wobbling wall is its own mirror image, but is not all. */
+static float credit(float outline) {
+    const float share = (outline - 0.15F) / 0.7F;
+    return share <= 0 ? 0 : fminf(1, share * share);
+}
+
 bool find_evidence_peak(const Pairs *pairs, const float *outlines, Pool *pool, Peak *peak, Error *error) {
     const CenterSearch *search = pairs->views->search;
     const int centres = 2 * search->width;
@@ -74,8 +78,7 @@ bool find_evidence_peak(const Pairs *pairs, const float *outlines, Pool *pool, P
     const bool ok = total && weigh_evidence(pairs, pool, total + centres, error);
     if (ok) {
         float *curves = total + centres;
-        for (int64_t i = 0; i < values; i++)
-            curves[i] *= fmaxf(0, fminf(1, (outlines[i] - UNLIKE_OUTLINES) / (LIKE_OUTLINES - UNLIKE_OUTLINES)));
+        for (int64_t i = 0; i < values; i++) curves[i] *= credit(outlines[i]);
         const Axis line = best_line(search, curves, total);
         add_along(search, curves, line, total);
         *peak = peak_of(total, 0, centres, line);

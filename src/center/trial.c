@@ -2,12 +2,16 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 
 static const double LEAST_OVERLAP = M_PI / 6; /* of angles with opposites, to count as a full turn */
 static const double LEAST_EVIDENCE = 15, LEAD_OVER_RIVAL = 1.5;
-static const double LEAST_OUTLINE = 0.25, FAIR_OUTLINE = 0.6, GOOD_OUTLINE = 0.75, CLOSE_OUTLINE = 0.95;
+/* Correlations of the outlines, from the least that any centre needs. */
+static const double LEAST_OUTLINE = 0.25, FAIR_OUTLINE = 0.6, GOOD_OUTLINE = 0.75, SURE_OUTLINE = 0.85,
+                    CLOSE_OUTLINE = 0.95;
+static const double MOST_ASYMMETRY = 0.1;
 
 typedef struct {
     const Views *views;
@@ -15,6 +19,7 @@ typedef struct {
     Pairs pairs;
     float *outlines;
     bool still; /* the pairs can only match in what does not change with the angle */
+    bool is_full_turn, contradicted;
     Finding best;
 } Trial;
 
@@ -26,6 +31,15 @@ static bool shows_centred_body(const Views *views, Axis axis) {
     return false;
 }
 
+/* A full turn's mean view is symmetric about the axis, but not about a wall, which has air on one side. */
+static bool is_lopsided(const Views *views, Axis axis) {
+    for (int row = 0; row < views->search->row_count; row++)
+        if (views->moves[row] &&
+            views_asymmetry(views, row, axis_column(axis, views->search->rows[row])) < MOST_ASYMMETRY)
+            return false;
+    return true;
+}
+
 static Verdict judge_fit(const Trial *trial, AxisFit fit, Verdict at_best) {
     const CenterSearch *search = trial->views->search;
     if (!isfinite(fit.deviation) || (trial->still && !shows_centred_body(trial->views, fit.axis))) return NO_MATCH;
@@ -33,7 +47,18 @@ static Verdict judge_fit(const Trial *trial, AxisFit fit, Verdict at_best) {
     const double match = outline_match(search, trial->outlines, fit.axis);
     if (match < LEAST_OUTLINE) return NO_MATCH;
     if (trial->still) return STILL_OUTLINE;
+    if (trial->is_full_turn && match < SURE_OUTLINE && is_lopsided(trial->views, fit.axis)) return NO_MATCH;
     return match < GOOD_OUTLINE ? PARTIAL_MATCH : at_best;
+}
+
+/* Two methods that point to different columns cancel each other. */
+static bool contradicts_best(Trial *trial, Axis axis) {
+    const double found = axis_column(trial->best.fit.axis, axis.row);
+    if (trial->best.verdict < STILL_OUTLINE || fabs(axis.center - found) <= 3 + trial->views->search->width / 100.0)
+        return false;
+    trial->best = (Finding){.verdict = AMBIGUOUS, .peak = {.axis = axis, .rival_center = found}};
+    trial->contradicted = true;
+    return true;
 }
 
 /* Refines a peak that is worth it, and keeps the finding if it is the best so far. */
@@ -48,6 +73,7 @@ static bool pursue(Trial *trial, const char *method, Peak peak, Verdict verdict,
                 peak.height, peak.axis.center - shift, peak.rival_height, peak.rival_center - shift,
                 finding.fit.axis.center - shift, finding.fit.deviation,
                 outline_match(trial->views->search, trial->outlines, finding.fit.axis));
+    if (finding.verdict >= STILL_OUTLINE && contradicts_best(trial, finding.fit.axis)) return true;
     if (finding.verdict > trial->best.verdict ||
         (finding.verdict == trial->best.verdict && finding.fit.deviation < trial->best.fit.deviation))
         trial->best = finding;
@@ -77,7 +103,7 @@ static bool try_details(Trial *trial, const char *method, Error *error) {
 
 /* For a sample whose details changed during the scan, or move too far between views. */
 static bool try_outline(Trial *trial, Error *error) {
-    if (trial->pairs.count == 0 || trial->best.verdict >= STILL_OUTLINE) return true;
+    if (trial->pairs.count == 0 || trial->contradicted || trial->best.verdict >= STILL_OUTLINE) return true;
     const Peak peak = find_outline_peak(trial->views->search, trial->outlines);
     return pursue(trial, "the outline", peak, judge_peak(peak, FAIR_OUTLINE, PARTIAL_MATCH), error);
 }
@@ -86,11 +112,20 @@ static int64_t curve_values(const Trial *trial) {
     return (int64_t)(trial->views->search->row_count + 1) * 2 * trial->views->search->width;
 }
 
+/* A row of air holds only stripes, and each stripe is its own mirror image. */
+static void discredit_still_rows(const Trial *trial) {
+    const size_t centres = 2 * (size_t)trial->views->search->width;
+    for (int row = 0; row < trial->views->search->row_count; row++)
+        if (!trial->views->moves[row]) memset(trial->outlines + (size_t)row * centres, 0, centres * sizeof(float));
+}
+
 static bool trace_outlines(Trial *trial, Error *error) {
     free(trial->outlines);
     trial->outlines = allocate(curve_values(trial), sizeof *trial->outlines, error);
-    return trial->outlines &&
-           (trial->pairs.count == 0 || correlate_outlines(&trial->pairs, trial->pool, trial->outlines, error));
+    if (!trial->outlines) return false;
+    if (trial->pairs.count > 0 && !correlate_outlines(&trial->pairs, trial->pool, trial->outlines, error)) return false;
+    if (!trial->is_full_turn && !trial->still) discredit_still_rows(trial);
+    return true;
 }
 
 typedef bool (*PairMaker)(const Views *views, Pool *pool, Pairs *pairs, Error *error);
@@ -107,14 +142,9 @@ static bool check_moving_part(Trial *trial, Error *error) {
     pairs_subtract_mean_view(&trial->pairs);
     if (!trace_outlines(trial, error) || !find_evidence_peak(&trial->pairs, trial->outlines, trial->pool, &peak, error))
         return false;
-    const CenterSearch *search = trial->views->search;
-    const double found = axis_column(trial->best.fit.axis, peak.axis.row);
     if (judge_peak(peak, LEAST_EVIDENCE, FULL_MATCH) == FULL_MATCH &&
-        outline_match(search, trial->outlines, peak.axis) > FAIR_OUTLINE &&
-        fabs(peak.axis.center - found) > 3 + search->width / 100.0) {
-        peak.rival_center = found;
-        trial->best = (Finding){.verdict = AMBIGUOUS, .peak = peak};
-    }
+        outline_match(trial->views->search, trial->outlines, peak.axis) > FAIR_OUTLINE)
+        contradicts_best(trial, peak.axis);
     return true;
 }
 
@@ -149,8 +179,8 @@ static bool try_full_turn(Trial *trial, Error *error) {
 
 bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) {
     Trial trial = {.views = views, .pool = pool, .best.fit.deviation = INFINITY};
-    const bool is_full_turn = opposite_views_span(views) >= LEAST_OVERLAP;
-    const bool ok = is_full_turn ? try_full_turn(&trial, error) : try_half_turn(&trial, error);
+    trial.is_full_turn = opposite_views_span(views) >= LEAST_OVERLAP;
+    const bool ok = trial.is_full_turn ? try_full_turn(&trial, error) : try_half_turn(&trial, error);
     free(trial.pairs.profiles);
     free(trial.outlines);
     *best = trial.best;

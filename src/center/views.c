@@ -204,3 +204,19 @@ bool views_show_motion(const Views *views) {
         if (views->moves[row]) return true;
     return false;
 }
+
+double views_asymmetry(const Views *views, int row, double center) {
+    const int width = views->search->width, twice = clamp_int((int)lround(2 * center), 0, 2 * width - 2);
+    const float *mean = views->means + (int64_t)row * width, *stripes = views->stripes + (int64_t)row * width;
+    double least = INFINITY, most = -INFINITY, difference = 0;
+    int count = 0;
+    for (int column = 0, mirrored = twice; column < width; column++, mirrored--) {
+        const double value = mean[column] - stripes[column];
+        least = fmin(least, value);
+        most = fmax(most, value);
+        if (mirrored <= column || mirrored >= width) continue;
+        difference += value - (mean[mirrored] - stripes[mirrored]);
+        count++;
+    }
+    return count > 0 && most > least ? fabs(difference) / count / (most - least) : 0;
+}

@@ -32,6 +32,9 @@ void views_add(const Views *views, int row, int position, float weight, float *s
 
 bool views_show_motion(const Views *views);
 
+/* How much the level of the row's mean view differs between the two halves of the overlap, over the view's range. */
+double views_asymmetry(const Views *views, int row, double center);
+
 /* Whether the row's mean view is that of a body centred on `center`, rather than of stripes or an uneven beam. */
 bool views_show_centred_body(const Views *views, int row, double center);
 

@@ -27,6 +27,7 @@ static const Disc WIDE[] = {{0.1, 0, 2.4, 0.1},   {0.3, 0.2, 0.25, 0.5}, {-0.5, 
 static const Disc FAST_SPECK[] = {{0.05, 0.8, 0.05, 6}, {0, 0, 0, 0}}; /* at its fastest at the seam */
 static const Disc CENTRED[] = {{0, 0, 0.6, 0.5}, {0, 0, 0, 0}};
 static const Disc OPAQUE[] = {{0.04, -0.03, 0.8, 0.5}, {0.3, 0.2, 0.2, 40}, {0, 0, 0, 0}};
+static const Disc TUBE[] = {{0.004, 0.003, 0.7, 1.5}, {0.004, 0.003, 0.62, -1.5}, {0, 0, 0, 0}};
 static const Disc NOTHING[] = {{0, 0, 0, 0}};
 
 typedef struct {
@@ -212,6 +213,13 @@ static void rings_do_not_pass_for_an_axis(void **state) {
     }
 }
 
+/* With nothing in the overlap, the wall is the best mirror line there is. */
+static void a_wobbling_wall_does_not_pass_for_an_axis(void **state) {
+    (void)state;
+    for (int center = 8; center < 30; center += 7)
+        assert_refused((Scan){TUBE, 160, 360, center, 1, .noise = 0.01}, "cannot find the rotation centre");
+}
+
 static void a_tilt_is_reported(void **state) {
     (void)state;
     for (int step = 1; step <= 2; step++) {
@@ -257,6 +265,7 @@ int main(void) {
         cmocka_unit_test(shifts_are_not_part_of_the_centre),
         cmocka_unit_test(any_scale_of_values),
         cmocka_unit_test(rings_do_not_pass_for_an_axis),
+        cmocka_unit_test(a_wobbling_wall_does_not_pass_for_an_axis),
         cmocka_unit_test(a_tilt_is_reported),
         cmocka_unit_test(a_centred_cylinder_is_found_with_a_warning),
         cmocka_unit_test(undecidable_scans_are_refused),
