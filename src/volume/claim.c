@@ -65,6 +65,18 @@ bool claim_check_names(const Folder *folder, const Volume *volume, const Record 
     return ok;
 }
 
+static bool refuse_scan(const Folder *folder, const char *input, const Record *record, const Comparison *comparison,
+                        Error *error) {
+    const char *earlier = identity_input_path(record);
+    const bool same_path = strcmp(earlier, input) == 0;
+    return FAIL(
+        error, STATUS_USAGE,
+        "%s holds the result of another scan: its input was %s, %s%s%s%s. Another scan's result is never "
+        "replaced; set another output.path, or remove the folder",
+        folder->path, earlier, same_path ? "which now gives different data" : "whose data differ from those of ",
+        same_path ? "" : input, comparison->differences[0] ? "; also different: " : "", comparison->differences);
+}
+
 static bool decide(const Folder *folder, const OutputRequest *request, const Record *record, Claim *claim,
                    Error *error) {
     *claim = CLAIM_VACANT;
@@ -72,13 +84,7 @@ static bool decide(const Folder *folder, const OutputRequest *request, const Rec
     Comparison comparison;
     if (!identity_compare(record, request, &comparison, error)) return false;
     const bool differs = comparison.differences[0] != '\0';
-    if (!comparison.same_scan)
-        return FAIL(error, STATUS_USAGE,
-                    "%s holds the result of another scan: its input was %s, and the input %s differs from that, or has "
-                    "changed since%s%s. Another scan's result is never replaced; set another output.path, or remove "
-                    "the folder",
-                    folder->path, identity_input_path(record), request->settings->input.path,
-                    differs ? "; also different: " : "", comparison.differences);
+    if (!comparison.same_scan) return refuse_scan(folder, request->settings->input.path, record, &comparison, error);
     if (differs && !request->settings->output.overwrite)
         return FAIL(error, STATUS_USAGE,
                     "%s holds a run with other parameters: %s. Set output.overwrite = yes to replace it, or set "

@@ -73,7 +73,9 @@ static hid_t create_file(Builder *builder) {
     check(builder, H5Pset_file_image_callbacks(access, &callbacks));
     check(builder, H5Pset_sieve_buf_size(access, 0));
     check(builder, H5Pset_small_data_block_size(access, 0));
-    check(builder, H5Pset_alignment(access, PAGE_BYTES, PAGE_BYTES));
+    /* Alignment leaves gaps, and voxels that fit into one would not come last. */
+    if (volume_slice_bytes(builder->volume) >= PAGE_BYTES)
+        check(builder, H5Pset_alignment(access, PAGE_BYTES, PAGE_BYTES));
     /* The driver would first load an existing file of this name; none can exist. */
     return keep(builder, H5Fcreate("/dev/null/volume", H5F_ACC_TRUNC, timeless(builder, H5P_FILE_CREATE), access));
 }
