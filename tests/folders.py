@@ -1,0 +1,62 @@
+"""Compares output folders, and makes the small scan that the tests of the output share."""
+
+import json
+from pathlib import Path
+
+from phantoms import write_ball_scan
+
+FORMATS = ["tiff", "tiff-stack", "hdf5", "hdf5-parts", "raw"]
+SHARED_FORMATS = ["tiff", "hdf5-parts"]
+
+# Leaves the brightest and the darkest voxels of small_scan() outside, so that there is a count to get right.
+CLIPPING = {"output.type": "uint8", "output.range": "0.001, 0.04"}
+
+
+def small_scan(folder, name="scan.h5", rows=10, **options):
+    """Every slice differs from every other."""
+    scan = write_ball_scan(Path(folder) / name, width=32, rows=rows, views=24, **options)
+    for row in range(rows):
+        scan.data[:, row, 10:20] -= 50 * row
+    return scan.save()
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+def stamps(folder, pattern="*"):
+    """Changes for a file that is written again, even with the same bytes."""
+    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path(folder).glob(pattern)}
+
+
+def lasting_record(folder):
+    """The record without what may differ between two ways to the same volume."""
+    record = json.loads((Path(folder) / "recon.json").read_text())
+    return {key: value for key, value in record.items() if key not in ("seconds", "processes", "devices", "warnings")}
+
+
+def assert_same_folder(actual, expected):
+    """The same files and no others, byte for byte, and a record that says the same and is complete."""
+    found, wanted = contents(actual), contents(expected)
+    assert sorted(found) == sorted(wanted)
+    assert [name for name in wanted if name != "recon.json" and found[name] != wanted[name]] == []
+    assert lasting_record(actual) == lasting_record(expected)
+    assert lasting_record(actual)["complete"] is True
+
+
+def assert_nothing_broken(actual, *expected):
+    """Each file under a final name is whole: that of an expected folder. A complete record has all its files."""
+    found = contents(actual) if Path(actual).exists() else {}
+    wanted = [contents(folder) for folder in expected]
+    record = json.loads(found.pop("recon.json", "{}"))
+    final = {name for name in found if not name.endswith((".partial", ".journal", ".lock"))}
+    assert [name for name in final if all(found[name] != files.get(name) for files in wanted)] == []
+    if record.get("complete"):
+        assert any(all(found.get(name) == files[name] for name in files if name != "recon.json") for files in wanted)
+
+
+def the_error(result):
+    """The one error message of a failed run."""
+    errors = [line for line in result.stderr.splitlines() if line.startswith("recon: error: ")]
+    assert len(errors) == 1, result.stderr
+    return errors[0]

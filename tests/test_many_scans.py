@@ -1,0 +1,81 @@
+"""Several parameter files, or a list of scans, in one call."""
+
+import pytest
+from folders import assert_same_folder, small_scan, stamps, the_error
+from phantoms import Ball
+
+
+@pytest.fixture
+def scans(tmp_path):
+    """Of different heights and densities, so that nothing carried over from one run would fit the next."""
+    return {
+        name: small_scan(tmp_path, f"{name}.h5", rows=rows, balls=[Ball(2, 1, None, 9, mu)])
+        for name, rows, mu in [("a", 4, 0.01), ("b", 7, 0.04), ("c", 2, 0.02)]
+    }
+
+
+def call(runner, scans, lines, *flags, output="", **options):
+    center = scans["a"].center
+    (runner.folder / "template.ini").write_text(
+        f"[geometry]\ncenter = {center}\n[run]\nbackend = {runner.backend}\n[output]\n{output}\n"
+    )
+    (runner.folder / "scans.txt").write_text("\n".join(lines))
+    return runner.raw("--scans", "scans.txt", "template.ini", *flags, **options)
+
+
+def test_several_parameter_files(recon, scans, tmp_path):
+    formats = {"a": "hdf5", "b": "tiff", "c": "hdf5-parts"}
+    for name, form in formats.items():
+        (tmp_path / f"{name}.ini").write_text(
+            f"[input]\npath = {name}.h5\n[geometry]\ncenter = {scans[name].center}\n[output]\nformat = {form}\n"
+        )
+    recon.raw("a.ini", "b.ini", "c.ini", "--set", f"run.backend={recon.backend}")
+    for name, form in formats.items():
+        assert_same_folder(tmp_path / f"{name}_rec", recon(scans[name], {"output.format": form}).folder)
+
+
+def test_a_time_series_from_one_scan(cpu, scans, tmp_path):
+    call(cpu, scans, [f"b.h5 input.views={start}::2 output.path=step{start}" for start in (0, 1)])
+    for start in (0, 1):
+        assert_same_folder(tmp_path / f"step{start}", cpu(scans["b"], {"input.views": f"{start}::2"}).folder)
+
+
+def test_a_shared_folder_is_refused_before_any_scan_starts(cpu, scans, tmp_path):
+    message = the_error(call(cpu, scans, ["c.h5", "a.h5", "a.h5 input.rows=1"], status=2))
+    assert "a_rec" in message and "scans.txt:2" in message and "scans.txt:3" in message
+    assert list(tmp_path.glob("*_rec")) == []
+
+
+def test_a_failed_scan_does_not_stop_the_rest(cpu, scans, tmp_path):
+    lines, away = ["a.h5", "b.h5", "c.h5"], scans["b"].path.rename(tmp_path / "away")
+    table = call(cpu, scans, lines, status=3).stderr.splitlines()[-3:]
+    assert [f"scans.txt:{number}" in line for number, line in enumerate(table, 1)] == [True] * 3
+    assert [line.split("  ")[0] for line in table] == ["done", "bad input (exit 3)", "done"]
+    before = stamps(tmp_path / "a_rec")
+    away.rename(scans["b"].path)
+    call(cpu, scans, lines)
+    assert stamps(tmp_path / "a_rec") == before
+    for name, scan in scans.items():
+        assert_same_folder(tmp_path / f"{name}_rec", cpu(scan).folder)
+
+
+def test_automatic_ranges_that_differ_draw_a_warning(cpu, scans):
+    def warned(output):
+        lines = call(cpu, scans, ["a.h5", "b.h5"], output=f"type = uint8\n{output}").stderr.splitlines()
+        return any("warning" in line and "output.range" in line and "clipped" not in line for line in lines)
+
+    assert warned("path = {name}_automatic")
+    assert not warned("path = {name}_fixed\nrange = -1, 1")
+
+
+def test_each_record_has_only_its_own_warnings(cpu, scans, tmp_path):
+    call(cpu, scans, ["a.h5 output.type=uint8 output.range=0,0.001", "b.h5"])
+    assert "were clipped" in (tmp_path / "a_rec" / "recon.json").read_text()
+    assert "were clipped" not in (tmp_path / "b_rec" / "recon.json").read_text()
+
+
+def test_each_scan_of_a_list_is_sharded(cpu, scans, tmp_path):
+    for shard in ("1/2", "0/2"):
+        call(cpu, scans, ["a.h5", "b.h5"], "--shard", shard)
+    for name in "ab":
+        assert_same_folder(tmp_path / f"{name}_rec", cpu(scans[name]).folder)
