@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    Extent extent;
+    FileExtent extent;
     uint64_t hash;
 } Probe;
 
@@ -35,7 +35,7 @@ static void hash_bytes(XXH3_state_t *state, const void *bytes, int count, size_t
     if (count > 0) XXH3_128bits_update(state, bytes, (size_t)count * size);
 }
 
-static void hash_size(void *context, Extent extent) {
+static void hash_size(void *context, FileExtent extent) {
     Sampler *sampler = context;
     XXH3_128bits_update(sampler->state, &extent.bytes, sizeof extent.bytes);
     sampler->total += extent.bytes;
@@ -47,18 +47,18 @@ static int64_t sample_position(const Sampler *sampler, int sample) {
     return sample * share + share / 1024 * ((512 + sample * 633) % 1024);
 }
 
-static void add_probe(Sampler *sampler, Extent extent, int64_t start, int64_t bytes) {
+static void add_probe(Sampler *sampler, FileExtent extent, int64_t start, int64_t bytes) {
     sampler->ok = sampler->ok && MAKE_ROOM(sampler->probes, sampler->count, sampler->capacity, sampler->error);
     if (sampler->ok)
         sampler->probes[sampler->count++] =
             (Probe){{extent.file, extent.offset + start, min_int64(bytes, extent.bytes - start)}, 0};
 }
 
-static void place_probes(void *context, Extent extent) {
+static void place_probes(void *context, FileExtent extent) {
     Sampler *sampler = context;
     for (int64_t start = 0; sampler->sample_count == 0 && start < extent.bytes; start += PIECE_BYTES)
         add_probe(sampler, extent, start, PIECE_BYTES);
-    while (sampler->ok && sampler->count < sampler->sample_count) {
+    while (sampler->ok && sampler->sample_count > 0 && sampler->count < sampler->sample_count) {
         const int64_t start = sample_position(sampler, sampler->count) - sampler->passed;
         if (start >= extent.bytes) break;
         add_probe(sampler, extent, start, SAMPLE_BYTES);
@@ -72,7 +72,7 @@ static bool hash_probes(void *context, int item, int thread, Error *error) {
     uint8_t bytes[PIECE_BYTES];
     bool ok = true;
     for (int i = item * PIECES_PER_TASK; ok && i < min_int((item + 1) * PIECES_PER_TASK, sampler->count); i++) {
-        const Extent *extent = &sampler->probes[i].extent;
+        const FileExtent *extent = &sampler->probes[i].extent;
         const int descriptor = input_file_borrow(extent->file, error);
         ok = descriptor >= 0 && input_file_read(extent->file, descriptor, bytes, extent->bytes, extent->offset, error);
         input_file_hand_back(extent->file, descriptor);

@@ -24,17 +24,25 @@ bool sources_check_signal(const Scan *scan, int plane, Error *error) {
                 run->stack->name, plane, view);
 }
 
-/* Nearly free: the first pixel of a sound plane clears it. */
-static bool check_signals(const Scan *scan, const Selection *selection, Error *error) {
+static bool shows_signal(const Selection *selection, Pick plane) {
     const int64_t line_bytes = (int64_t)selection->columns * pixel_bytes(selection->type);
+    for (int l = 0; l < selection->lines.count; l++)
+        if (!bytes_are_zero(selection_line(selection, plane, selection->lines.picks[l]), line_bytes)) return true;
+    return false;
+}
+
+/* Nearly free: the first pixel of a sound plane clears it. Rows that are zero in all the views of a read are dead
+ * rows, if the first view has signal elsewhere, and no reason to read the others whole. */
+static bool check_signals(const Scan *scan, const Selection *selection, Error *error) {
+    int cleared = 0;
     for (int p = 0; p < selection->planes.count; p++) {
-        const Pick plane = selection->planes.picks[p];
-        bool signal = scan->sources->has_signal[plane.index];
-        for (int l = 0; !signal && l < selection->lines.count; l++)
-            signal = !bytes_are_zero(selection_line(selection, plane, selection->lines.picks[l]), line_bytes);
-        if (signal) scan->sources->has_signal[plane.index] = true;
-        if (!signal && !sources_check_signal(scan, plane.index, error)) return false;
+        if (!shows_signal(selection, selection->planes.picks[p])) continue;
+        scan->sources->has_signal[selection->planes.picks[p].index] = true;
+        cleared++;
     }
+    const bool dead_rows = cleared == 0 && scan->order == ORDER_PROJECTIONS;
+    for (int p = 0; p < selection->planes.count && (p == 0 || !dead_rows); p++)
+        if (!sources_check_signal(scan, selection->planes.picks[p].index, error)) return false;
     return true;
 }
 

@@ -143,9 +143,8 @@ static bool check_flats_have_signal(const Survey *survey, Error *error) {
     for (int r = 0; r < sources->run_counts[FRAMES_FLATS]; r++) {
         const FrameRun *run = &sources->runs[FRAMES_FLATS][r];
         bool blank = true;
-        for (int i = 0; blank && i < (run->sinograms ? run->stack->planes : run->count); i++)
-            if (!stack_plane_is_blank(run->stack, run->sinograms ? i : run->indices[i], &sources->shelf, &blank, error))
-                return false;
+        for (int i = 0; blank && i < run_plane_count(run); i++)
+            if (!stack_plane_is_blank(run->stack, run_plane(run, i), &sources->shelf, &blank, error)) return false;
         if (blank)
             return FAIL(error, STATUS_INPUT,
                         "the flats of %s hold only zeros; set input.flats to real ones, or to none", run->stack->name);

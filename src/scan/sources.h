@@ -16,6 +16,15 @@ typedef struct {
     int count;
 } FrameRun;
 
+/* The planes of the stack that hold the run's frames. */
+static inline int run_plane_count(const FrameRun *run) {
+    return run->sinograms ? run->stack->planes : run->count;
+}
+
+static inline int run_plane(const FrameRun *run, int i) {
+    return run->sinograms ? i : run->indices[i];
+}
+
 struct ScanSources {
     FrameRun runs[FRAME_KINDS][MAX_RUNS]; /* the views have one */
     int run_counts[FRAME_KINDS];

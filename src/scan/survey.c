@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/log.h"
-
 Survey *survey_create(const InputSettings *input, Pool *pool, Error *error) {
     Survey *survey = allocate(1, sizeof *survey, error);
     Scan *scan = allocate(1, sizeof *scan, error);
@@ -58,24 +56,47 @@ static bool view_is_used(const InputSettings *input, int view) {
 }
 
 /* Views that the keys leave out may be missing, so that the finished part of a broken-off scan can be used. */
-static bool check_run(const Survey *survey, FrameKind kind, const FrameRun *run, Error *error) {
-    int last = -1;
-    for (int i = 0; i < (run->sinograms ? run->stack->planes : run->count); i++) {
-        if (kind == FRAMES_VIEWS && !run->sinograms && !view_is_used(survey->input, i)) continue;
-        const int plane = run->sinograms ? i : run->indices[i];
-        if (!stack_check_plane(run->stack, plane, error)) return false;
-        if (!run->sinograms || (!survey->input->rows.middle && in_range(&survey->input->rows, i))) last = plane;
+static bool check_written(const Survey *survey, FrameKind kind, const FrameRun *run, Error *error) {
+    for (int i = 0; i < run_plane_count(run); i++) {
+        const bool used = kind != FRAMES_VIEWS || run->sinograms || view_is_used(survey->input, i);
+        if (used && !stack_check_plane(run->stack, run_plane(run, i), error)) return false;
     }
-    /* Where space was set aside in advance, a broken-off scan ends in zeros. Reads check the other planes. */
-    const Scan *scan = survey->scan;
-    if (kind != FRAMES_VIEWS || last < 0 || scan->values == VALUES_AUTO) return true;
-    if (scan->values != VALUES_LINE_INTEGRALS) return sources_check_signal(scan, last, error);
-    bool blank = false;
-    if (run->sinograms || !stack_plane_is_blank(run->stack, last, &scan->sources->shelf, &blank, error))
-        return run->sinograms;
-    if (blank)
-        log_warning("%s: the last view holds only zeros; if the scan broke off, set input.views", run->stack->name);
     return true;
+}
+
+/* Where space was set aside in advance, a scan that broke off ends in zeros: this finds where they begin. Reads check
+ * the other planes. Zero is a sound line integral, so there only views count, in a scan that starts with signal. */
+static bool check_ending(const Scan *scan, const int *planes, int count, Error *error) {
+    const Stack *stack = scan->sources->runs[FRAMES_VIEWS][0].stack;
+    DecoderShelf *shelf = &scan->sources->shelf;
+    const bool integrals = scan->values == VALUES_LINE_INTEGRALS;
+    if (count == 0 || scan->values == VALUES_AUTO || (integrals && scan->order == ORDER_SINOGRAMS)) return true;
+    bool blank = false;
+    if (!stack_plane_is_blank(stack, planes[count - 1], shelf, &blank, error)) return false;
+    if (!blank) return true;
+    for (int i = 0; integrals && i < min_int(count, 2); i++) {
+        if (!stack_plane_is_blank(stack, planes[i], shelf, &blank, error)) return false;
+        if (blank) return true;
+    }
+    int first_blank = count - 1;
+    for (int last_sound = -1; last_sound + 1 < first_blank;) {
+        const int middle = (last_sound + first_blank) / 2;
+        if (!stack_plane_is_blank(stack, planes[middle], shelf, &blank, error)) return false;
+        *(blank ? &first_blank : &last_sound) = middle;
+    }
+    return sources_check_signal(scan, planes[first_blank], error);
+}
+
+static bool check_used_planes(const Survey *survey, Error *error) {
+    const InputSettings *input = survey->input;
+    const FrameRun *run = &survey->scan->sources->runs[FRAMES_VIEWS][0];
+    int *planes = allocate(run_plane_count(run), sizeof *planes, error), count = 0;
+    for (int i = 0; planes && i < run_plane_count(run); i++)
+        if (run->sinograms ? !input->rows.middle && in_range(&input->rows, i) : view_is_used(input, i))
+            planes[count++] = run_plane(run, i);
+    const bool ok = planes && check_ending(survey->scan, planes, count, error);
+    free(planes);
+    return ok;
 }
 
 static bool check_frames(const Survey *survey, Error *error) {
@@ -90,8 +111,8 @@ static bool check_frames(const Survey *survey, Error *error) {
     if (!sources->has_signal) return false;
     for (int kind = 0; kind < FRAME_KINDS; kind++)
         for (int i = 0; i < sources->run_counts[kind]; i++)
-            if (!check_run(survey, (FrameKind)kind, &sources->runs[kind][i], error)) return false;
-    return true;
+            if (!check_written(survey, (FrameKind)kind, &sources->runs[kind][i], error)) return false;
+    return check_used_planes(survey, error);
 }
 
 bool survey_run(Survey *survey, Error *error) {

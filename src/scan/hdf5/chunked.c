@@ -130,7 +130,7 @@ static int64_t chunk_count(const ChunkedStack *chunked) {
 static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
     const ChunkedStack *chunked = (const ChunkedStack *)stack;
     for (int64_t i = 0; i < chunk_count(chunked); i++)
-        visit(context, (Extent){&chunked->file, chunked->places[i].offset, chunked->places[i].bytes});
+        visit(context, (FileExtent){&chunked->file, chunked->places[i].offset, chunked->places[i].bytes});
 }
 
 static void release(Stack *stack) {

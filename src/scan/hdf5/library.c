@@ -1,4 +1,5 @@
 /* Data sets that only the HDF5 library can decode. Each read opens the file anew, so none stays open. */
+#include "base/text.h"
 #include "scan/hdf5/dataset.h"
 
 enum { LEAST_BOX_LINES = 64 };
@@ -104,7 +105,7 @@ Stack *library_stack_open(const Storage *storage, Stack *stored, Error *error) {
     stack_describe(stack, ", decoded on one thread");
     library->stored = stored;
     library->rank = storage->dataset->rank;
-    library->path = copy_text(h5_path(storage->dataset->id).text, error);
+    library->path = text_printf(error, "%s", h5_path(storage->dataset->id).text);
     if (!library->path || !input_file_open(&library->file, h5_file_name(storage->dataset->id).text, error)) {
         stack_destroy(stack);
         return NULL;

@@ -8,12 +8,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-
-char *copy_text(const char *text, Error *error) {
-    const size_t bytes = strlen(text) + 1;
-    char *copy = allocate((int64_t)bytes, 1, error);
-    return copy ? memcpy(copy, text, bytes) : NULL;
-}
+#include "base/text.h"
 
 const char *last_component(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -35,7 +30,7 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
 }
 
 bool input_file_open(InputFile *file, const char *path, Error *error) {
-    *file = (InputFile){.path = copy_text(path, error)};
+    *file = (InputFile){.path = text_printf(error, "%s", path)};
     if (!file->path) return false;
     struct stat status;
     file->descriptor = open_regular(path, &status, error);

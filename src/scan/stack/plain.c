@@ -73,7 +73,7 @@ static bool read_selection(const Stack *stack, const Selection *selection, Decod
 static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
     const PlainStack *plain = (const PlainStack *)stack;
     if (plain->offset >= 0)
-        visit(context, (Extent){&plain->file, plain->offset, bytes_before(plain, stack->planes, 0)});
+        visit(context, (FileExtent){&plain->file, plain->offset, bytes_before(plain, stack->planes, 0)});
 }
 
 static void release(Stack *stack) {

@@ -134,12 +134,13 @@ static bool read_band(const Stack *stack, int plane, int first_line, int lines, 
 
 bool stack_plane_is_blank(const Stack *stack, int plane, DecoderShelf *shelf, bool *blank, Error *error) {
     const int64_t line_bytes = (int64_t)stack->columns * pixel_bytes(stack->type);
-    const int band = min_int(round_up(16, stack->block_lines), stack->lines);
+    const int band = min_int(round_up((int)(MEBIBYTE / line_bytes), stack->block_lines), stack->lines);
     uint8_t *pixels = allocate(band, (size_t)line_bytes, error);
     bool ok = pixels != NULL;
     *blank = true;
-    for (int first = 0; ok && *blank && first < stack->lines; first += band) {
-        const int lines = min_int(band, stack->lines - first);
+    /* The first block nearly always settles it. */
+    for (int first = 0, lines = 0; ok && *blank && first < stack->lines; first += lines) {
+        lines = min_int(first == 0 ? stack->block_lines : band, stack->lines - first);
         ok = read_band(stack, plane, first, lines, shelf, pixels, error);
         *blank = ok && bytes_are_zero(pixels, lines * line_bytes);
     }

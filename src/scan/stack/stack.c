@@ -3,10 +3,12 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/text.h"
+
 void *stack_create(size_t bytes, const StackMethods *methods, const char *name, Error *error) {
     Stack *stack = allocate(1, bytes, error);
     if (!stack) return NULL;
-    *stack = (Stack){.methods = methods, .name = copy_text(name, error), .block_planes = 1, .block_lines = 1};
+    *stack = (Stack){.methods = methods, .name = text_printf(error, "%s", name), .block_planes = 1, .block_lines = 1};
     if (stack->name) return stack;
     free(stack);
     return NULL;

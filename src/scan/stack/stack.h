@@ -29,9 +29,9 @@ typedef struct {
 typedef struct {
     const InputFile *file;
     int64_t offset, bytes;
-} Extent;
+} FileExtent;
 
-typedef void ExtentVisitor(void *context, Extent extent);
+typedef void ExtentVisitor(void *context, FileExtent extent);
 
 typedef struct Stack Stack;
 typedef struct ReadPlan ReadPlan;

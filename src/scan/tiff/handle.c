@@ -1,5 +1,6 @@
 #include "scan/tiff/handle.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "base/io.h"
@@ -36,31 +37,39 @@ static int keep_descriptor(thandle_t client) {
     return 0;
 }
 
-__attribute__((format(printf, 4, 0))) static int record_error(TIFF *tiff, void *client, const char *module,
-                                                              const char *format, va_list arguments) {
-    (void)tiff, (void)module;
+#define FORWARDS_FORMAT(index) __attribute__((format(printf, index, 0)))
+
+FORWARDS_FORMAT(3)
+static void record_error(thandle_t client, const char *module, const char *format, va_list arguments) {
+    (void)module;
     TiffHandle *handle = client;
-    if (!handle->fault[0]) vsnprintf(handle->fault, sizeof handle->fault, format, arguments);
-    return 1;
+    if (handle && !handle->fault[0]) vsnprintf(handle->fault, sizeof handle->fault, format, arguments);
 }
 
-__attribute__((format(printf, 4, 0))) static int record_warning(TIFF *tiff, void *client, const char *module,
-                                                                const char *format, va_list arguments) {
-    const bool loses_pixels = ((const TiffHandle *)client)->decoding && !strstr(format, "Old-style");
+FORWARDS_FORMAT(3)
+static void record_warning(thandle_t client, const char *module, const char *format, va_list arguments) {
+    const TiffHandle *handle = client;
+    const bool loses_pixels = handle && handle->decoding && !strstr(format, "Old-style");
     const bool loses_pages = strstr(format, "loop") != NULL;
-    return loses_pixels || loses_pages ? record_error(tiff, client, module, format, arguments) : 1;
+    if (loses_pixels || loses_pages) record_error(client, module, format, arguments);
+}
+
+/* Handlers for one file came only with libtiff 4.5. Nothing else in recon uses libtiff, so every client that these
+ * are given is a TiffHandle. */
+static void install_handlers(void) {
+    TIFFSetErrorHandler(NULL);
+    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandlerExt(record_error);
+    TIFFSetWarningHandlerExt(record_warning);
 }
 
 bool tiff_handle_open(TiffHandle *handle, const InputFile *file, int descriptor, Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
     *handle = (TiffHandle){.file = file, .descriptor = descriptor};
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    if (!options) return FAIL(error, STATUS_FAILED, "not enough memory to open %s", file->path);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, record_error, handle);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, record_warning, handle);
     /* m: no mapping, which would turn a file cut short into SIGBUS; c: strips as they are stored; h: header only */
-    handle->tiff = TIFFClientOpenExt(last_component(file->path), "rmch", handle, read_bytes, refuse_write, seek,
-                                     keep_descriptor, file_size, NULL, NULL, options);
-    TIFFOpenOptionsFree(options);
+    handle->tiff = TIFFClientOpen(last_component(file->path), "rmch", handle, read_bytes, refuse_write, seek,
+                                  keep_descriptor, file_size, NULL, NULL);
     return handle->tiff || FAIL(error, STATUS_INPUT, "%s is not a TIFF file, or is damaged (%s)" DAMAGE_REMEDY,
                                 file->path, handle->fault);
 }

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "scan/stack/growing.h"
 #include "scan/stack/input_file.h"
 
@@ -39,17 +41,16 @@ static bool append(FileList *list, const char *path, Error *error) {
         return FAIL(error, STATUS_INPUT, "with %s there are more files than the limit of %d; use a narrower pattern",
                     path, MAX_FRAMES);
     if (!MAKE_ROOM(list->paths, list->count, list->capacity, error)) return false;
-    list->paths[list->count] = copy_text(path, error);
+    list->paths[list->count] = text_printf(error, "%s", path);
     if (!list->paths[list->count]) return false;
     list->count++;
     return true;
 }
 
 static bool list_folder(const char *folder, const char *pattern, FileList *list, Error *error) {
-    DIR *stream = opendir(folder);
+    char real[PATH_MAX]; /* so that two keys spell one file alike */
+    DIR *stream = realpath(folder, real) ? opendir(real) : NULL;
     bool ok = true;
-    size_t length = strlen(folder);
-    while (length > 0 && folder[length - 1] == '/') length--;
     while (stream && ok) {
         errno = 0;
         const struct dirent *entry = readdir(stream);
@@ -57,7 +58,7 @@ static bool list_folder(const char *folder, const char *pattern, FileList *list,
         if (entry->d_name[0] == '.' || entry->d_type == DT_DIR) continue;
         if (pattern ? fnmatch(pattern, entry->d_name, 0) != 0 : !has_tiff_extension(entry->d_name)) continue;
         char path[MAX_PATH_BYTES];
-        ok = path_format(path, error, "%.*s/%s", (int)length, folder, entry->d_name) && append(list, path, error);
+        ok = path_format(path, error, "%s/%s", real, entry->d_name) && append(list, path, error);
     }
     if (ok && errno)
         ok = FAIL(error, STATUS_INPUT, "cannot list %s: %s; check its permissions", folder, strerror(errno));

@@ -46,7 +46,6 @@ static bool read_shape(TIFF *tiff, TiffPage *page, Error *error) {
     const char *path = page->file->path;
     page->lines = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
     page->columns = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0);
-    page->tiled = TIFFIsTiled(tiff);
     const int64_t lines = page->tiled ? long_tag(tiff, TIFFTAG_TILELENGTH, 0)
                                       : min_int64(long_tag(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), page->lines);
     const int64_t columns = page->tiled ? long_tag(tiff, TIFFTAG_TILEWIDTH, 0) : page->columns;
@@ -57,6 +56,9 @@ static bool read_shape(TIFF *tiff, TiffPage *page, Error *error) {
                     path, page->lines, page->columns, (long long)lines, (long long)columns, MAX_ROWS, MAX_COLUMNS);
     if (page->lines == 0 || page->columns == 0 || lines == 0 || columns == 0)
         return FAIL(error, STATUS_INPUT, "%s has an empty page %d" DAMAGE_REMEDY, path, page->number);
+    if (lines * columns * page->sample.bytes > UINT32_MAX && !page->plain)
+        return FAIL(error, STATUS_INPUT,
+                    "%s claims strips or tiles beyond the limit of 4 GiB; save it with smaller ones", path);
     if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) != 1)
         return FAIL(error, STATUS_INPUT, "%s has three-dimensional pages; save one frame per page", path);
     page->block_lines = (int)lines;
@@ -70,6 +72,7 @@ static bool read_storage(TIFF *tiff, TiffPage *page, Error *error) {
         return FAIL(error, STATUS_INPUT,
                     "%s uses TIFF compression %d, which this libtiff cannot read; save it with deflate, LZW or none",
                     page->file->path, page->compression);
+    page->tiled = TIFFIsTiled(tiff);
     page->plain = page->compression == COMPRESSION_NONE && !page->tiled && page->bits % 8 == 0 &&
                   short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
     page->sample.swapped = page->plain && TIFFIsByteSwapped(tiff);
@@ -121,7 +124,7 @@ static bool add_page(TiffFile *file, TIFF *tiff, int number, Error *error) {
     TiffPage *page = append_page(file, error);
     if (!page) return false;
     *page = (TiffPage){.file = &file->file, .number = number, .directory = TIFFCurrentDirOffset(tiff)};
-    return read_sample(tiff, page, error) && read_shape(tiff, page, error) && read_storage(tiff, page, error) &&
+    return read_sample(tiff, page, error) && read_storage(tiff, page, error) && read_shape(tiff, page, error) &&
            locate_blocks(tiff, page, error);
 }
 

@@ -122,10 +122,12 @@ static const Family *choose_family(const InputSettings *input, const Families *a
     bool rival = !views, unclaimed = false;
     for (int i = 0; views && i < all->count; i++) {
         const Family *other = &all->families[i];
-        if (other->kind != FRAMES_VIEWS)
-            unclaimed = unclaimed || !is_given(other->kind == FRAMES_FLATS ? &input->flats : &input->darks);
-        else if (other != views)
-            rival = rival || other->count > 1 || views->count == 1;
+        if (other->kind == FRAMES_VIEWS)
+            rival = rival || (other != views && (other->count > 1 || views->count == 1));
+        else if (!is_given(other->kind == FRAMES_FLATS ? &input->flats : &input->darks))
+            unclaimed = true;
+        else /* flatworm_0001.tif and its like, beside one stray */
+            rival = rival || (views->count == 1 && other->count > 1);
     }
     if (!rival && !unclaimed) return views;
     sorting->mixed = true;
@@ -207,9 +209,15 @@ bool series_choose_references(const char *path, FrameKind kind, FileList *files,
     sort_files(files);
     if (files->how != LISTED_FOLDER) return true;
     Families all;
-    if (!find_families(files, 0, &all, error)) return false;
-    bool ok = true;
-    for (int i = 0; all.count > 1 && i < all.count; i++) ok = ok && all.families[i].kind == kind;
+    if (!find_families(files, shared_words(files), &all, error)) return false;
+    int of_kind = 0, unmarked = 0;
+    for (int i = 0; i < all.count; i++) {
+        of_kind += all.families[i].kind == kind;
+        unmarked += all.families[i].kind == FRAMES_VIEWS;
+    }
+    /* flat_before_1 and flat_after_1 share the word that marks them. */
+    const bool ok =
+        all.count == 1 || of_kind == all.count || (unmarked == all.count && name_suggests(files->paths[0], 0) == kind);
     Sorting sorting = {0};
     if (!ok && suggest_references(&all, &sorting, error)) refuse_mixture(path, &all, &sorting, KEYS[kind], error);
     free(all.families);

@@ -103,7 +103,7 @@ static bool read_selection(const Stack *stack, const Selection *selection, Decod
 static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
     for (int plane = 0; plane < stack->planes; plane++) {
         const TiffPage *page = page_of(stack, plane);
-        visit(context, (Extent){page->file, page->offset, page->bytes});
+        visit(context, (FileExtent){page->file, page->offset, page->bytes});
     }
 }
 
