@@ -59,6 +59,7 @@ def test_types(cpu, path, dtype):
         {"chunks": FRAME, "compression": "lzf", "shuffle": True},
         {"chunks": (1, 1, 4), "compression": "lzf"},  # too small to shrink, so the filter is skipped
         {"chunks": (3, 4, 16), "scaleoffset": 0},  # decoded by the library
+        {"chunks": VIEWS.shape, "scaleoffset": 16, "compression": "lzf"},  # and with a codec lent to it
     ],
     ids=str,
 )
@@ -84,6 +85,9 @@ def test_chunks_and_built_in_filters(cpu, path, storage):
 def test_detector_codecs_need_no_plugin(cpu, path, codec, options, dtype):
     compression = getattr(pytest.importorskip("hdf5plugin"), codec)(**options)
     exchange(path, VIEWS.astype(dtype), chunks=(13, 9, 43), compression=compression)
+    with h5py.File(path, "a") as file:  # as after h5repack, which compresses every data set
+        del file["exchange/theta"]
+        file.create_dataset("exchange/theta", data=ANGLES, compression=compression)
     assert_usual(cpu, path, env={"HDF5_PLUGIN_PATH": "/nonexistent"})
 
 

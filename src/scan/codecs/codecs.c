@@ -73,7 +73,7 @@ static bool create_contexts(Decoder *decoder, Error *error) {
     return (decoder->deflate && decoder->zstd) || FAIL(error, STATUS_FAILED, "not enough memory for a decompressor");
 }
 
-static bool undo_codec(Decoder *decoder, const Codec *codec, int64_t capacity, int64_t *bytes, Error *error) {
+bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_t *bytes, Error *error) {
     const CodecKind *kind = find_kind(codec->id);
     if (!kind) return FAIL(error, STATUS_INPUT, "filter %d is not built in", codec->id);
     if (!kind->undo) {
@@ -82,7 +82,7 @@ static bool undo_codec(Decoder *decoder, const Codec *codec, int64_t capacity, i
         *bytes -= 4;
         return true;
     }
-    if (!buffer_reserve(&decoder->spare, capacity, error)) return false;
+    if (!create_contexts(decoder, error) || !buffer_reserve(&decoder->spare, capacity, error)) return false;
     const Buffer in = decoder->data, out = decoder->spare;
     *bytes = kind->undo(&(Stage){in.bytes, *bytes, out.bytes, capacity, codec->parameters, decoder});
     decoder->data = out;
@@ -93,11 +93,10 @@ static bool undo_codec(Decoder *decoder, const Codec *codec, int64_t capacity, i
 
 bool decoder_run(Decoder *decoder, const CodecChain *chain, uint32_t skipped, int64_t stored_bytes, int64_t chunk_bytes,
                  Error *error) {
-    if (!create_contexts(decoder, error)) return false;
     const int64_t capacity = max_int64(decoder_capacity(chunk_bytes), stored_bytes);
     int64_t bytes = stored_bytes;
     for (int i = chain->count - 1; i >= 0; i--)
-        if (!(skipped >> i & 1) && !undo_codec(decoder, &chain->codecs[i], capacity, &bytes, error)) return false;
+        if (!(skipped >> i & 1) && !decoder_undo(decoder, &chain->codecs[i], capacity, &bytes, error)) return false;
     if (bytes == chunk_bytes) return true;
     return FAIL(error, STATUS_INPUT, "it decodes to %lld bytes instead of %lld", (long long)bytes,
                 (long long)chunk_bytes);

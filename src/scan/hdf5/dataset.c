@@ -1,5 +1,6 @@
 #include "scan/hdf5/dataset.h"
 
+#include "scan/hdf5/filters.h"
 #include "scan/stack/plain.h"
 
 enum { MAX_NESTING = 8 };
@@ -54,10 +55,6 @@ static Plugin find_plugin(int id, const char *name_in_file) {
     static const Plugin plugins[] = {
         {H5Z_FILTER_SZIP, "SZIP", "an HDF5 built with libaec"},
         {307, "bzip2", "the Debian package hdf5-filter-plugin"},
-        {CODEC_LZF, "LZF", "the Debian package bitshuffle"},
-        {CODEC_BLOSC, "Blosc", "the Debian package hdf5-filter-plugin-blosc-serial"},
-        {CODEC_LZ4, "LZ4", "the Debian package hdf5-filter-plugin"},
-        {CODEC_BITSHUFFLE, "bitshuffle", "the Debian package bitshuffle"},
         {32013, "ZFP", "the Debian package hdf5-filter-plugin-zfp-serial"},
         {32026, "Blosc2", "the conda-forge package hdf5plugin"},
     };
@@ -79,7 +76,7 @@ bool dataset_check_plugins(const Dataset *dataset, Error *error) {
     for (int i = 0; i < H5Pget_nfilters(dataset->creation); i++) {
         char name[64] = "";
         const int id = read_filter(dataset, i, name, sizeof name - 1).id;
-        if (H5Zfilter_avail(id) > 0) continue;
+        if (h5_provide_filter(id)) continue;
         const Plugin plugin = find_plugin(id, name);
         return FAIL(error, STATUS_INPUT,
                     "%s needs the HDF5 filter %d (%s), which is not available; install %s, and if need be set "
