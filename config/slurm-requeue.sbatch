@@ -4,7 +4,7 @@
 #     sbatch slurm-requeue.sbatch --scans scans.txt template.ini
 #
 # Slurm requeues a job that is pre-empted or loses its node; this script also requeues it a minute before its time is
-# up. Each start computes only what is missing. Never pass --restart here: every start would discard the last one's work.
+# up. Each start computes only what is missing. Never pass --restart: every start would discard the last one's work.
 # Add your site's partition, account and modules. RECON names the program if it is not on the PATH.
 #SBATCH --job-name=recon
 #SBATCH --requeue

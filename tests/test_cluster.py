@@ -98,7 +98,7 @@ def test_the_template_that_requeues(slurm, cpu, tmp_path):
     # Slurm would wait two minutes. It drops a job that starts again within the second of its end.
     slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now+2")
     assert wait_until(lambda: not slurm.run("squeue", "-h"))
-    assert "Resuming" in (tmp_path / f"slurm-{job}.out").read_text()
+    assert "resuming" in (tmp_path / f"slurm-{job}.out").read_text()
     assert_same_folder(out, cpu(scan).folder)
 
 

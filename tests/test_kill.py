@@ -39,7 +39,7 @@ def test_kills_at_random_file_operations(cpu, tmp_path, form):
         moment = generator.randint(1, counts[replacing])
         cpu(scan, keys, env=fault(match, at=moment, signal=signal.SIGKILL), status=-signal.SIGKILL)
         assert_nothing_broken(out, expected, *[older] * replacing)
-        resumed += "Resuming" in cpu(scan, keys).stderr
+        resumed += "resuming" in cpu(scan, keys).stderr
         assert_same_folder(out, expected)
     assert resumed >= KILLS_PER_FORMAT // 4
 

@@ -241,5 +241,5 @@ def test_a_sweep_replaces_its_folder_and_labels_its_sheet(cpu, scan, tmp_path):
 
 def test_a_dry_run_states_the_disk_need_and_writes_nothing(cpu, scan, tmp_path):
     keys = {"output.path": tmp_path / "a" / "b", "output.format": "raw", "reconstruction.size": 1024}
-    assert re.search(r"Disk: 40\.0 MiB needed", cpu(scan, keys, "--dry-run").stderr)
+    assert re.search(r"disk: 40\.0 MiB needed", cpu(scan, keys, "--dry-run").stderr)
     assert not (tmp_path / "a").exists()

@@ -61,7 +61,7 @@ def test_recon_ini_resumes_its_folder_and_gives_the_same_volume_elsewhere(cpu, s
     expected = cpu(scan, keys)
     interrupt(cpu, scan, keys | {"output.path": out})
     moved = out.rename(tmp_path / "moved")
-    assert "Resuming" in cpu.raw(moved / "recon.ini", "--set", "run.backend=cpu").stderr
+    assert "resuming" in cpu.raw(moved / "recon.ini", "--set", "run.backend=cpu").stderr
     assert_same_folder(moved, expected.folder)
     again = cpu.raw(moved / "recon.ini", "--set", "run.backend=cpu", "--set", "output.path=again", folder="again")
     assert_same_voxels(again.volume, expected.volume)
@@ -104,7 +104,7 @@ def test_moved_inputs_are_the_same_scan(cpu, scan, out, tmp_path):
     interrupt(cpu, scan, names | {"output.path": out})
     (tmp_path / "archive").mkdir()
     moved = {key: shutil.move(tmp_path / name, tmp_path / "archive") for key, name in names.items()}
-    assert "Resuming" in cpu(scan, moved | {"output.path": out}).stderr
+    assert "resuming" in cpu(scan, moved | {"output.path": out}).stderr
     assert_same_folder(out, expected.folder)
 
 

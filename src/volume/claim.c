@@ -139,7 +139,7 @@ static bool format_parameters(const Settings *resolved, const Settled *settled, 
 /* The record stays until the last of its files has gone, so a kill at any point leaves a run that is merely unfinished.
  * recon.ini stays if it would come back the same: it may be the file that is being run. */
 static bool discard(const Folder *folder, Record *record, Bytes new_text, Error *error) {
-    log_info("Removing the earlier result from %s", folder->path);
+    log_info("removing the earlier result from %s", folder->path);
     record->complete = false;
     return record_save(folder, record, error) && folder_remove_matching(folder, is_owned, record, error) &&
            (identity_has_parameter_text(record, new_text) || folder_remove(folder, PARAMETERS_NAME, error));

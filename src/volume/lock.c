@@ -69,7 +69,7 @@ static bool wait_for_turn(const Lock *lock, double grace, Error *error) {
         const double waited = clock_seconds() - started;
         if (waited >= grace && !keep_running(error)) return false;
         if (waited > PATIENCE_SECONDS && !announced) {
-            log_info("Waiting for another recon process in %s", lock->folder->path);
+            log_info("waiting for another recon process in %s", lock->folder->path);
             announced = true;
         }
         usleep((useconds_t)pause);

@@ -114,7 +114,7 @@ static bool check_space(const Output *output, int missing, Error *error) {
     const int64_t needed = missing * store->bytes_per_slice, available = folder_free_bytes(folder);
     const int64_t margin = SMALL_FILE_BYTES + (int64_t)SMALL_BYTES_PER_SLICE * missing;
     if (output->request.dry_run)
-        log_info("Disk: %s needed in %s for %d slices; %s free", format_bytes(needed).text, folder->path, missing,
+        log_info("disk: %s needed in %s for %d slices; %s free", format_bytes(needed).text, folder->path, missing,
                  available == INT64_MAX ? "an unknown amount" : format_bytes(available).text);
     if (missing == 0) return true;
     if (needed + margin - reclaimed > available)
@@ -158,7 +158,7 @@ bool output_begin(Output *output, const VolumeShape *shape, int first, int end, 
     if (!find_progress(output, pool, error)) return false;
     const int missing = store_count(&output->store, first, end, SLICE_MISSING);
     if (missing < end - first)
-        log_info("Resuming: %d of %d slices are already in %s", end - first - missing, end - first,
+        log_info("resuming: %d of %d slices are already in %s", end - first - missing, end - first,
                  output->folder.path);
     if (!check_space(output, missing, error)) return false;
     if (dry_run) return true;

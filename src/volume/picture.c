@@ -35,7 +35,7 @@ bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error
             if (set->values[i] != corner && isfinite(set->values[i])) values[count++] = set->values[i];
     }
     qsort(values, (size_t)count, sizeof *values, compare_floats);
-    const int outliers = count / 500;
+    const int outliers = count / 100;
     *contrast = count ? (Contrast){values[outliers], values[count - 1 - outliers]} : (Contrast){corner, corner};
     if (contrast->low == contrast->high)
         *contrast = (Contrast){fmin(contrast->low, corner), fmax(contrast->high, corner)};

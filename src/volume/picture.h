@@ -38,7 +38,7 @@ static inline int scaled_length(int length, int longest, int side) {
 /* `count` samples of a row of `length` voxels. */
 void sample_row(const void *row, VoxelType type, int length, float *values, int count);
 
-/* From the 0.2 to the 99.8 percentile, leaving out the value of the very first sample, which is the mask's. */
+/* From the 1st to the 99th percentile, leaving out the value of the very first sample, which is the mask's. */
 bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error *error) MUST_CHECK;
 
 /* The caller frees the pixels. */

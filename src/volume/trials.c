@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/io.h"
-#include "base/log.h"
 #include "volume/inputs.h"
 #include "volume/picture.h"
 #include "volume/tiff.h"
@@ -95,10 +94,7 @@ bool trials_add(Trials *trials, const char *name, const VolumeShape *shape, Voxe
 }
 
 bool trials_finish(Trials *trials, Error *error) {
-    if (trials->added == 0) return true;
-    if (!picture_save(&trials->sheet, &trials->folder, SHEET_NAME, error)) return false;
-    log_info("Wrote %d trial slices and " SHEET_NAME " to %s", trials->added, trials->folder.path);
-    return true;
+    return trials->added == 0 || picture_save(&trials->sheet, &trials->folder, SHEET_NAME, error);
 }
 
 void trials_close(Trials *trials) {
