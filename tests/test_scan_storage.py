@@ -118,7 +118,10 @@ def test_compact_storage(cpu, path):
     creation.set_layout(h5py.h5d.COMPACT)
     with exchange_without_views(path) as file:
         create_views(file, creation)[:] = VIEWS
-    assert_usual(cpu, path)
+    keys = {"output.path": assert_usual(cpu, path).folder}
+    with h5py.File(path, "a") as file:
+        file["exchange/data"][-1, -1, -1] += 1
+    run(cpu, path, keys, status=2)
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -369,6 +372,12 @@ def test_damaged_chunk(cpu, path, storage, word):
 def test_truncated_file(cpu, path, share):
     os.truncate(exchange(path), int(share * path.stat().st_size))
     assert_refused(cpu, path, path, "copy the file again")
+
+
+def test_damaged_number_type(cpu, path):
+    content, sixteen_bits = exchange(path).read_bytes(), b"\x10\0\0\0\2\0\0\0\0\0\x10\0"
+    overwrite(path, content.index(sixteen_bits) + len(sixteen_bits) - 1, b"\x2c")
+    assert_refused(cpu, path, "data", "damaged")
 
 
 def test_what_is_no_scan(cpu, tmp_path):

@@ -1,5 +1,7 @@
 #include "scan/hdf5/dataset.h"
 
+#include <xxhash.h>
+
 #include "scan/hdf5/filters.h"
 #include "scan/stack/plain.h"
 
@@ -105,6 +107,8 @@ static bool read_sample(Storage *storage, Error *error) {
     if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || bytes == 0 || bytes > 16)
         return FAIL(error, STATUS_INPUT, "%s holds neither integers nor floating-point numbers; name another data set",
                     storage->dataset->name.text);
+    if (H5Tget_precision(type) == 0 || H5Tget_precision(type) + (size_t)H5Tget_offset(type) > 8 * bytes)
+        return FAIL(error, STATUS_INPUT, "%s has a damaged number type" DAMAGE_REMEDY, storage->dataset->name.text);
     const bool whole_bytes =
         (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8) && H5Tget_precision(type) == 8 * bytes;
     storage->odd_type = kind == H5T_FLOAT ? !is_ieee(type) && !is_half(type) : !whole_bytes;
@@ -142,12 +146,22 @@ static Stack *contiguous_stack_open(const Storage *storage, Error *error) {
                             shape, sample, storage->hold_files, error);
 }
 
-/* Compact pixels lie somewhere in the data set's header. The start of the file stands in for their place. */
+/* Compact pixels lie somewhere in the data set's header. The start of the file stands in for their place, so it is
+ * their hash that identifies them. */
 static Stack *compact_stack_open(const Storage *storage, Error *error) {
     const Dataset *dataset = storage->dataset;
+    uint8_t bytes[1 << 16];
+    const size_t count = (size_t)H5Sget_simple_extent_npoints(dataset->space), size = H5Tget_size(dataset->type);
+    if (count > sizeof bytes / size || count * size != H5Dget_storage_size(dataset->id) ||
+        H5Dread(dataset->id, dataset->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes) < 0) {
+        error_set(error, STATUS_INPUT, "%s is damaged" DAMAGE_REMEDY, dataset->name.text);
+        return NULL;
+    }
     const Sample sample = storage->odd_type ? (Sample){SAMPLE_UNSIGNED, 1, false} : storage->sample;
-    return plain_stack_open(dataset->name.text, h5_file_name(dataset->id).text, 0, storage->shape, sample, false,
-                            error);
+    Stack *stack =
+        plain_stack_open(dataset->name.text, h5_file_name(dataset->id).text, 0, storage->shape, sample, false, error);
+    if (stack) stack->arrangement = XXH3_64bits(bytes, count * size);
+    return stack;
 }
 
 Stack *dataset_stack(const Dataset *dataset, bool hold_files, Error *error) {
