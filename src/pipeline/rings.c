@@ -13,7 +13,6 @@ void rings_create(RingRemover *rings, const Plan *plan, Workload *workload, Aren
         workload->sorted_lines = slab * width;
         rings->sorted = arena_planes(arena, slab, width, workload->sorted_stride);
         rings->order = arena_planes(arena, slab, width, workload->sorted_stride);
-        return;
     }
     const int64_t matrix_bytes = (int64_t)views * corrections->harmonics * (int64_t)sizeof(float);
     rings->analysis = arena_copy(arena, corrections->analysis, matrix_bytes);
@@ -48,14 +47,15 @@ static bool subtract_harmonics(const RingRemover *rings, const RingJob *job, Err
         if (!backend->blur(device, &high_pass, error)) return false;
     } else {
         stripes = job->profiles;
-        stripes.base = (float *)stripes.base + PROFILE_SMOOTH * stripes.line_stride;
-        if (!backend->mean_stripes(device, job, error)) return false;
+        stripes.base = (float *)stripes.base + PROFILE_STRIPES * stripes.line_stride;
+        if (!backend->smooth_level(device, job, error) || !backend->mean_stripes(device, job, error)) return false;
     }
     const Extent views = {job->extent.planes, job->views, job->columns, NULL};
     return backend->mix_lines(
         device, &(MixLinesJob){views, stripes, job->sinograms, rings->synthesis, corrections->harmonics, true}, error);
 }
 
+/* For `stripes`, after the plain offsets are gone: what differs from view to view. */
 static bool level_sorted_columns(const RingRemover *rings, const RingJob *profile, Error *error) {
     Device *device = rings->device;
     const Backend *backend = device->backend;
@@ -85,7 +85,7 @@ bool rings_remove(const RingRemover *rings, Planes sinograms, Span slices, Error
                    (float)settings->rings_snr,
                    has_floor ? (float)(-0.25 * log(settings->min_transmission)) : INFINITY};
     job.sinograms.origin = job.sorted.origin = job.order.origin = slices.first;
-    return rings->device->backend->enter(rings->device, STAGE_RINGS, error) &&
-           (settings->rings == RINGS_STRIPES ? level_sorted_columns : subtract_harmonics)(rings, &job, error) &&
+    return rings->device->backend->enter(rings->device, STAGE_RINGS, error) && subtract_harmonics(rings, &job, error) &&
+           (settings->rings != RINGS_STRIPES || level_sorted_columns(rings, &job, error)) &&
            rings->device->backend->enter(rings->device, STAGE_NONE, error);
 }

@@ -106,6 +106,18 @@ static bool plan_harmonics(Plan *plan, double sigma, Error *error) {
     return ok;
 }
 
+/* A filter of fixed width would take a narrow detector's sample for stripes. */
+static bool plan_rings(Plan *plan, Error *error) {
+    CorrectionSettings *settings = &plan->settings.correction;
+    const int width = plan->selection.width;
+    if (settings->rings_width_px == 0) settings->rings_width_px = clamp_int(width / 48 | 1, 5, 21);
+    if (settings->rings_levels == 0) settings->rings_levels = width < 200 ? 2 : width < 800 ? 3 : 4;
+    if (settings->rings == RINGS_NONE) return true;
+    if (settings->rings != RINGS_WAVELET) return plan_harmonics(plan, 0, error);
+    return plan_harmonics(plan, settings->rings_sigma, error) &&
+           plan_wavelet(settings->rings_levels, &plan->corrections.wavelet_low_pass, error);
+}
+
 bool plan_corrections(Plan *plan, Error *error) {
     const CorrectionSettings *settings = &plan->settings.correction;
     const PhaseSettings *phase = &plan->settings.phase;
@@ -118,8 +130,5 @@ bool plan_corrections(Plan *plan, Error *error) {
     if (phase->unsharp_sigma_px > 0 && phase->unsharp_amount > 0 &&
         !gaussian_taps(phase->unsharp_sigma_px, 1e-4, &corrections->unsharp, error))
         return false;
-    if (settings->rings == RINGS_MEAN) return plan_harmonics(plan, 0, error);
-    if (settings->rings != RINGS_WAVELET) return true;
-    return plan_harmonics(plan, settings->rings_sigma, error) &&
-           plan_wavelet(settings->rings_levels, &corrections->wavelet_low_pass, error);
+    return plan_rings(plan, error);
 }

@@ -45,7 +45,7 @@ typedef struct {
     float phase_strength; /* as in PhaseJob */
     int phase_margin;
     Taps unsharp;
-    /* Rings by `mean` and `wavelet`: [harmonic][view] to analyse, and [view][harmonic] to subtract. */
+    /* For rings: [harmonic][view] to analyse, and [view][harmonic] to subtract. */
     int harmonics;
     float *analysis, *synthesis;
     Taps wavelet_low_pass;

@@ -30,20 +30,24 @@ static void measure_frame(const void *pixels, PixelType type, int64_t first, int
     *mean = (float)(sum / rows / columns);
 }
 
-static bool measure_levels(const Scan *scan, FrameKind kind, int most, Pool *pool, Levels *levels, Error *error) {
+/* Of all flats or darks, or of a few of the views in use. */
+static bool measure_levels(const Plan *plan, FrameKind kind, Pool *pool, Levels *levels, Error *error) {
+    const Scan *scan = plan->scan;
+    const Selection *selection = &plan->selection;
     const FrameSet *set = &scan->frames[kind];
     int rows[SAMPLED_ROWS];
     const int row_count = min_int(SAMPLED_ROWS, scan->rows);
     for (int i = 0; i < row_count; i++) rows[i] = (2 * i + 1) * scan->rows / (2 * row_count);
     const int64_t frame_pixels = (int64_t)row_count * scan->columns;
-    levels->count = min_int(set->count, most);
+    levels->count = kind == FRAMES_VIEWS ? min_int(selection->views, SAMPLED_VIEWS) : set->count;
     levels->frames = allocate(levels->count, sizeof(int), error);
     levels->means = allocate(levels->count, sizeof(float), error);
     levels->borders = allocate(levels->count, sizeof(float), error);
     void *pixels = allocate(FRAMES_PER_READ * frame_pixels, sizeof(float), error);
     float *line = allocate(scan->columns, sizeof(float), error);
     bool ok = levels->frames && levels->means && levels->borders && pixels && line;
-    for (int i = 0; ok && i < levels->count; i++) levels->frames[i] = (int)((int64_t)i * set->count / levels->count);
+    for (int i = 0; ok && i < levels->count; i++)
+        levels->frames[i] = kind == FRAMES_VIEWS ? selection->frames[i * selection->views / levels->count] : i;
     for (int first = 0; ok && first < levels->count; first += FRAMES_PER_READ) {
         const ScanRead read = {
             kind, levels->frames + first, min_int(FRAMES_PER_READ, levels->count - first), rows, row_count, pixels};
@@ -142,8 +146,7 @@ bool plan_references(Plan *plan, Pool *pool, Error *error) {
     Levels levels[FRAME_KINDS] = {0};
     bool ok = true;
     for (FrameKind kind = 0; ok && kind < FRAME_KINDS; kind++)
-        ok = measure_levels(plan->scan, kind, kind == FRAMES_VIEWS ? SAMPLED_VIEWS : MAX_FRAMES, pool, &levels[kind],
-                            error);
+        ok = measure_levels(plan, kind, pool, &levels[kind], error);
     ok = ok && drop_strangers(plan, &levels[FRAMES_VIEWS], &levels[FRAMES_FLATS], &levels[FRAMES_DARKS], error);
     plan->references.flats = levels[FRAMES_FLATS].frames;
     plan->references.flat_count = levels[FRAMES_FLATS].count;

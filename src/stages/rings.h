@@ -4,15 +4,17 @@
 
 #include "stages/planes.h"
 
-/* The median of the `width` (odd) values around `center`, with the ends repeated. Each pass moves `guess` to the
- * next value towards it, so the median of the neighbouring window is found in one or two. */
-SHARED_INLINE float window_median(const float *values, int64_t stride, int count, int center, int width, float guess) {
+/* The median of the `width` (odd) values around `center`, with the ends repeated and `slope` a step taken out. Each
+ * pass moves `guess` to the next value towards it, so the median of the neighbouring window is found in one or two. */
+SHARED_INLINE float window_median(const float *values, int64_t stride, int count, int center, int width, float slope,
+                                  float guess) {
     const int half = width / 2;
     for (;;) {
         int below = 0, above = 0;
         float next_below = -INFINITY, next_above = INFINITY;
-        for (int i = center - half; i <= center + half; i++) {
-            const float value = values[clamp_int(i, 0, count - 1) * stride];
+        for (int i = -half; i <= half; i++) {
+            float value = values[clamp_int(center + i, 0, count - 1) * stride];
+            if (slope != 0) value -= slope * (float)i;
             below += value < guess;
             above += value > guess;
             next_below = max_float(next_below, value < guess ? value : -INFINITY);
@@ -25,7 +27,7 @@ SHARED_INLINE float window_median(const float *values, int64_t stride, int count
 }
 
 SHARED_INLINE float profile_median(const float *profile, int columns, int column, int width) {
-    return window_median(profile, 1, columns, column, width, profile[column]);
+    return window_median(profile, 1, columns, column, width, 0, profile[column]);
 }
 
 /* out[line] = (out[line] if `add`) + sum over j of matrix[line][j] in[j]: from views to harmonics, and back. */
@@ -37,8 +39,8 @@ typedef struct {
     bool add;
 } MixLinesJob;
 
-/* The lines of the profile that `stripes` keeps for each slice. `mean` uses the first two. */
-enum { PROFILE_LEVEL, PROFILE_SMOOTH, PROFILE_ROUGHNESS, PROFILE_DEAD, PROFILE_WIDTH, PROFILE_LINES };
+/* The lines of the profile that `stripes` keeps for each slice. `mean` uses the first three. */
+enum { PROFILE_LEVEL, PROFILE_SMOOTH, PROFILE_STRIPES, PROFILE_ROUGHNESS, PROFILE_DEAD, PROFILE_WIDTH, PROFILE_LINES };
 
 /* One median walks this many columns. */
 enum { STRIPE_RUN = 32 };
@@ -52,11 +54,23 @@ typedef struct {
     float largest_change; /* a greater one is an opaque body on the axis, not a stripe */
 } RingJob;
 
-/* `mean`: what the median leaves of the mean view. */
+SHARED_INLINE Event smooth_level_at(const RingJob *job, int slice, int line, int column) {
+    const float *level = line_of(&job->profiles, slice, PROFILE_LEVEL + line);
+    line_of(&job->profiles, slice, PROFILE_SMOOTH)[column] = profile_median(level, job->columns, column, job->width);
+    return EVENT_NONE;
+}
+
+/* `mean`: what a median leaves of the mean view. A median passes a slope together with any stripe smaller than its
+ * steps, so the slope is taken out first: the gentler of those on the two sides, which leaves edges and peaks alone. */
 SHARED_INLINE Event mean_stripes_at(const RingJob *job, int slice, int line, int column) {
-    const float *mean = line_of(&job->profiles, slice, PROFILE_LEVEL + line);
-    const float stripe = mean[column] - profile_median(mean, job->columns, column, job->width);
-    line_of(&job->profiles, slice, PROFILE_SMOOTH)[column] = fabsf(stripe) < job->largest_change ? stripe : 0;
+    const float *mean = line_of(&job->profiles, slice, PROFILE_LEVEL + line),
+                *smooth = line_of(&job->profiles, slice, PROFILE_SMOOTH);
+    const int half = job->width / 2;
+    const float before = smooth[column] - smooth[max_int(column - half, 0)],
+                after = smooth[min_int(column + half, job->columns - 1)] - smooth[column];
+    const float slope = (max_float(min_float(before, after), 0) + min_float(max_float(before, after), 0)) / (float)half;
+    const float stripe = mean[column] - window_median(mean, 1, job->columns, column, job->width, slope, smooth[column]);
+    line_of(&job->profiles, slice, PROFILE_STRIPES)[column] = fabsf(stripe) < job->largest_change ? stripe : 0;
     return EVENT_NONE;
 }
 
@@ -76,7 +90,7 @@ SHARED_INLINE Event find_dead_at(const RingJob *job, int slice, int line, int co
     const float *roughness = line_of(&job->profiles, slice, PROFILE_ROUGHNESS + line);
     const float own = roughness[column], usual = profile_median(roughness, job->columns, column, job->width);
     const float beside = max_float(roughness[max_int(column - 3, 0)], roughness[min_int(column + 3, job->columns - 1)]);
-    const bool dead = own * 2 * job->snr < usual || own > job->snr * max_float(usual, beside);
+    const bool dead = own * 2 * job->snr < usual || own > job->snr / 1.5F * max_float(usual, beside);
     line_of(&job->profiles, slice, PROFILE_DEAD)[column] = dead ? 1.F : 0.F;
     return EVENT_NONE;
 }
@@ -110,13 +124,21 @@ SHARED_INLINE Event column_level_at(const RingJob *job, int slice, int line, int
     return EVENT_NONE;
 }
 
-SHARED_INLINE Event smooth_level_at(const RingJob *job, int slice, int line, int column) {
-    const float *level = line_of(&job->profiles, slice, PROFILE_LEVEL + line);
-    line_of(&job->profiles, slice, PROFILE_SMOOTH)[column] = profile_median(level, job->columns, column, job->width);
-    return EVENT_NONE;
+/* A stripe is in all views. The track of a dense body is only in some, and so only at some ranks. */
+SHARED_INLINE bool stands_out_at_all_ranks(const RingJob *job, int slice, int column, float height) {
+    bool stands_out = true;
+    for (int tenths = 1; stands_out && tenths < 10; tenths += 4) {
+        const float *values = line_of(&job->sorted, slice, 0) + job->views * tenths / 10;
+        const float own = values[column * job->sorted.line_stride];
+        stands_out =
+            (own - window_median(values, job->sorted.line_stride, job->columns, column, job->large_width, 0, own)) /
+                height >
+            0.4F;
+    }
+    return stands_out;
 }
 
-/* A large stripe survives the small median, stands out of the large one by snr times the scatter of the columns
+/* A large stripe survives the small median, stands out of the large one by snr times the usual step of the columns
  * around it, and has a sharp flank on each side. The flanks tell it from the smooth top of the sample's own profile. */
 SHARED_INLINE Event choose_width_at(const RingJob *job, int slice, int line, int column) {
     const float *level = line_of(&job->profiles, slice, PROFILE_LEVEL + line);
@@ -127,12 +149,16 @@ SHARED_INLINE Event choose_width_at(const RingJob *job, int slice, int line, int
     float scatter = 0, rise = 0, fall = 0;
     for (int i = max_int(column - half, 1); i <= min_int(column + half, job->columns - 2); i++) {
         const float step = sign * (smooth[i + 1] - smooth[i - 1]);
-        scatter += fabsf(level[i] - smooth[i]) / (float)job->large_width;
+        scatter += (fabsf(level[i] - smooth[i]) + fabsf(step) / 2) / (float)job->large_width;
         if (i <= column) rise = max_float(rise, step);
         if (i >= column) fall = max_float(fall, -step);
     }
-    const bool large = fabsf(height) > job->snr * scatter && min_float(rise, fall) > 0.7F * fabsf(height);
-    line_of(&job->profiles, slice, PROFILE_WIDTH)[column] = (float)(large ? job->large_width : job->width);
+    const bool large = fabsf(height) > job->snr * scatter &&
+                       min_float(rise, fall) > max_float(0.7F * fabsf(height), 4 * job->snr * scatter) &&
+                       stands_out_at_all_ranks(job, slice, column, height);
+    /* The offsets are gone already, and a narrower median takes less off the peaks of the sample's tracks. */
+    const int narrow = min_int(max_int(job->width / 2 | 1, 5), job->width);
+    line_of(&job->profiles, slice, PROFILE_WIDTH)[column] = (float)(large ? job->large_width : narrow);
     return EVENT_NONE;
 }
 
@@ -147,7 +173,7 @@ SHARED_INLINE Event level_ranks_at(const RingJob *job, int slice, int run, int r
     float median = values[first * stride];
     for (int column = first; column < end; column++) {
         const float own = values[column * stride];
-        median = window_median(values, stride, job->columns, column, (int)widths[column], median);
+        median = window_median(values, stride, job->columns, column, (int)widths[column], 0, median);
         sinogram[views[column * stride] * job->sinograms.line_stride + column] =
             fabsf(median - own) < job->largest_change ? median : own;
     }
