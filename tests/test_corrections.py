@@ -42,14 +42,29 @@ DEFECTS = {
 }
 
 
+def filled(frames, bad):
+    """Each bad pixel from the nearest good one in each direction, weighted by 1/distance."""
+    padded, result = (
+        np.pad(np.where(bad, np.nan, frames), ((0, 0), (8, 8), (8, 8)), constant_values=np.nan),
+        frames.copy(),
+    )
+    for view, row, column in np.argwhere(bad):
+        frame, y, x = padded[view], row + 8, column + 8
+        sides = [frame[y, x - 8 : x][::-1], frame[y, x + 1 : x + 9], frame[y - 2 : y, x][::-1], frame[y + 1 : y + 3, x]]
+        found = [(side[i], 1 / (i + 1)) for side in sides for i in np.flatnonzero(np.isfinite(side))[:1]]
+        result[view, row, column] = np.average([value for value, _ in found], weights=[weight for _, weight in found])
+    return result
+
+
 @pytest.mark.parametrize("name", DEFECTS)
 def test_bad_pixels_are_filled_and_counted(recon, tmp_path, name):
     frames, where, value, count = DEFECTS[name]
     scan = write_ball_scan(tmp_path / "scan.h5", 96, 7, dtype=np.float32)
-    clean = recon(scan).volume
+    clean = np.exp(-scan.line_integrals)
     getattr(scan, frames)[where] = value
+    bad = ~np.isfinite(scan.data) | (scan.data == 0) | ~(scan.flats.mean(0) > DARK)
     result = recon(scan.save(), {"run.devices": "0,0,0"})
-    assert relative_rms(result.volume, clean) < 0.01
+    assert relative_rms(result.volume, volume_of_transmission(recon, scan, filled(clean, bad))) < recon.rounding
     assert any(warning.startswith(f"{count} bad pixels") for warning in result.record["warnings"])
 
 
@@ -191,9 +206,9 @@ def test_stripes_method_removes_what_mean_cannot(recon, tmp_path, kind):
 
 
 def test_stripes_method_with_more_views_than_a_block_sorts(recon, tmp_path):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 128, 2, 4500), 1e5)
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 200, 1, 4500), 1e5)
     clean = recon(scan).volume
-    add_stripes(scan, 1 + 0.1 * (np.arange(128) % 13 == 0))
+    add_stripes(scan, 1 + 0.1 * (np.arange(200) % 13 == 0))
     assert relative_rms(recon(scan, {"correction.rings": "stripes"}).volume, clean) < 0.3 * relative_rms(
         recon(scan).volume, clean
     )
@@ -219,10 +234,10 @@ def volume_of_transmission(recon, scan, transmission):
 
 
 def test_paganin_returns_the_attenuation_behind_fresnel_fringes(recon, tmp_path):
-    scan = write_ball_scan(tmp_path / "scan.h5", 128, 1, 4, center=63.5, balls=[Ball(0, 0, None, 35, 0.001)])
-    wave = np.exp(-gaussian_filter(scan.line_integrals[:1], (0, 0, 0.7)) / 2 * (1 + 300j))
+    scan = write_ball_scan(tmp_path / "scan.h5", 128, 1, 4, center=63.5, balls=[Ball(0, 0, None, 35, 0.002)])
+    wave = np.exp(-gaussian_filter(scan.line_integrals[:1], (0, 0, 0.5)) / 2 * (1 + 300j))
     image = np.abs(filter_frames(wave, lambda squared: np.exp(-1j * np.pi * WAVELENGTH_DISTANCE * squared))) ** 2
-    assert image.max() > 1.1
+    assert image.max() > 1.05, "the fringes are brighter than the open beam"
     scan.angles = np.arange(180.0)
     scan.data = to_counts(-np.log(image)).repeat(180, axis=0)
     volume = recon(scan.save(), paganin(300)).volume

@@ -87,7 +87,6 @@ def test_another_scan_is_never_replaced(cpu, scan, out, refused, tmp_path):
     assert "another scan" in refused(scan, OVERWRITE)
 
 
-@pytest.mark.xfail(strict=True, reason="open_run() does not pass the scan's views_fingerprint to output_open()")
 def test_other_angles_or_darks_are_parameters_of_the_same_scan(cpu, scan, out, refused):
     cpu(scan, {"output.path": out})
     for keys in ({"input.angle_step_deg": 7.4}, {"input.darks": "none"}):

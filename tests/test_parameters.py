@@ -111,7 +111,7 @@ def test_a_key_without_effect_draws_a_warning(cpu, scan):
     assert "phase.delta_beta has no effect without phase.method = paganin" in result.stderr
 
 
-RING_KEYS = {"rings_width_px": 5, "rings_large_width_px": 31, "rings_snr": 1.1, "rings_levels": 2, "rings_sigma": 9}
+RING_KEYS = {"rings_width_px": 9, "rings_large_width_px": 31, "rings_snr": 1.1, "rings_levels": 4, "rings_sigma": 9}
 DENOISE_KEYS = {"tv_weight": 1e-3, "tv_iterations": 3, "spacing": "1,2,3", "gaussian_epsilon": 0.5}
 
 

@@ -95,7 +95,7 @@ def test_centred_disc_is_symmetric(recon, tmp_path, width):
 @pytest.mark.parametrize("name", WINDOWS)
 @pytest.mark.parametrize(("binning", "views"), [(1, 100), (2, 37)])
 def test_disc_has_its_attenuation(recon, tmp_path, name, binning, views):
-    scan = write_ball_scan(tmp_path / "scan.h5", 400, 2, views, balls=[Ball(0, 0, None, 180, 0.004)])
+    scan = write_ball_scan(tmp_path / "scan.h5", 800, 2, views, balls=[Ball(0, 0, None, 360, 0.004)])
     keys = {"reconstruction.filter": name, "input.binning": binning, "reconstruction.size": 16}
     assert disc_value(recon(scan, keys).volume) == pytest.approx(0.004, rel=0.01)
 

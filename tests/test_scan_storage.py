@@ -317,7 +317,6 @@ def test_a_scan_that_broke_off(cpu, broken_off):
     assert_refused(cpu, broken_off, "/exchange/data", "frame 31", "never written")
 
 
-@pytest.mark.xfail(reason="the plan measures the level of views that the keys leave out", strict=False)
 @pytest.mark.parametrize("keys", [{"input.views": "0:31"}, {"input.exclude": "31:"}], ids=str)
 def test_missing_views_can_be_left_out(cpu, broken_off, keys):
     assert_same_voxels(run(cpu, broken_off, keys).volume, usual_volume(**keys))

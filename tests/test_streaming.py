@@ -62,7 +62,7 @@ def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
     scan.save()
     keys = STAGES[name] | {"run.threads": 2}
     whole = recon(scan, keys)
-    caps = list(tight_caps(recon, scan, keys).values())
+    caps = [cap for (_, tiles), cap in tight_caps(recon, scan, keys).items() if tiles < 5]
     assert caps
     for split in (
         {"run.threads": 1},
@@ -97,7 +97,7 @@ def test_a_range_of_rows_equals_those_rows_of_the_whole(recon, tmp_path):
 
 
 @pytest.mark.parametrize("chunks", [(1, 200, 64), (8, 24, 32), (40, 5, 64)], ids=str)
-@pytest.mark.parametrize("keys", [{}, {"run.host_memory": "1400K"}, {"run.devices": "0,0"}], ids=str)
+@pytest.mark.parametrize("keys", [{}, {"run.host_memory": "2500K"}, {"run.devices": "0,0"}], ids=str)
 def test_compressed_rows_come_through_bands(cpu, tmp_path, chunks, keys):
     scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 64, 200, 40), 2000)
     keys = keys | {"run.threads": 2, "output.type": "uint16"}

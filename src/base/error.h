@@ -18,7 +18,7 @@ typedef struct {
     char message[4096]; /* the place, the cause and the remedy */
 } Error;
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 
 void error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE(3);

@@ -189,9 +189,7 @@ static bool resolve(const CommandRuns *runs, int run, int trial, Settings *setti
 }
 
 bool command_run_settings(const Command *command, int run, Settings *settings, Error *error) {
-    if (!resolve(command->runs, run, 0, settings, error)) return false;
-    if (command->action == ACTION_RUN) params_warn_of_idle_keys(settings);
-    return true;
+    return resolve(command->runs, run, 0, settings, error);
 }
 
 bool command_trial_settings(const Command *command, int run, int trial, Settings *settings, char name[256],

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
+#include "params/params.h"
 #include "run/run.h"
 
 typedef struct {
@@ -60,6 +61,7 @@ static bool attempt(Batch *batch, int run, Error *error) {
     if (command->action == ACTION_SWEEP) return run_sweep(batch->workshop, command, run, error);
     if (!command_run_settings(command, run, &batch->settings, error)) return false;
     if (command->action == ACTION_INSPECT) return inspect(batch, error);
+    params_warn_of_idle_keys(&batch->settings);
     double range[2];
     if (!run_reconstruction(batch->workshop, command, &batch->settings, range, error)) return false;
     compare_range(batch, range);
@@ -94,7 +96,8 @@ static Status run_all(Batch *batch) {
         entry->status = attempt(batch, run, &error) ? STATUS_OK : error.status;
         entry->seconds = clock_seconds() - started;
         if (entry->status == STATUS_OK) continue;
-        if (several) error_prefix(&error, "%s", command_run_name(command, run));
+        const char *name = command_run_name(command, run);
+        if (several && strncmp(error.message, name, strlen(name)) != 0) error_prefix(&error, "%s", name);
         log_error(&error);
         if (entry->status > worst) worst = entry->status;
     }

@@ -32,6 +32,7 @@ static bool open_run(Run *run, Error *error) {
     run->own = (Span){(int)(slices * shard->index / shard->count), (int)(slices * (shard->index + 1) / shard->count)};
     const OutputRequest request = {.settings = run->settings,
                                    .fingerprint = run->scan->fingerprint,
+                                   .views_fingerprint = run->scan->views_fingerprint,
                                    .side_files = run->plan->side_files,
                                    .sharded = shard->given,
                                    .restart = run->command->restart,

@@ -119,7 +119,7 @@ static bool settle_tv_weight(Plan *plan, Sample *sample, Error *error) {
         return FAIL(error, STATUS_INPUT,
                     "%s: the sampled slices are blank or too small to show any noise; set denoise.tv_weight",
                     plan->settings.input.path);
-    const double noise = select_median(sample->noise, count), per_noise = plan->selection.slices > 1 ? 0.6 : 0.9;
+    const double noise = select_median(sample->noise, count), per_noise = plan->selection.slices > 1 ? 0.9 : 1.3;
     const double *spacing = plan->settings.denoise.spacing;
     plan->settings.denoise.tv_weight = rounded(per_noise * noise * sqrt(spacing[0] * spacing[1]), 3);
     log_info("TV weight %g, from noise of %.3g", plan->settings.denoise.tv_weight, noise);

@@ -93,10 +93,7 @@ static bool run_trials(Sweep *sweep, const Command *command, int run, Error *err
         plan_destroy(sweep->plan);
         if (!ok) return false;
     }
-    if (sweep->dry_run) return true;
-    if (!trials_finish(sweep->trials, error)) return false;
-    log_info("wrote %d slices and a contact sheet to %s_try", command->trial_count, sweep->settings.output.path);
-    return true;
+    return sweep->dry_run || trials_finish(sweep->trials, error);
 }
 
 bool run_sweep(Workshop *workshop, const Command *command, int run, Error *error) {
