@@ -11,17 +11,19 @@
 
 namespace {
 
-#ifndef X_WY
-#define X_WY 3
-#endif
-#ifndef X_UNROLL
-#define X_UNROLL 2
-#endif
-constexpr int WARPS_X = 4, WARPS_Y = X_WY, WARPS = WARPS_X * WARPS_Y; // of 8 x 8 pixels each
+constexpr int WARPS_X = 4, WARPS_Y = 3, WARPS = WARPS_X * WARPS_Y; // of 8 x 8 pixels each
 constexpr int TILE_X = 8 * WARPS_X, TILE_Y = 8 * WARPS_Y;
 constexpr int TILE_BINS = 43; // the patches' corners span hypot(28, 20) bins and start up to 1.01 in; each reads 8
 constexpr int RAYS_AT_ONCE = 64, STATIC_BYTES = 2 * RAYS_AT_ONCE * sizeof(float4) + 64;
 using Tile = Tiles<TILE_X, TILE_Y>;
+
+// What is the same for all threads of a warp, worked out by one of them. Other instructions cannot overlap the
+// tensor cores' for long, so every one that the inner loop saves is time saved.
+struct __align__(16) ViewPair {
+    float positions[2][4]; // of each patch's corner, from the first of its group's 8 bins
+    float2 steps[2];       // dx, dy
+    uint32_t bins[2][4];   // the address of each group's first bin
+};
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 
@@ -80,13 +82,27 @@ __device__ constexpr int group_patch(PatchSharing sharing, int group, int member
     return patches[sharing][group][member];
 }
 
-__device__ __forceinline__ float at_patch(float position, int patch, const float4 &ray) {
-    if (patch & 1) position = fmaf(4, ray.x, position);
-    if (patch & 2) position = fmaf(4, ray.y, position);
-    return position;
+template <PatchSharing SHARING>
+__device__ __forceinline__ void plan_view(ViewPair *pair, int v, float4 ray, uint32_t bins, int bin_bytes) {
+    const int warp = threadIdx.x / 32;
+    const float corner = fmaf((float)(warp / WARPS_X * 8), ray.y, fmaf((float)(warp % WARPS_X * 8), ray.x, ray.z));
+    const float to_lowest = 3 * (fminf(ray.x, 0) + fminf(ray.y, 0));
+    float positions[4] = {corner, fmaf(4, ray.x, corner), fmaf(4, ray.y, corner), fmaf(4, ray.x + ray.y, corner)};
+    uint32_t addresses[3] = {};
+#pragma unroll
+    for (int group = 0; group < group_count(SHARING); group++) {
+        const int first = group_patch(SHARING, group, 0), last = max(first, group_patch(SHARING, group, 1));
+        const float first_bin = __fadd_rd(fminf(positions[first], positions[last]) + to_lowest, FLOOR_MAGIC);
+        addresses[group] = bins + (__float_as_uint(first_bin) & 0xff) * bin_bytes;
+        positions[first] -= first_bin - FLOOR_MAGIC;
+        if (last != first) positions[last] -= first_bin - FLOOR_MAGIC;
+    }
+    *reinterpret_cast<float4 *>(pair->positions[v]) = {positions[0], positions[1], positions[2], positions[3]};
+    *reinterpret_cast<uint4 *>(pair->bins[v]) = {addresses[0], addresses[1], addresses[2], 0};
+    pair->steps[v] = {ray.x, ray.y};
 }
 
-// The weights 1 - |distance| of two successive bins. `position` is the pixel's, from the first of the 8 bins.
+// The weights 1 - |distance| of two successive bins, for a pixel this far past the first.
 template <bool NEAREST> __device__ __forceinline__ uint32_t bin_weights(float position, float own_bin) {
     const float distance = NEAREST ? floorf(position + 0.5f) - own_bin : position;
     const __half2 distances = __habs2(__floats2half2_rn(distance, distance - 1));
@@ -98,49 +114,35 @@ template <bool NEAREST> __device__ __forceinline__ uint32_t bin_weights(float po
 // view, and gives ldmatrix the address of one bin of one view.
 struct Role {
     float x, y, own_bin;
-    float warp_x, warp_y;
-    bool second_view;
+    int view;
+    uint32_t bin_offset;
 };
 
 template <PatchSharing SHARING, int LANES, bool NEAREST>
-__device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], const Role &role, const float4 *rays,
-                                              uint32_t bins) {
-    const float4 ray[2] = {rays[0], rays[1]};
-    float corner[2], lowest[2], pixel[2];
-#pragma unroll
-    for (int v = 0; v < 2; v++) {
-        corner[v] = fmaf(role.warp_y, ray[v].y, fmaf(role.warp_x, ray[v].x, ray[v].z));
-        lowest[v] = fmaf(3, fminf(ray[v].x, 0) + fminf(ray[v].y, 0), corner[v]);
-        pixel[v] = fmaf(role.y, ray[v].y, fmaf(role.x, ray[v].x, NEAREST ? corner[v] : corner[v] - role.own_bin));
-    }
+__device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], const Role &role, const ViewPair *pair) {
+    const float4 steps = *reinterpret_cast<const float4 *>(pair->steps);
+    const uint4 own_bins = *reinterpret_cast<const uint4 *>(pair->bins[role.view]);
+    const uint32_t bins[3] = {own_bins.x, own_bins.y, own_bins.z};
+    // The nearest bin must be chosen before the thread's own is taken off, or threads could choose differently.
+    const float start = NEAREST ? 0 : -role.own_bin;
+    float pixels[4]; // in the order of the operand's registers
+    pixels[0] = fmaf(role.y, steps.y, fmaf(role.x, steps.x, start)), pixels[1] = fmaf(2, steps.y, pixels[0]);
+    pixels[2] = fmaf(role.y, steps.w, fmaf(role.x, steps.z, start)), pixels[3] = fmaf(2, steps.w, pixels[2]);
 #pragma unroll
     for (int group = 0; group < group_count(SHARING); group++) {
         const int patches[2] = {group_patch(SHARING, group, 0), group_patch(SHARING, group, 1)};
         const int members = patches[1] < 0 ? 1 : 2;
         uint32_t weights[2][4];
-        float first_bin[2];
 #pragma unroll
-        for (int v = 0; v < 2; v++) {
-            float least = at_patch(lowest[v], patches[0], ray[v]);
-            if (members == 2) least = fminf(least, at_patch(lowest[v], patches[1], ray[v]));
-            first_bin[v] = __fadd_rd(least, FLOOR_MAGIC);
-            const float position = pixel[v] - (first_bin[v] - FLOOR_MAGIC);
-#pragma unroll
-            for (int member = 0; member < members; member++) {
-                const float upper = at_patch(position, patches[member], ray[v]);
-                weights[member][2 * v] = bin_weights<NEAREST>(upper, role.own_bin);
-                weights[member][2 * v + 1] = bin_weights<NEAREST>(fmaf(2, ray[v].y, upper), role.own_bin);
-            }
-        }
-        // `bins` has the magic number's bits taken off already.
-        const uint32_t address =
-            bins + __float_as_uint(role.second_view ? first_bin[1] : first_bin[0]) * half_bin_bytes(LANES);
+        for (int i = 0; i < 4 * members; i++)
+            weights[i / 4][i % 4] =
+                bin_weights<NEAREST>(pair->positions[i % 4 / 2][patches[i / 4]] + pixels[i % 4], role.own_bin);
 #pragma unroll
         for (int octet = 0; octet < LANES / 8; octet += 2) {
             uint32_t b[4];
             asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                          : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
-                         : "r"(address + octet * 16));
+                         : "r"(bins[group] + role.bin_offset + octet * 16));
 #pragma unroll
             for (int i = 0; i < 2 * members; i++) {
                 float *c = sums[patches[i / 2]][octet + i % 2];
@@ -160,6 +162,7 @@ template <int LANES, bool NEAREST> struct TileSum {
     const int step_views;
     const int2 corner;
     float4 *const rays;
+    ViewPair *const pairs; // the warp's own
     const uint32_t stages;
     const Loader loader;
     float sums[4][LANES / 8][4];
@@ -171,6 +174,10 @@ template <int LANES, bool NEAREST> struct TileSum {
             rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray(chunk.rays[chunk.slots.first + view], corner);
     }
 
+    __device__ uint32_t stage_address(int step, int view) const {
+        return stages + ((step & 1) * step_views + view) * VIEW_BYTES;
+    }
+
     __device__ void load(int step) const {
         for (int i = threadIdx.x / 32; i < step_views; i += WARPS) {
             const int view = step * step_views + i;
@@ -180,31 +187,30 @@ template <int LANES, bool NEAREST> struct TileSum {
                                      3 * (fminf(ray.x, 0) + fminf(ray.y, 0));
             const char *from = static_cast<const char *>(chunk.packed) +
                                ((int64_t)view * chunk.bins + __float_as_int(ray.w)) * BIN_BYTES;
-            loader.load(step, stages + ((step & 1) * step_views + i) * VIEW_BYTES, from,
-                        ((int)(last_patch + 0.01f) + 8) * BIN_BYTES);
+            loader.load(step, stage_address(step, i), from, ((int)(last_patch + 0.01f) + 8) * BIN_BYTES);
         }
     }
 
     template <PatchSharing SHARING> __device__ __forceinline__ void add_kind(int &step) {
-        const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-        const Role role = {(float)(lane / 4 % 4),       (float)(lane / 16),          (float)(lane % 4 * 2),
-                           (float)(warp % WARPS_X * 8), (float)(warp / WARPS_X * 8), lane / 8 % 2 == 1};
-        const uint32_t own_bins = stages + role.second_view * VIEW_BYTES + lane / 16 * 16 +
-                                  (lane % 8 - __float_as_uint(FLOOR_MAGIC)) * BIN_BYTES;
+        const int lane = threadIdx.x % 32;
+        Role role = {(float)(lane / 4 % 4), (float)(lane / 16), (float)(lane % 4 * 2), lane / 8 % 2,
+                     (uint32_t)(lane / 16 * 16 + lane % 8 * BIN_BYTES)};
+        // Opaque, so that the compiler keeps these in registers instead of deriving them in the loop.
+        asm volatile("" : "+f"(role.x), "+f"(role.y), "+f"(role.own_bin), "+r"(role.bin_offset));
         for (; step * step_views < min(chunk.kind_ends[SHARING], chunk.slots.end) - chunk.slots.first; step++) {
             const int first_view = step * step_views;
+            __syncwarp();
+            if (lane < step_views)
+                plan_view<SHARING>(pairs + lane / 2, lane % 2, rays[(first_view + lane) % (2 * RAYS_AT_ONCE)],
+                                   stage_address(step, lane), BIN_BYTES);
             loader.wait(step);
             __syncthreads();
             load(step + 1);
             if (first_view % RAYS_AT_ONCE == 0) plan_rays(first_view + RAYS_AT_ONCE);
-            const float4 *pair = rays + first_view % (2 * RAYS_AT_ONCE), *end = pair + step_views;
-            uint32_t bins = own_bins + (step & 1) * step_views * VIEW_BYTES;
+            const ViewPair *pair = pairs, *end = pairs + step_views / 2;
 #pragma unroll 1
-            do {
-#pragma unroll
-                for (int i = 0; i < X_UNROLL; i++, pair += 2, bins += 2 * VIEW_BYTES)
-                    add_two_views<SHARING, LANES, NEAREST>(sums, role, pair, bins);
-            } while (pair < end);
+            do add_two_views<SHARING, LANES, NEAREST>(sums, role, pair);
+            while (++pair < end);
         }
     }
 
@@ -252,12 +258,20 @@ template <int LANES, bool NEAREST>
 __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
     backproject(const __grid_constant__ Chunk chunk, int step_views) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
-    extern __shared__ __align__(16) char stages[];
+    extern __shared__ __align__(16) char memory[];
     __shared__ float4 rays[2 * RAYS_AT_ONCE];
     __shared__ uint64_t barriers[2];
     const int2 corner = Tile::corner(chunk.job.window, blockIdx.x);
-    TileSum<LANES, NEAREST> tile = {
-        chunk, step_views, corner, rays, shared_address(stages), Loader(barriers, step_views), {}};
+    ViewPair *pairs = reinterpret_cast<ViewPair *>(memory);
+    const uint32_t stages = shared_address(pairs + WARPS * step_views / 2);
+    TileSum<LANES, NEAREST> tile = {chunk,
+                                    step_views,
+                                    corner,
+                                    rays,
+                                    pairs + threadIdx.x / 32 * step_views / 2,
+                                    stages,
+                                    Loader(barriers, step_views),
+                                    {}};
     if (Tile::has_work(chunk, corner)) tile.add_all();
     tile.store();
 #else
@@ -266,11 +280,10 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
 }
 
 template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const Chunk &chunk, Error *error) {
-    // Cards with 99 or 163 KB of shared memory take half steps. The sums are the same.
-    constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES);
-    const int step_views = !getenv("X_HALF") && SLOT_MULTIPLE * BYTES_PER_VIEW + STATIC_BYTES <= device->shared_bytes
-                               ? SLOT_MULTIPLE
-                               : SLOT_MULTIPLE / 2;
+    // Cards with less shared memory take shorter steps. The sums are the same.
+    constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
+    int step_views = SLOT_MULTIPLE;
+    while (step_views * BYTES_PER_VIEW + STATIC_BYTES > device->shared_bytes) step_views /= 2;
     const auto kernel = backproject<LANES, NEAREST>;
     CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, step_views * BYTES_PER_VIEW));
     kernel<<<Tile::count(chunk.job.window), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(chunk,

@@ -58,6 +58,9 @@ bool start(CudaDevice *device, Error *error) {
     snprintf(device->name, sizeof device->name, "GPU %d: %.100s", device->number, properties.name);
     device->capability = 10 * properties.major + properties.minor;
     device->shared_bytes = (int)properties.sharedMemPerBlockOptin;
+    // Lets a large card run as a smaller one would.
+    if (const char *limit = getenv("RECON_SHARED_KB"))
+        device->shared_bytes = min_int(clamp_int(atoi(limit), 64, 1024) << 10, device->shared_bytes);
     if (device->capability < 75)
         return FAIL(error, STATUS_FAILED, "%s is too old: compute capability 7.5 is needed", device->name);
     for (cudaStream_t &lane : device->lanes) CUDA_TRY(cudaStreamCreateWithFlags(&lane, cudaStreamNonBlocking));

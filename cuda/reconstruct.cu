@@ -36,6 +36,11 @@ void prepare_slots(CudaDevice *device, Arena *arena) {
         static_cast<ViewWeight *>(arena_copy(arena, weights.data(), weights.size() * sizeof(ViewWeight)));
 }
 
+// Chunks are about equal: each pays for a pass over the slices, however few views it has.
+int chunk_slots(const Slots &slots) {
+    return round_up(divide_up(slots.count, divide_up(slots.count, MOST_CHUNK_SLOTS)), SLOT_MULTIPLE);
+}
+
 } // namespace
 
 void prepare_reconstruct(CudaDevice *device, const Workload *workload, Arena *arena) {
@@ -47,9 +52,7 @@ void prepare_reconstruct(CudaDevice *device, const Workload *workload, Arena *ar
     // A batch stays in the L2 cache from padding to packing. Its size depends on the length alone, because cuFFT may
     // round differently for another.
     FilterBuffers &filter = device->filter;
-    filter.batch = 64 * clamp_int((getenv("X_BATCH") ? atoi(getenv("X_BATCH")) << 20 : 16 << 20) /
-                                      (64 * length * (int)sizeof(float2)),
-                                  1, 8 * (getenv("X_BATCH") ? 16 : 1));
+    filter.batch = 64 * clamp_int((24 << 20) / (64 * length * (int)sizeof(float2)), 1, 12);
     filter.response = static_cast<float2 *>(arena_copy(arena, plan->filter.response, length * sizeof(float2)));
     filter.ends = static_cast<float2 *>(arena_copy(arena, plan->filter.ends, plan->geometry.bins * sizeof(float2)));
     filter.spectra = static_cast<float2 *>(arena_zeros(arena, (int64_t)filter.batch * length * sizeof(float2)));
@@ -57,8 +60,7 @@ void prepare_reconstruct(CudaDevice *device, const Workload *workload, Arena *ar
     filter.peaks = static_cast<unsigned *>(arena_take(arena, slab * sizeof(unsigned)));
     const int64_t bin_bytes =
         device->tensor_cores ? half_bin_bytes(half_lanes(slab)) : round_up(slab, SINGLE_LANES) * sizeof(float);
-    filter.packed = arena_take(arena, bin_bytes * (plan->geometry.bins + 2 * BIN_MARGIN) *
-                                          min_int(device->slots.count, CHUNK_SLOTS));
+    filter.packed = arena_take(arena, bin_bytes * (plan->geometry.bins + 2 * BIN_MARGIN) * chunk_slots(device->slots));
 }
 
 bool run_reconstruct(Device *base, const ReconstructJob *job, Error *error) {
@@ -75,8 +77,8 @@ bool run_reconstruct(Device *base, const ReconstructJob *job, Error *error) {
                    plan->geometry.scale,
                    plan->geometry.computed};
     for (int kind = 0; kind < 4; kind++) chunk.kind_ends[kind] = device->slots.kind_ends[kind];
-    for (int first = 0; first < device->slots.count; first += CHUNK_SLOTS) {
-        chunk.slots = {first, min_int(first + CHUNK_SLOTS, device->slots.count)};
+    for (int first = 0; first < device->slots.count; first = chunk.slots.end) {
+        chunk.slots = {first, min_int(first + chunk_slots(device->slots), device->slots.count)};
         if (!enter_stage(device, STAGE_FILTER, error)) return false;
         if (first == 0 && device->tensor_cores && !find_peaks(device, job, error)) return false;
         if (!filter_chunk(device, chunk, error) || !enter_stage(device, STAGE_BACKPROJECT, error)) return false;

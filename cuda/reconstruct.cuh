@@ -3,10 +3,9 @@
 
 #include "device.cuh"
 
-// Tensor cores truncate as they accumulate, so their sums restart after this many views and are added in float32.
-// It also bounds the buffer of filtered views.
-constexpr int CHUNK_SLOTS = 4096;
-constexpr int SLOT_MULTIPLE = 16;
+// Tensor cores truncate as they accumulate, so their sums restart for each chunk of views and are added in float32.
+// That also bounds the buffer of filtered views.
+constexpr int SLOT_MULTIPLE = 16, MOST_CHUNK_SLOTS = 4096 + 4 * SLOT_MULTIPLE;
 
 // Which of a warp's 2 x 2 patches of 4 x 4 pixels lie so close along a view's rays that 8 bins serve two of them.
 enum PatchSharing { SHARE_ACROSS, SHARE_DOWN, SHARE_RISING, SHARE_FALLING };
