@@ -1,0 +1,248 @@
+"""Times recon beside the machine's limits and its peers. docs/performance.md explains the rows."""
+
+import argparse
+import json
+import statistics
+import tempfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+import tifffile
+from harness import PROGRAM, REPEATS, THREADS, Scan, forget_cached, plain_copy, reconstruct, remove, run_peer, timed
+
+SQUARE, CUDA = {"reconstruction.mask": "none"}, {"run.backend": "cuda"}
+GPU_SLAB = 64
+PAGANIN = {"phase.method": "paganin", "phase.delta_beta": 20, "geometry.energy_kev": 20}
+PAGANIN |= {"geometry.pixel_size_um": 1, "geometry.propagation_distance_mm": 50}
+CORRECTIONS = PAGANIN | {"correction.zingers": 0.1, "correction.rings": "stripes"}
+TV = {"denoise.method": "tv"}
+
+
+class Bench:
+    def __init__(self, options, folder):
+        self.options, self.folder, self.size, self.rows = options, folder, options.size, []
+        self.has_gpu = True
+        try:
+            self.rates = timed(PROGRAM.with_name("recon-bench"), "device")[1].stdout.split()
+        except RuntimeError:
+            self.has_gpu = False
+
+    def scan(self, views, rows, width):
+        return Scan(self.folder / f"scan_{views}_{rows}_{width}.h5", views, rows, width)
+
+    def add(self, name, value, unit, against=None):
+        """`against` is (what, its value), for a ratio."""
+        row = {"name": name, "value": value, "unit": unit}
+        if against:
+            row |= {"against": against[0], "ratio": value / against[1]}
+        self.rows.append(row)
+        ratio = f"{row['ratio']:7.2f} x {row['against']}" if against else ""
+        print(f"{name:62} {value:9.3f} {unit:9} {ratio}", flush=True)
+        if self.options.json:
+            self.options.json.write_text(json.dumps(self.rows, indent=1))
+
+    def limits(self):
+        for name, rate in zip(("copy within the GPU", "PCIe to the GPU", "PCIe from the GPU"), self.rates, strict=True):
+            self.add(name, float(rate), "GB/s")
+
+    def kernels(self):
+        """Times between CUDA events in the running program: the median slab."""
+        n = self.size
+        for views, width in ((n, n), (2 * n, 2 * n), (n * 1500 // 2048, n * 2448 // 2048)):
+            label, updates = f"{views} views of {width}", views * width**2
+            with self.scan(views, (3 if width > 1.5 * n else 5) * GPU_SLAB, width) as scan:
+                square, circle = reconstruct(scan, CUDA | SQUARE), reconstruct(scan, CUDA)
+                print("on", circle.device)
+                self.add(
+                    f"backprojection, square, {label}",
+                    updates / square.per_slice(GPU_SLAB, "backproject") / 1e12,
+                    "TU/s",
+                )
+                chain = 1e3 * circle.per_slice(GPU_SLAB, "normalise", "filter", "backproject")
+                self.add(f"correction to backprojection, circle, {label}", chain, "ms/slice")
+                for stage in ("normalise", "filter", "backproject"):
+                    self.add(f"  {stage}", 1e3 * circle.per_slice(GPU_SLAB, stage), "ms/slice")
+                if width == n:
+                    single = reconstruct(scan, CUDA | SQUARE | {"reconstruction.precision": "single"})
+                    self.add(
+                        f"backprojection in float32, square, {label}",
+                        updates / single.per_slice(GPU_SLAB, "backproject") / 1e12,
+                        "TU/s",
+                    )
+                for name, seconds in run_peer("tomobar", scan) if views == width else ():
+                    self.add(f"{name}, {label}", 1e3 * seconds, "ms/slice", ("recon", chain))
+
+    def stages(self):
+        n = self.size
+        with self.scan(n, 6 * GPU_SLAB, n) as scan:
+            others = {
+                "correction.beam": "borders",
+                "phase.unsharp_sigma_px": 1,
+                "phase.unsharp_amount": 0.5,
+                "output.type": "uint16",
+            }
+            timing = reconstruct(
+                scan, CUDA | CORRECTIONS | others | {"denoise.method": "gaussian", "denoise.gaussian_sigma_px": 2}
+            )
+            names = {"rings": "rings, stripes", "denoise": "Gaussian, sigma 2", "convert": "conversion to uint16"}
+            for stage in ("zingers", "beam", "unsharp", "logarithm", "rings", "denoise", "convert"):
+                self.add(names.get(stage, stage), 1e3 * timing.per_slice(GPU_SLAB, stage), "ms/slice")
+            for method in ("mean", "wavelet"):
+                self.add(
+                    f"rings, {method}",
+                    1e3 * reconstruct(scan, CUDA | {"correction.rings": method}).per_slice(GPU_SLAB, "rings"),
+                    "ms/slice",
+                )
+            timing = reconstruct(scan, CUDA | SQUARE | TV)
+            self.add("TV, square", 50 * n * n / timing.per_slice(GPU_SLAB, "denoise") / 1e9, "Gvoxel-it/s")
+
+    def files(self):
+        n = self.size
+        with self.scan(n, n, n) as scan:
+            copy = plain_copy(scan)
+            self.add(f"plain copy, {n}^3, {THREADS} threads", copy, "s")
+            timing = reconstruct(scan, {})
+            print("on", timing.device)
+            plain = ("float32", timing.seconds)
+            self.add(f"{n}^3 to float32 TIFF", timing.seconds, "s", ("plain copy", copy))
+            for name, keys in {
+                "to uint16": {"output.type": "uint16"},
+                "to uint8": {"output.type": "uint8"},
+                "with the centre search": {"geometry.center": "auto"},
+                "with zingers, stripes and Paganin": CORRECTIONS,
+                "with 50 iterations of TV": TV,
+            }.items():
+                timing = reconstruct(scan, keys)
+                self.add(f"{n}^3 {name}", timing.seconds, "s", plain)
+                if "phase" in timing.stages:
+                    self.add("  Paganin", 1e3 * timing.stages["phase"][1] / n, "ms/slice")
+            self.add(f"one slice of {n}", reconstruct(scan, {"input.rows": "middle"}).seconds, "s")
+            for name, seconds in run_peer("tomocupy", scan):
+                self.add(f"{n}^3, {name}", seconds, "s", ("recon", plain[1]))
+
+    def sizes(self):
+        n = self.size
+        for shape in (*((k * n // 4,) * 3 for k in (1, 2, 3, 4)), (n * 1500 // 2048, n, n * 2448 // 2048)):
+            views, rows, width = shape
+            with self.scan(*shape) as scan:
+                seconds, copy = reconstruct(scan, {}).seconds, plain_copy(scan)
+            self.add(f"size {views} x {rows} x {width}", seconds, "s", ("plain copy", copy))
+            self.add("  bytes read and written", rows * width * (2 * views + 4 * width) / seconds / 1e9, "GB/s")
+
+    def disk(self):
+        """Nothing is read from the page cache, and a run ends when its files are on the disk."""
+        n = self.size
+        with (
+            tempfile.TemporaryDirectory(dir=self.options.disk) as folder,
+            Scan(Path(folder) / "scan.h5", n, n, n) as scan,
+        ):
+            copy = plain_copy(scan, "yes", lambda: forget_cached(scan.path))
+            self.add(f"plain copy on the disk, {n}^3", copy, "s")
+            seconds = reconstruct(scan, {"output.sync": "yes"}, before=lambda: forget_cached(scan.path)).seconds
+            self.add(f"{n}^3 on the disk", seconds, "s", ("plain copy", copy))
+
+    def compressed(self):
+        n = self.size * 3 // 4
+        with self.scan(n, n, n) as scan:
+            packed = replace(scan, path=self.folder / "packed.h5")
+            with (
+                h5py.File(scan.path) as source,
+                h5py.File(packed.path, "w") as file,
+                ThreadPoolExecutor(THREADS) as pool,
+            ):
+                for name in ("data_white", "data_dark", "theta"):
+                    source.copy(f"exchange/{name}", file, f"exchange/{name}")
+                frames = np.memmap(scan.path, "u1", "r", source["exchange/data"].id.get_offset(), (n, n * n, 2))
+                data = file.create_dataset(
+                    "exchange/data", (n, n, n), "<u2", chunks=(1, n, n), compression="gzip", shuffle=True
+                )
+                for view, chunk in enumerate(
+                    pool.map(lambda frame: zlib.compress(np.ascontiguousarray(frame.T), 1), frames)
+                ):
+                    data.id.write_direct_chunk((view, 0, 0), chunk)
+                del frames
+            keys = {"geometry.center": "auto"}
+            plain = reconstruct(scan, keys).seconds
+            decode = statistics.median(
+                timed(PROGRAM.with_name("recon-bench"), "decode", THREADS, packed.path)[0] for _ in range(REPEATS)
+            )
+            self.add(f"{n}^3 with the centre search, not compressed", plain, "s")
+            self.add("  one parallel decode of the deflated frames", decode, "s")
+            self.add(
+                "  from the deflated frames",
+                reconstruct(packed, keys).seconds,
+                "s",
+                ("(1.5 plain + decode)", 1.5 * plain + decode),
+            )
+            packed.path.unlink()
+
+    def frames(self):
+        """Tiny frames, so that the cost per chunk, page or file is all that shows."""
+        seconds = {}
+        for views in (2000, 20000):
+            with self.scan(views, 2, 128) as scan, h5py.File(scan.path) as source:
+                data, folder = source["exchange/data"][:], self.folder / "series"
+                folder.mkdir()
+                with h5py.File(self.folder / "chunks.h5", "w") as file:
+                    file.create_dataset("exchange/data", data=data, chunks=(1, 2, 128), compression="gzip")
+                tifffile.imwrite(self.folder / "pages.tif", data, photometric="minisblack", metadata=None)
+                for view, frame in enumerate(data):
+                    tifffile.imwrite(folder / f"p_{view}.tif", frame)
+                keys = {"input.angle_step_deg": 180 / views, "run.backend": "cpu"}
+                keys |= {
+                    "input.flats": f"{scan.path}:/exchange/data_white",
+                    "input.darks": f"{scan.path}:/exchange/data_dark",
+                }
+                for name in ("chunks.h5", "pages.tif", "series"):
+                    value = reconstruct(scan, keys | {"input.path": self.folder / name}).seconds
+                    self.add(f"{views} frames in {name}", value, "s", ("2000 frames", seconds.setdefault(name, value)))
+                remove(folder)
+
+    def cpu(self):
+        n = self.size // 2
+        with self.scan(n, 64, n) as scan:
+            keys = SQUARE | {"run.backend": "cpu"}
+            one = reconstruct(scan, keys | {"run.threads": 1})
+            print("on", one.device)
+            whole, backprojection = 1e3 * one.seconds / 64, 1e3 * one.stages["backproject"][1] / 64
+            self.add(f"CPU, one core, whole process, {n} views of {n}", whole, "ms/slice")
+            self.add("  backprojection", backprojection, "ms/slice")
+            for name, seconds in run_peer("astra", scan):
+                self.add(f"  {name}", 1e3 * seconds, "ms/slice", ("recon", whole if "FBP" in name else backprojection))
+        for threads in sorted({max(THREADS // 4, 2), THREADS}):
+            with self.scan(n, 32 * threads, n) as scan:
+                rate = scan.rows / reconstruct(scan, keys | {"run.threads": threads}).seconds
+            self.add(f"CPU, {threads} cores", rate, "slices/s", ("one core", 1e3 / whole))
+
+
+GPU_PARTS = ["limits", "kernels", "stages"]
+PARTS = [*GPU_PARTS, "files", "sizes", "compressed", "frames", "cpu", "disk"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, help="N: 2048 with a GPU, which needs 70 GB in --folder; else 512")
+    parser.add_argument("--folder", default="/dev/shm", help="for scans and slices (%(default)s)")
+    parser.add_argument("--disk", help="a folder on a real disk; without it that part is left out")
+    parser.add_argument("--only", type=lambda text: text.split(","), default=PARTS, help=f"some of {','.join(PARTS)}")
+    parser.add_argument("--json", type=Path, help="where to write the rows")
+    options = parser.parse_args()
+    if unknown := set(options.only) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        bench = Bench(options, Path(folder))
+        bench.size = options.size or (2048 if bench.has_gpu else 512)
+        for part in options.only:
+            if part in GPU_PARTS and not bench.has_gpu or part == "disk" and not options.disk:
+                print(f"-- {part}: left out, as there is no {'--disk' if part == 'disk' else 'GPU'}")
+                continue
+            print(f"-- {part}", flush=True)
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,170 @@
+"""Makes scans, runs the shipped programs on them, and keeps a time only if the result is right."""
+
+import functools
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from scipy.ndimage import maximum_filter, minimum_filter
+
+PROGRAM = Path(os.environ.get("RECON", Path(__file__).parents[2] / "build" / "recon")).resolve()
+THREADS = len(os.sched_getaffinity(0))
+REPEATS = 3
+
+
+def timed(*command):
+    started = time.perf_counter()
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - started
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} failed: {done.stderr}")
+    return seconds, done
+
+
+def remove(folder):
+    if folder.exists():
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(Path.unlink, [path for path in folder.iterdir() if not path.is_dir()]))
+        shutil.rmtree(folder)
+
+
+def forget_cached(path):
+    with open(path) as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A generated scan with a little noise, so that nothing is timed on unusually regular data."""
+
+    path: Path
+    views: int
+    rows: int
+    width: int
+
+    def generate(self, *arguments):
+        shape = ["--views", self.views, "--rows", self.rows, "--width", self.width, "--center", self.center]
+        timed(PROGRAM.with_name("recon-sample"), *shape, "--overwrite", *arguments)
+
+    def __enter__(self):
+        self.generate("--noise", 0.001, self.path)
+        return self
+
+    def __exit__(self, *_):
+        self.path.unlink()
+
+    @property
+    def center(self):
+        return self.width / 2 + 3.3
+
+    @functools.cache  # noqa: B019
+    def truth(self, row):
+        """NaN near edges and outside the circle."""
+        self.generate("--truth", row, path := self.path.with_name("truth.tif"))
+        truth, reach = tifffile.imread(path), self.width // 32 + 5
+        x = np.arange(self.width) - (self.width - 1) / 2
+        inside = np.hypot(x, x[:, None]) < 0.49 * self.width
+        return np.where(inside & (maximum_filter(truth, reach) == minimum_filter(truth, reach)), truth, np.nan)
+
+
+def check(path, record, truth):
+    """Within 2% of the true slice away from edges, over blocks of 8 x 8 pixels that average the noise out."""
+    pixels = tifffile.imread(path).astype(np.float64)
+    if record["type"] != "float32":
+        low, high = record["range"]
+        pixels = low + pixels * (high - low) / np.iinfo(record["type"]).max
+    side = len(pixels) // 8
+    actual, expected = (a[: 8 * side, : 8 * side].reshape(side, 8, side, 8).mean((1, 3)) for a in (pixels, truth))
+    clear = np.isfinite(expected)
+    error = np.linalg.norm((actual - expected)[clear]) / np.linalg.norm(expected[clear])
+    if not (error < 0.02 and record["complete"]):
+        raise RuntimeError(f"{path} is {error:.3g} from the true slice")
+
+
+@dataclass
+class Timing:
+    seconds: float
+    stages: dict  # name: (the median call, the sum of all calls, the number of calls)
+    device: str
+    slices: int
+
+    def per_slice(self, slab, *stages):
+        """From the median call. Filter and backprojection are called once per chunk of views in each slab."""
+        chunks = self.stages["backproject"][2] * slab / self.slices
+        return (
+            sum(self.stages[stage][0] * (chunks if stage in ("filter", "backproject") else 1) for stage in stages)
+            / slab
+        )
+
+
+def reconstruct(scan, keys, row=None, before=lambda: None):
+    """The median of the runs. Each is checked at `row`, by default the middle one."""
+    folder, row = scan.path.with_name("out"), scan.rows // 2 if row is None else row
+    keys = {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center} | keys
+    truth, runs = scan.truth(row), []
+    for _ in range(REPEATS):
+        before()
+        seconds, done = timed(
+            PROGRAM, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
+        )
+        record = json.loads((folder / "recon.json").read_text())
+        check(folder / f"slice_{row:05}.tif", record, truth)
+        remove(folder)
+        table = re.findall(r"^(\w+) +(\d+) +([\d.]+) +([\d.]+)", done.stderr, re.M)
+        runs.append(
+            Timing(
+                seconds,
+                {name: (float(ms) / 1e3, float(total), int(calls)) for name, calls, total, ms in table},
+                record["devices"][0],
+                record["shape"][0],
+            )
+        )
+    stages = {
+        name: tuple(statistics.median(run.stages[name][i] for run in runs) for i in range(3)) for name in runs[0].stages
+    }
+    return Timing(statistics.median(run.seconds for run in runs), stages, runs[0].device, runs[0].slices)
+
+
+def plain_copy(scan, sync="no", before=lambda: None):
+    folder, runs = scan.path.with_name("out"), []
+    for _ in range(REPEATS):
+        before()
+        folder.mkdir()
+        runs.append(
+            timed(
+                PROGRAM.with_name("recon-bench"), "copy", THREADS, scan.path, folder, scan.rows, 4 * scan.width**2, sync
+            )[0]
+        )
+        remove(folder)
+    return statistics.median(runs)
+
+
+def run_peer(name, scan):
+    """Yields (name, seconds) for each of the peer's settings that ran and came out right; says why of the others."""
+    row, truth, folder = scan.rows // 2, scan.path.with_name("truth.npy"), scan.path.with_name("peer")
+    np.save(truth, scan.truth(row))
+    folder.mkdir()
+    try:
+        output = timed(
+            sys.executable, Path(__file__).with_name("peers.py"), name, scan.path, scan.center, row, truth, folder
+        )[1]
+        entries = json.loads(output.stdout.splitlines()[-1])
+    except RuntimeError as failure:
+        entries = [{"name": name, "skipped": str(failure)[-300:]}]
+    remove(folder)
+    for entry in entries:
+        if "skipped" in entry or not entry["error"] < 0.25:
+            print(entry["name"], "is left out:", entry.get("skipped") or f"its error is {entry['error']:.2f}")
+        else:
+            yield entry["name"], statistics.median(entry["seconds"])
