@@ -82,7 +82,7 @@ def test_tv_scales_with_data_and_weight(recon, tmp_path, factor):
 
 
 @pytest.mark.parametrize(
-    ("photons", "rows", "window"), [(500, 12, "ramp"), (5000, 12, "ramp"), (500, 12, "hann"), (1000, 1, "ramp")]
+    ("photons", "rows", "window"), [(500, 12, "ramp"), (5000, 12, "ramp"), (100, 12, "hann"), (1000, 1, "ramp")]
 )
 def test_automatic_weight_removes_noise_and_is_recorded(recon, tmp_path, photons, rows, window):
     scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 96, rows), photons)

@@ -58,6 +58,12 @@ def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):
     assert result.returncode == 0 and " 0 errors" in result.stdout.replace("(", " "), result.stdout + result.stderr
 
 
+@pytest.mark.parametrize("kilobytes", [99, 163])
+def test_cards_with_less_shared_memory_give_the_same_bytes(gpu, tmp_path, kilobytes):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 101, 40, 333), 1e4)
+    assert_same_voxels(gpu(scan, env={"RECON_SHARED_KB": str(kilobytes)}).volume, gpu(scan).volume)
+
+
 def test_card_that_is_not_visible_is_refused(gpu, tmp_path):
     assert (
         "run.devices names GPU 60" in gpu(write_ball_scan(tmp_path / "scan.h5"), {"run.devices": 60}, status=2).stderr

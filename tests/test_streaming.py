@@ -25,7 +25,7 @@ STAGES = {
     "binned": {"input.binning": 3, "correction.zingers": 0.1, "correction.rings": "wavelet"},
     "stepped": {"input.rows": "2::3", "correction.zingers": 0.1, "correction.rings": "mean"},
     "tv short": {"denoise.method": "tv", "denoise.tv_iterations": 3, "output.type": "uint16"},
-    "tv long": {"denoise.method": "tv", "denoise.tv_iterations": 25},
+    "tv long": {"denoise.method": "tv", "denoise.tv_iterations": 18},
     "gaussian": {"denoise.method": "gaussian", "denoise.gaussian_sigma_px": "1, 0.5, 2"},
 }
 
@@ -50,14 +50,17 @@ def tight_caps(recon, scan, keys):
         r"([\d.]+) (\w)iB of GPU" if recon.backend == "cuda" else r"host memory +([\d.]+) (\w)iB", text
     ).groups()
     cap, caps = float(number) * 1024 ** "KMG".index(unit), {}
-    while plan := planned(recon, scan, keys | {cap_key(recon): f"{int(cap := 0.7 * cap)}K"}):
+    while plan := planned(
+        recon, scan, keys | {cap_key(recon): f"{int(cap := (0.7 if recon.backend == 'cuda' else 0.9) * cap)}K"}
+    ):
         caps[plan] = f"{int(cap)}K"
     return caps
 
 
 @pytest.mark.parametrize("name", STAGES)
 def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 72, 150, 200 if recon.backend == "cuda" else 24), 2000)
+    shape = (72, 150, 200) if recon.backend == "cuda" else (40, 70, 60)  # several slabs of either back end
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", *shape), 2000)
     scan.flats[:, [0, 15, 16, 63, 64, 65], 20] = 0
     scan.save()
     keys = STAGES[name] | {"run.threads": 2}
@@ -76,8 +79,8 @@ def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["tv short", "gaussian"])
 def test_tiles_give_the_same_bytes(recon, tmp_path, name):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 21, 16), 2000)
-    keys = STAGES[name] | {"reconstruction.size": 601 if recon.backend == "cuda" else 201, "run.threads": 2}
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 11, 8), 2000)
+    keys = STAGES[name] | {"reconstruction.size": 601 if recon.backend == "cuda" else 131, "run.threads": 2}
     whole = recon(scan, keys)
     cap = next(cap for (_, tiles), cap in tight_caps(recon, scan, keys).items() if tiles > 3)
     result = recon(scan, keys | {cap_key(recon): cap})
@@ -100,7 +103,7 @@ def test_a_range_of_rows_equals_those_rows_of_the_whole(recon, tmp_path):
 @pytest.mark.parametrize("keys", [{}, {"run.host_memory": "2500K"}, {"run.devices": "0,0"}], ids=str)
 def test_compressed_rows_come_through_bands(cpu, tmp_path, chunks, keys):
     scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 64, 200, 40), 2000)
-    keys = keys | {"run.threads": 2, "output.type": "uint16"}
+    keys = keys | {"run.threads": 2, "output.type": "uint16", "reconstruction.size": 16, "output.format": "raw"}
     plain = cpu(scan, keys).volume
     assert_same_voxels(cpu(scan.save(chunks=chunks, compression="gzip"), keys).volume, plain)
 

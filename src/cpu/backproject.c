@@ -79,7 +79,8 @@ static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
     const int count = span_length(chunk->views);
     TileRay rays[CHUNK_VIEWS];
     for (int i = 0; i < count; i++) rays[i] = tile_ray(chunk, chunk->views.first + i, x, y);
-    ViewGroup group = {.blend = chunk->device->plan->settings.reconstruction.interpolation == INTERPOLATION_LINEAR};
+    ViewGroup group = {
+        .blend = chunk->device->plan->settings.reconstruction.interpolation == INTERPOLATION_LINEAR ? 1.F : 0.F};
     for (int first = 0; first < count; first += GROUP_VIEWS) {
         group.count = min_int(GROUP_VIEWS, count - first);
         for (int i = 0; i < group.count; i++) {

@@ -23,7 +23,7 @@ static bool add_member(Crew *crew, int number, int sharers, Error *error) {
 /* Ranks on a node take the cards in turn; with more ranks than cards, several share each. */
 static bool open_cards(Crew *crew, DeviceList cards, Error *error) {
     const CrewRequest *request = &crew->request;
-    const int groups = min_int(request->local_count, cards.count),
+    const int groups = max_int(min_int(request->local_count, cards.count), 1),
               ranks_per_card = divide_up(request->local_count, groups);
     for (int i = request->local_index % groups; i < cards.count; i += groups) {
         int repeats = 0;

@@ -102,7 +102,7 @@ bool pipeline_run(const Work *work, const Resources *resources, int64_t events[E
         progress_end(&progress);
         if (short_of_memory < 0) break;
         log_info("%s; trying with less memory", error->message);
-        limits[short_of_memory] = sizing.workers[short_of_memory].device_bytes * 2 / 3;
+        limits[short_of_memory] = sizing.workers[short_of_memory].device_bytes - 1;
     }
     if (ok && events) sum_events(work, row_events, events);
     free(row_events);

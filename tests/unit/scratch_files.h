@@ -1,4 +1,4 @@
-/* For the tests of parameters: a scratch working directory, files in it, seeded numbers, and checks on errors. */
+/* A scratch working directory, files in it, seeded numbers, and checks on errors. */
 #ifndef RECON_TESTS_SCRATCH_FILES_H
 #define RECON_TESTS_SCRATCH_FILES_H
 
