@@ -57,15 +57,25 @@ static int group_directions(const Direction *directions, int views, double perio
     return count;
 }
 
-/* What the views on both sides of a gap get of it. A wedge is over a degree and over four times as wide as any of the
- * gaps nearby; it counts as one of those. A sparse part of an uneven scan has wide neighbours, and is no wedge. */
-static double credited_gap(const Group *groups, int count, int index) {
-    double nearby = 0;
-    for (int distance = 1; distance <= 4 && distance < count; distance++)
-        nearby =
-            fmax(nearby, fmax(groups[(index + distance) % count].gap, groups[(index + count - distance) % count].gap));
-    const double gap = groups[index].gap;
-    return count > 1 && gap > DEGREE && gap > 4.001 * nearby ? nearby : gap;
+/* The widest gap but a few. What is far wider than this is a wedge; the many wide gaps of a sparse stretch, or between
+ * the clusters of several turns, are not. */
+static double ordinary_gap(const Group *groups, int count) {
+    enum { MOST_WEDGES = 8 };
+    double widest[MOST_WEDGES + 1] = {0};
+    for (int i = 0; i < count; i++) {
+        double gap = groups[i].gap;
+        for (int rank = 0; rank <= MOST_WEDGES; rank++) {
+            const double displaced = fmin(widest[rank], gap);
+            widest[rank] = fmax(widest[rank], gap);
+            gap = displaced;
+        }
+    }
+    return widest[count > 1 ? clamp_int(count / 4, 1, MOST_WEDGES) : 0];
+}
+
+/* What the views on both sides of a gap get of it: of a wedge, only an ordinary gap. */
+static double credited_gap(double gap, double ordinary) {
+    return gap > DEGREE && gap > 4.001 * ordinary ? ordinary : gap;
 }
 
 bool view_weights(const double *angles, int views, double period, double *weights, double *missing, Error *error) {
@@ -73,10 +83,11 @@ bool view_weights(const double *angles, int views, double period, double *weight
     Group *groups = allocate(views, sizeof *groups, error);
     const bool ok = directions && groups;
     const int count = ok ? group_directions(directions, views, period, groups) : 0;
+    const double ordinary = ordinary_gap(groups, count);
     *missing = 0;
     for (int i = 0; i < count; i++) {
-        const double after = credited_gap(groups, count, i),
-                     before = credited_gap(groups, count, (i + count - 1) % count);
+        const double after = credited_gap(groups[i].gap, ordinary),
+                     before = credited_gap(groups[(i + count - 1) % count].gap, ordinary);
         *missing += groups[i].gap - after;
         for (int j = 0; j < groups[i].count; j++)
             weights[directions[groups[i].first + j].view] = (before + after) / 2 / groups[i].count;
@@ -86,11 +97,10 @@ bool view_weights(const double *angles, int views, double period, double *weight
     return ok;
 }
 
-bool covers_full_turn(const double *angles, int views, bool *full, Error *error) {
+bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) {
     Direction *directions = sort_directions(angles, views, 2 * M_PI, error);
     if (!directions) return false;
-    const double widest = gap_before(directions, views, 0, 2 * M_PI);
-    *full = widest < 100 * DEGREE && widest <= fmax(20 * DEGREE, 3 * 2 * M_PI / views);
+    *degrees = gap_before(directions, views, 0, 2 * M_PI) / DEGREE;
     free(directions);
     return true;
 }

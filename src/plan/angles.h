@@ -16,8 +16,8 @@ Direction *sort_directions(const double *angles, int views, double period, Error
 bool view_weights(const double *angles, int views, double period, double *weights, double *missing,
                   Error *error) MUST_CHECK;
 
-/* Whether the views go all the way round. */
-bool covers_full_turn(const double *angles, int views, bool *full, Error *error) MUST_CHECK;
+/* How far the views are from going all the way round: 180 or more for a half turn. */
+bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) MUST_CHECK;
 
 /* The turns of a scan that advances in small steps; 0 for golden-angle and other scattered orders. */
 double turns_scanned(const double *angles, int views);

@@ -22,17 +22,26 @@ static bool check_center(const Plan *plan, Error *error) {
                 selection->first_column + selection->width * selection->binning - 1);
 }
 
+/* A turn that lacks up to a quarter is still a turn, with a missing wedge. Taken for a half turn instead, its truncated
+ * views would give wrong values everywhere. */
 static bool decide_half_acquisition(Plan *plan, Error *error) {
     const Selection *selection = &plan->selection;
     Choice *choice = &plan->settings.geometry.half_acquisition;
-    bool full_turn;
-    if (!covers_full_turn(selection->angles, selection->views, &full_turn, error)) return false;
+    double gap;
+    if (!widest_gap_in_turn(selection->angles, selection->views, &gap, error)) return false;
     const bool offset = fabs(view_center(plan, 0) - (selection->width - 1) / 2.0) > 0.1 * selection->width;
+    const bool full_turn = gap < 91, beyond_half_turn = gap < 170;
+    if (*choice == CHOICE_AUTO && offset && beyond_half_turn && !full_turn)
+        log_warning("the axis is far from the middle, but the views lack %.0f degrees of a full turn, so this is not "
+                    "taken as a half acquisition; "
+                    "if the sample leaves the detector, set geometry.half_acquisition = yes",
+                    gap);
     if (*choice == CHOICE_AUTO) *choice = full_turn && offset ? CHOICE_YES : CHOICE_NO;
-    if (*choice == CHOICE_YES && !full_turn)
+    if (*choice == CHOICE_YES && !beyond_half_turn)
         return FAIL(error, STATUS_USAGE,
-                    "geometry.half_acquisition = yes needs a full turn, and the views used do not go all the way "
-                    "round; check the angles and input.views");
+                    "geometry.half_acquisition = yes needs a full turn, and the views used cover %.0f degrees; check "
+                    "the angles and input.views",
+                    360 - gap);
     return true;
 }
 
