@@ -38,6 +38,9 @@ DEFECTS = {
     "NaN": ("data", np.s_[::9, 2, 50], np.nan, 16),
     "infinite": ("data", np.s_[5, 2:4, 50:53], np.inf, 6),
     "zero counts": ("data", np.s_[::4, 4, 55], 0, 36),
+    "zero patch": ("data", np.s_[:, 2:5, 54:57], 0, 9 * 144),
+    "zero edge": ("data", np.s_[:, :, :2], 0, 14 * 144),
+    "flat of noise": ("flats", np.s_[:, 3, 40], DARK + 0.5, 144),
     "zero column": ("data", np.s_[:, :, 55], 0, 7 * 144),
 }
 
@@ -62,7 +65,7 @@ def test_bad_pixels_are_filled_and_counted(recon, tmp_path, name):
     scan = write_ball_scan(tmp_path / "scan.h5", 96, 7, dtype=np.float32)
     clean = np.exp(-scan.line_integrals)
     getattr(scan, frames)[where] = value
-    bad = ~np.isfinite(scan.data) | (scan.data == 0) | ~(scan.flats.mean(0) > DARK)
+    bad = ~np.isfinite(scan.data) | (scan.data == 0) | ~(scan.flats.mean(0) > DARK + 1)
     result = recon(scan.save(), {"run.devices": "0,0,0"})
     assert relative_rms(result.volume, volume_of_transmission(recon, scan, filled(clean, bad))) < recon.rounding
     assert any(warning.startswith(f"{count} bad pixels") for warning in result.record["warnings"])
@@ -94,6 +97,38 @@ def test_frames_that_are_no_darks_or_flats_are_left_out(cpu, tmp_path):
     result = cpu(scan.save())
     assert_same_voxels(result.volume, clean)
     assert "2 of the 3 darks" in result.stderr and "1 of the 3 flats" in result.stderr
+
+
+def test_good_frames_outvote_dim_ones_and_views_tell_lit_flats(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5")
+    scan.data, scan.flats, scan.darks = (frames // 4 + 5000 for frames in (scan.data, scan.flats, scan.darks))
+    clean = cpu(scan.save()).volume
+    scan.flats = np.concatenate([scan.darks + 2, scan.darks + 1, scan.flats])
+    scan.darks = np.concatenate([scan.darks, scan.darks])
+    scan.darks[1, 2:], scan.darks[2] = 0, 0
+    result = cpu(scan.save())
+    assert_same_voxels(result.volume, clean)
+    assert "2 of the 4 darks" in result.stderr and "4 of the 6 flats" in result.stderr
+
+
+@pytest.mark.parametrize("size", [1e-6, 1e5])
+def test_line_integrals_of_any_size_survive_zingers_and_beam(recon, tmp_path, size):
+    scan = write_ball_scan(tmp_path / "scan.h5")
+    keys = INTEGRALS | {"geometry.center": scan.center, "reconstruction.padding": "zero"}
+    plain = recon(write_integrals(tmp_path / "a.h5", scan.line_integrals, scan.angles), keys).volume
+    raised = write_integrals(tmp_path / "b.h5", size * (scan.line_integrals + 0.5), scan.angles)
+    corrected = recon(raised, keys | {"correction.zingers": 0.1, "correction.beam": "borders"}).volume
+    assert relative_rms(corrected, size * plain.astype(float)) < recon.rounding
+    if size > 1:
+        assert "no attenuation" in recon(raised, keys | paganin(10), status=2).stderr
+
+
+def test_zingers_in_line_integrals_are_those_of_their_transmission(recon, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5", dtype=np.float32)
+    scan.data[::5, 2, 30] = 60000
+    keys = {"correction.zingers": 0.1, "geometry.center": scan.center}
+    path = write_integrals(tmp_path / "p.h5", -np.log((scan.data - DARK) / (FLAT - DARK)), scan.angles)
+    assert relative_rms(recon(path, keys | INTEGRALS).volume, recon(scan.save(), keys).volume) < recon.rounding
 
 
 def test_darks_that_are_all_bright_are_left_out(cpu, tmp_path):

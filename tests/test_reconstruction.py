@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from phantoms import INTEGRALS, Ball, project, true_volume, write_ball_scan, write_integrals
+from phantoms import INTEGRALS, Ball, asymmetric_balls, project, true_volume, write_ball_scan, write_integrals
 from reference import WINDOWS, fbp_volume
 from support import assert_same_voxels, relative_rms
 
@@ -296,3 +296,49 @@ def test_every_vector_width_gives_the_same_bytes(cpu, tmp_path):
         result = cpu(scan, env={"RECON_CPU_VECTORS": name})
         assert_same_voxels(result.volume, widest)
     assert result.record["devices"] == ["CPU (portable)"]
+
+
+@pytest.mark.parametrize("keys", [{"input.exclude": "100:125"}, {"input.views": ":335"}], ids=str)
+def test_half_acquisition_with_a_gap_is_still_one(cpu, tmp_path, keys):
+    balls = [Ball(0, 0, None, 50, 0.01)]
+    scan = write_ball_scan(tmp_path / "scan.h5", 80, 1, center=15, angles=np.arange(360), balls=balls)
+    result = cpu(scan, keys)
+    assert result.volume.shape == (1, 129, 129) and "wedge of 25.0 degrees" in result.stderr
+    assert result.volume[0, 64, 64] == pytest.approx(0.01 * 335 / 360, rel=0.01)
+    assert "half_acquisition = yes" in cpu(scan, {"input.views": ":240"}).stderr
+
+
+@pytest.mark.parametrize(("excluded", "degrees"), [("60:90, 91:120", 59), ("10:20, 22:50, 100:106", 44)])
+def test_wedges_do_not_hide_each_other(cpu, tmp_path, excluded, degrees):
+    scan = write_ball_scan(tmp_path / "scan.h5", 65, 1, 180, 32, balls=[Ball(0, 0, None, 25, 0.02)])
+    result = cpu(scan, {"input.exclude": excluded})
+    assert f"wedge of {degrees}.0 degrees" in result.stderr
+    assert result.volume[0, 32, 32] == pytest.approx(0.02 * (1 - degrees / 180), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "angles",
+    [
+        1.8003 * np.arange(1000),
+        (3 * np.arange(60)[:, None] + 0.1 * np.arange(6)).ravel(),
+        np.random.default_rng(0).uniform(0, 180, 800),
+    ],
+    ids=["inexact turns", "bursts", "random"],
+)
+def test_clustered_directions_are_no_wedges(cpu, tmp_path, angles):
+    result = cpu(write_ball_scan(tmp_path / "scan.h5", 65, 1, None, 32, angles, [Ball(0, 0, None, 25, 0.02)]))
+    assert "wedge" not in result.stderr and disc_value(result.volume) == pytest.approx(0.02, rel=0.01)
+
+
+def test_pixel_too_small_for_per_cm_is_refused(cpu, tmp_path):
+    keys = {"output.units": "per_cm", "geometry.pixel_size_um": 1e-36}
+    assert "geometry.pixel_size_um" in cpu(write_ball_scan(tmp_path / "scan.h5"), keys, status=2).stderr
+
+
+def test_automatic_centre_falls_back_on_the_columns_in_use(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5", 200, 4, 200, 97.3, balls=asymmetric_balls(140, 4))
+    for frames in (scan.data, scan.flats):
+        for shadow in (frames[..., :20], frames[..., -25:]):
+            shadow[:] = np.random.default_rng(len(frames)).integers(100, 200, shadow.shape)
+    result = cpu(scan.save(), {"geometry.center": "auto", "input.columns": "20:175"})
+    assert result.record["center"] == pytest.approx(97.3, abs=0.25)

@@ -39,8 +39,8 @@ Chain chain_create(const Plan *plan, int slab, double phase_share) {
     if (plan->settings.phase.method == PHASE_PAGANIN) add_phase(&chain, plan, phase_share);
     if (plan->corrections.unsharp.values)
         add_link(&chain, STAGE_UNSHARP, slab, plan->corrections.unsharp.radius, 1, binned_rows);
-    /* Line integrals may be too large for their exponential, so they are binned as they are. */
-    chain.logarithm_last = chain.count > (plan->scan->values == VALUES_LINE_INTEGRALS && binning > 1 ? 2 : 1);
+    chain.logarithm_last =
+        plan->scan->values == VALUES_LINE_INTEGRALS ? filters_phase(&plan->settings) : chain.count > 1;
     return chain;
 }
 

@@ -115,9 +115,14 @@ static bool normalise(Front *front, Extent extent, Planes out, Error *error) {
 }
 
 static bool follow_beam(Front *front, Extent extent, Planes in, Planes out, Error *error) {
-    BeamJob job = {
-        {extent.planes, 1, extent.lines, NULL}, in, front->beam_levels, out, extent.columns, front->air_columns,
-        front->plan->corrections.air_count};
+    BeamJob job = {{extent.planes, 1, extent.lines, NULL},
+                   in,
+                   front->beam_levels,
+                   out,
+                   extent.columns,
+                   front->air_columns,
+                   front->plan->corrections.air_count,
+                   !front->chain.logarithm_last};
     if (!front->device->backend->beam_level(front->device, &job, error)) return false;
     job.extent = extent;
     return front->device->backend->beam_scale(front->device, &job, error);
@@ -145,8 +150,11 @@ static bool run_link(Front *front, int link, Span rows, Error *error) {
     switch (stage) {
     case STAGE_NORMALISE: return normalise(front, extent, out, error);
     case STAGE_ZINGERS:
-        return device->backend->zingers(
-            device, &(ZingerJob){extent, in, out, plan->scan->rows, (float)plan->settings.correction.zingers}, error);
+        return device->backend->zingers(device,
+                                        &(ZingerJob){extent, in, out, plan->scan->rows,
+                                                     (float)plan->settings.correction.zingers,
+                                                     !front->chain.logarithm_last},
+                                        error);
     case STAGE_BINNING: return device->backend->bin(device, &(BinJob){extent, in, out, plan->selection.binning}, error);
     case STAGE_BEAM: return follow_beam(front, extent, in, out, error);
     case STAGE_PHASE:

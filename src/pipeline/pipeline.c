@@ -57,9 +57,14 @@ static void log_sizing(const Work *work, const Crew *crew, const Sizing *sizing)
         else if (work->show_progress)
             log_verbose("%s", text);
     }
-    if (sizing->tiles > 1 && work->show_progress)
-        log_info("denoising in %d tiles of %d x %d pixels to fit the memory; the scan is read once for each",
-                 sizing->tiles, sizing->tile_width, sizing->tile_height);
+    if (sizing->tiles == 1 || !work->show_progress) return;
+    const Geometry *geometry = &work->plan->geometry;
+    const double across = min_int(sizing->tile_width + 2 * plan_denoise_reach(work->plan, 0), geometry->width);
+    const double down = min_int(sizing->tile_height + 2 * plan_denoise_reach(work->plan, 1), geometry->height);
+    log_info("denoising in %d tiles of %d x %d pixels to fit the memory: the scan is read once for each, and their "
+             "halos make up to %.1f times the work",
+             sizing->tiles, sizing->tile_width, sizing->tile_height,
+             sizing->tiles * across * down / geometry->width / geometry->height);
 }
 
 static void sum_events(const Work *work, const unsigned long long *row_events, int64_t events[EVENT_KINDS]) {

@@ -127,8 +127,6 @@ bool plan_corrections(Plan *plan, Error *error) {
     if (corrections->beam) plan->settings.correction.beam = BEAM_BORDERS;
     if (corrections->beam && settings->air_columns.count && !plan_air_columns(plan, error)) return false;
     if (phase->method == PHASE_PAGANIN && !plan_paganin(plan, error)) return false;
-    if (phase->unsharp_sigma_px > 0 && phase->unsharp_amount > 0 &&
-        !gaussian_taps(phase->unsharp_sigma_px, 1e-4, &corrections->unsharp, error))
-        return false;
+    if (sharpens(phase) && !gaussian_taps(phase->unsharp_sigma_px, 1e-4, &corrections->unsharp, error)) return false;
     return plan_rings(plan, error);
 }

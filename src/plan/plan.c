@@ -39,9 +39,9 @@ static bool adopt_from_scan(Plan *plan, Error *error) {
     if (isnan(geometry->pixel_size_um)) geometry->pixel_size_um = scan->pixel_size_um;
     if (isnan(geometry->energy_kev)) geometry->energy_kev = scan->energy_kev;
     if (isnan(geometry->propagation_distance_mm)) geometry->propagation_distance_mm = scan->propagation_distance_mm;
-    if (plan->settings.output.units == UNITS_PER_CM && isnan(geometry->pixel_size_um))
+    if (plan->settings.output.units == UNITS_PER_CM && !(geometry->pixel_size_um >= 1e-6))
         return FAIL(error, STATUS_USAGE,
-                    "%s does not state its pixel size, which output.units = per_cm needs; set geometry.pixel_size_um",
+                    "%s has no usable pixel size, which output.units = per_cm needs; set geometry.pixel_size_um",
                     plan->settings.input.path);
     return true;
 }

@@ -29,8 +29,9 @@ typedef struct {
     int series_count;
     int *series_ends; /* per series, the end of its part of `flats` */
     bool median;
-    float open_beam; /* the flat, when there are none */
-    FlatMix *mix;    /* per view */
+    float open_beam;  /* the flat, when there are none */
+    float least_beam; /* as in NormaliseJob */
+    FlatMix *mix;     /* per view */
 } References;
 
 typedef struct {
@@ -92,6 +93,14 @@ void plan_destroy(Plan *plan);
 
 /* From raw rows straight to line integrals, with the host's copy of the flats' mix. */
 NormaliseJob normalise_job(const Plan *plan, Extent extent, Planes raw, Planes references, Planes out);
+
+static inline bool sharpens(const PhaseSettings *phase) {
+    return phase->unsharp_sigma_px > 0 && phase->unsharp_amount > 0;
+}
+
+static inline bool filters_phase(const Settings *settings) {
+    return settings->phase.method == PHASE_PAGANIN || sharpens(&settings->phase);
+}
 
 /* How far denoising reaches along x, y or z (0 to 2), in pixels. */
 int plan_denoise_reach(const Plan *plan, int axis);

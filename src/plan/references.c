@@ -25,7 +25,7 @@ static void measure_frame(const void *pixels, PixelType type, int64_t first, int
             line[column] = isfinite(value) ? value : 0;
             sum += line[column];
         }
-        *border = max_float(*border, brighter_border(line, columns));
+        *border = max_float(*border, brighter_border(line, columns, false));
     }
     *mean = (float)(sum / rows / columns);
 }
@@ -61,10 +61,12 @@ static bool measure_levels(const Plan *plan, FrameKind kind, Pool *pool, Levels 
     return ok;
 }
 
-/* The upper median of the means, found in `borders`, which is spent. */
-static float usual_level(const Levels *levels) {
-    memcpy(levels->borders, levels->means, (size_t)levels->count * sizeof(float));
-    return select_rank(levels->borders, levels->count, levels->count / 2);
+/* The upper median of the means within the bounds, or NAN if there are none. It spends `borders`. */
+static float usual_level(const Levels *levels, float least, float most) {
+    int count = 0;
+    for (int i = 0; i < levels->count; i++)
+        if (levels->means[i] >= least && levels->means[i] <= most) levels->borders[count++] = levels->means[i];
+    return count ? select_rank(levels->borders, count, count / 2) : NAN;
 }
 
 /* Keeps the frames whose mean is within the bounds, at the start of the lists. */
@@ -87,27 +89,52 @@ static void keep_within(Levels *levels, float least, float most, const char *kin
     levels->count = kept;
 }
 
-/* A dark lies within a tenth of the way from the dimmest that is not blank to the open beam, and is dimmer than the
- * views. A flat has between half and twice the usual signal. */
+/* The views say which flats are lit, however many were taken with the shutter closed. */
+static float beam_level(const Levels *flats, const Levels *darks, float view_level) {
+    const float unlit = usual_level(darks, -INFINITY, view_level), dark = isnan(unlit) ? 0 : unlit;
+    const float lit = usual_level(flats, dark + 0.25F * (view_level - dark), INFINITY);
+    return isnan(lit) ? usual_level(flats, -INFINITY, INFINITY) : lit;
+}
+
+/* The usual dark is the median of those that are not lit. A true dark is within a tenth of the signal of it and, if
+ * the detector has an offset, has most of that. */
+static void drop_false_darks(Levels *darks, float dimmest, float view_level, float beam) {
+    const bool all_lit = dimmest > view_level && dimmest > 0.8F * beam && beam > view_level;
+    const float usual = usual_level(darks, dimmest, max_float(dimmest, (dimmest + beam) / 2));
+    const float slack = 0.1F * max_float(beam - usual, 0);
+    keep_within(darks, usual - (usual > 0.01F * slack ? min_float(slack, 0.2F * usual) : slack),
+                all_lit ? -INFINITY : usual + slack, "darks");
+}
+
+/* A flat has between half and twice the usual signal. */
 static bool drop_strangers(Plan *plan, Levels *views, Levels *flats, Levels *darks, Error *error) {
-    plan->references.open_beam = select_median(views->borders, views->count);
-    const float beam = flats->count ? usual_level(flats) : plan->references.open_beam;
-    float dimmest = INFINITY;
-    for (int i = 0; i < darks->count; i++)
-        if (darks->means[i] != 0) dimmest = min_float(dimmest, darks->means[i]);
-    if (dimmest < INFINITY) {
-        const float slack = 0.1F * max_float(beam - dimmest, 0), view_level = usual_level(views);
-        const bool all_bright = dimmest > view_level && dimmest > 0.8F * beam && beam > view_level;
-        keep_within(darks, dimmest, all_bright ? -INFINITY : dimmest + slack, "darks");
-    }
-    const float dark = darks->count ? usual_level(darks) : 0;
+    References *references = &plan->references;
+    references->open_beam = select_median(views->borders, views->count);
+    const float view_level = usual_level(views, -INFINITY, INFINITY);
+    float dimmest = darks->count ? INFINITY : 0;
+    for (int i = 0; i < darks->count; i++) dimmest = min_float(dimmest, darks->means[i]);
+    const float beam = flats->count ? beam_level(flats, darks, view_level) : references->open_beam;
+    drop_false_darks(darks, dimmest, view_level, beam);
+    const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : 0;
     if (!(beam > dark))
         return FAIL(error, STATUS_INPUT,
                     "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
                     "input.values",
                     plan->settings.input.path, flats->count ? "flats" : "borders of the views", beam, dark);
     keep_within(flats, dark + 0.5F * (beam - dark), dark + 2 * (beam - dark), "flats");
+    references->least_beam = 1e-3F * (beam - dark);
     return true;
+}
+
+/* The phase filters work on exp(-value), which must not be lost under the least transmission. */
+static bool check_integrals(const Plan *plan, const Levels *views, Error *error) {
+    const float level = usual_level(views, -INFINITY, INFINITY);
+    if (fabsf(level) < -log(plan->settings.correction.min_transmission)) return true;
+    return FAIL(error, STATUS_USAGE,
+                "%s: line integrals of about %.3g are no attenuation, so Paganin and the unsharp mask cannot work on "
+                "their transmission; "
+                "rescale the data, or leave out the [phase] keys",
+                plan->settings.input.path, level);
 }
 
 /* A series taken before view n has the time n - 1/2. Outside the first and last series the nearest one holds. */
@@ -142,12 +169,15 @@ static bool group_series(Plan *plan, Error *error) {
 }
 
 bool plan_references(Plan *plan, Pool *pool, Error *error) {
-    if (plan->scan->values != VALUES_COUNTS) return true;
+    const bool counts = plan->scan->values == VALUES_COUNTS;
+    if (!counts && !(plan->scan->values == VALUES_LINE_INTEGRALS && filters_phase(&plan->settings))) return true;
     Levels levels[FRAME_KINDS] = {0};
     bool ok = true;
-    for (FrameKind kind = 0; ok && kind < FRAME_KINDS; kind++)
+    for (FrameKind kind = 0; ok && kind < (counts ? FRAME_KINDS : 1); kind++)
         ok = measure_levels(plan, kind, pool, &levels[kind], error);
-    ok = ok && drop_strangers(plan, &levels[FRAMES_VIEWS], &levels[FRAMES_FLATS], &levels[FRAMES_DARKS], error);
+    ok =
+        ok && (counts ? drop_strangers(plan, &levels[FRAMES_VIEWS], &levels[FRAMES_FLATS], &levels[FRAMES_DARKS], error)
+                      : check_integrals(plan, &levels[FRAMES_VIEWS], error));
     plan->references.flats = levels[FRAMES_FLATS].frames;
     plan->references.flat_count = levels[FRAMES_FLATS].count;
     plan->references.darks = levels[FRAMES_DARKS].frames;
@@ -157,7 +187,7 @@ bool plan_references(Plan *plan, Pool *pool, Error *error) {
         free(levels[kind].means);
         free(levels[kind].borders);
     }
-    return ok && group_series(plan, error);
+    return ok && (!counts || group_series(plan, error));
 }
 
 NormaliseJob normalise_job(const Plan *plan, Extent extent, Planes raw, Planes references, Planes out) {
@@ -171,6 +201,7 @@ NormaliseJob normalise_job(const Plan *plan, Extent extent, Planes raw, Planes r
                           .values = scan->values,
                           .to_line_integrals = true,
                           .min_transmission = (float)plan->settings.correction.min_transmission,
+                          .least_beam = plan->references.least_beam,
                           .detector_rows = {0, scan->rows},
                           .detector_columns = scan->columns,
                           .first_column = plan->selection.first_column};

@@ -34,15 +34,17 @@ static bool correct_views(void *context, int item, int thread, Error *error) {
     return true;
 }
 
-static bool search_block(const Plan *plan, const RowBlock *block, Pool *pool, double *center, Error *error) {
-    const int views = plan->selection.views, columns = plan->scan->columns, count = block->count;
-    const int64_t sinogram = (int64_t)views * columns, frame = (int64_t)count * columns,
+static bool search_columns(const Plan *plan, const RowBlock *block, Span span, Pool *pool, double *center,
+                           Error *error) {
+    const int views = plan->selection.views, pitch = plan->scan->columns, columns = span_length(span),
+              count = block->count;
+    const int64_t sinogram = (int64_t)views * columns, frame = (int64_t)count * pitch,
                   bytes = count * sinogram * (int64_t)sizeof(float);
     float *sinograms = pages_allocate(bytes, error);
     NormaliseJob job = normalise_job(
-        plan, (Extent){{0, count}, views, columns, NULL}, (Planes){block->views, columns, frame, count, 0},
-        (Planes){block->references, columns, frame, count, 0}, (Planes){sinograms, sinogram, columns, count, 0});
-    job.first_column = 0;
+        plan, (Extent){{0, count}, views, columns, NULL}, (Planes){block->views, pitch, frame, count, 0},
+        (Planes){block->references, pitch, frame, count, 0}, (Planes){sinograms, sinogram, columns, count, 0});
+    job.first_column = span.first;
     const CenterSearch search = {.sinograms = sinograms,
                                  .rows = block->rows,
                                  .row_count = count,
@@ -53,7 +55,18 @@ static bool search_block(const Plan *plan, const RowBlock *block, Pool *pool, do
     const bool ok = sinograms && pool_run(pool, divide_up(views, VIEWS_PER_ITEM), correct_views, &job, error) &&
                     center_find(&search, pool, center, error);
     pages_release(sinograms, bytes);
+    if (ok) *center = round(100 * (*center + span.first)) / 100;
     return ok;
+}
+
+/* Slits or a mount at the sides can spoil the whole width. input.columns then says which part is good. */
+static bool search_block(const Plan *plan, const RowBlock *block, Pool *pool, double *center, Error *error) {
+    const Selection *selection = &plan->selection;
+    const Span used = {selection->first_column, selection->first_column + selection->width * selection->binning};
+    if (search_columns(plan, block, (Span){0, plan->scan->columns}, pool, center, error)) return true;
+    Error in_crop; /* its advice would count from the crop */
+    return error->status == STATUS_INPUT && span_length(used) + selection->binning <= plan->scan->columns &&
+           search_columns(plan, block, used, pool, center, &in_crop);
 }
 
 bool axis_find(const Plan *plan, const Resources *resources, double *center, Error *error) {

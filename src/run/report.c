@@ -43,13 +43,13 @@ void report_events(const Plan *plan, int slices, const int64_t events[EVENT_KIND
     const double binned = (double)slices * selection->views * selection->width,
                  pixels = binned * selection->binning * selection->binning;
     if (events[EVENT_FILLED])
-        log_warning("%lld bad pixels (%.2g%% of those in all views) were filled from their neighbours",
+        log_warning("%lld bad pixels (%.3g%% of those in all views) were filled from their neighbours",
                     (long long)events[EVENT_FILLED], 100 * (double)events[EVENT_FILLED] / pixels);
     if (events[EVENT_UNFILLABLE])
-        log_warning("%lld bad pixels (%.2g%%) have no good neighbour and were taken as open beam; leave them out with "
+        log_warning("%lld bad pixels (%.3g%%) have no good neighbour and were taken as open beam; leave them out with "
                     "input.rows, input.columns or input.exclude",
                     (long long)events[EVENT_UNFILLABLE], 100 * (double)events[EVENT_UNFILLABLE] / pixels);
     if (events[EVENT_LIMITED])
-        log_warning("%lld pixels (%.2g%%) are opaque and were held at correction.min_transmission, which makes streaks",
+        log_warning("%lld pixels (%.3g%%) are opaque and were held at correction.min_transmission, which makes streaks",
                     (long long)events[EVENT_LIMITED], 100 * (double)events[EVENT_LIMITED] / binned);
 }

@@ -24,6 +24,7 @@ typedef struct {
     Values values;
     bool to_line_integrals; /* else to transmission */
     float min_transmission;
+    float least_beam; /* a flat that is less above its dark is only noise */
     Span detector_rows;
     int detector_columns, first_column;
 } NormaliseJob;
@@ -44,7 +45,7 @@ SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, i
         float flat = flats[column];
         if (mix.fraction > 0) flat += mix.fraction * (flats[column + job->references.line_stride] - flat);
         const float beam = flat - darks[column];
-        value = beam > 0 && beam < INFINITY ? (value - darks[column]) / beam : NAN;
+        value = beam > job->least_beam && beam < INFINITY ? (value - darks[column]) / beam : NAN;
     }
     /* Anything larger is a marker and no measurement, and could overflow in the filter. */
     return fabsf(value) < 1e20F ? value : NAN;
@@ -53,18 +54,18 @@ SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, i
 typedef struct {
     float value;
     int distance; /* 0 when none was found */
-    bool off_detector;
+    int edge;     /* else the distance to the first place off the detector, or 0 */
 } Neighbour;
 
 /* The nearest pixel in one direction whose value is above `least`. */
 SHARED_INLINE Neighbour nearest_above(const NormaliseJob *job, int row, int view, int column, int direction,
                                       float least) {
     const int sign = direction & 1 ? 1 : -1, vertical = direction >> 1;
-    Neighbour found = {0, 0, false};
+    Neighbour found = {0, 0, 0};
     for (int distance = 1; distance <= (vertical ? FILL_REACH_ROWS : FILL_REACH_COLUMNS); distance++) {
         const int r = row + vertical * sign * distance, c = column + (1 - vertical) * sign * distance;
         if (r < job->detector_rows.first || r >= job->detector_rows.end || c < 0 || c >= job->detector_columns) {
-            found.off_detector = distance == 1;
+            found.edge = distance;
             break;
         }
         found.value = measured_value(job, r, view, c);
@@ -76,15 +77,22 @@ SHARED_INLINE Neighbour nearest_above(const NormaliseJob *job, int row, int view
     return found;
 }
 
-/* A pixel with no signal is dead, not opaque, if it lies in a gap of one or two between pixels that clearly
- * transmit. At the rim of an opaque body one side is dark, or far darker than the other. */
-SHARED_INLINE bool lies_in_gap(Neighbour a, Neighbour b) {
-    const float clear = 2e-3F;
-    if (a.off_detector) a = b;
-    if (b.off_detector) b = a;
+/* Both transmit clearly. At the rim of an opaque body one is dark, or far darker than the other. */
+SHARED_INLINE bool both_transmit(Neighbour a, Neighbour b) {
     const float darker = min_float(a.value, b.value);
-    return a.distance > 0 && b.distance > 0 && a.distance + b.distance <= 3 && darker > clear &&
-           darker > 0.05F * max_float(a.value, b.value);
+    return a.distance > 0 && b.distance > 0 && darker > 2e-3F && darker > 0.05F * max_float(a.value, b.value);
+}
+
+/* The detector's edge can be one side of a gap. */
+SHARED_INLINE bool lies_in_gap(Neighbour a, Neighbour b, int widest) {
+    return both_transmit(a.edge ? b : a, b.edge ? a : b) && a.distance + a.edge + b.distance + b.edge <= widest + 1;
+}
+
+/* A pixel with no signal is dead, not opaque, in a gap of one or two, or in a small patch. */
+SHARED_INLINE bool is_dead(const Neighbour sides[4]) {
+    const Neighbour beside = sides[0].distance ? sides[0] : sides[1];
+    return lies_in_gap(sides[0], sides[1], 2) || lies_in_gap(sides[2], sides[3], 2) ||
+           (lies_in_gap(sides[0], sides[1], 5) && (both_transmit(beside, sides[2]) || both_transmit(beside, sides[3])));
 }
 
 /* Weights of 1/distance interpolate linearly along each axis. */
@@ -93,7 +101,7 @@ SHARED_INLINE Event fill_pixel(const NormaliseJob *job, int row, int view, int c
     Neighbour sides[4];
     for (int side = 0; side < 4; side++)
         sides[side] = nearest_above(job, row, view, column, side, unusable ? -INFINITY : 0);
-    if (!unusable && !lies_in_gap(sides[0], sides[1]) && !lies_in_gap(sides[2], sides[3])) return EVENT_NONE;
+    if (!unusable && !is_dead(sides)) return EVENT_NONE;
     float sum = 0, weight = 0;
     for (int side = 0; side < 4; side++)
         if (sides[side].distance > 0) {
