@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pytest
 from generator import recon_sample
-from phantoms import Ball, to_counts, write_ball_scan
+from phantoms import Ball, add_noise, asymmetric_balls, to_counts, write_ball_scan
 from scipy.ndimage import gaussian_filter1d
 
 AUTO = {"geometry.center": "auto", "input.rows": "middle"}
+FULL_TURN = np.arange(720) / 2
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,47 @@ def test_periodic_sample(cpu, tmp_path):
     rods = [Ball(11.0 * i + 3, 11.0 * j - 2, None, 3.5, 0.02) for i in range(-4, 5) for j in range(-3, 4)]
     scan = write_ball_scan(tmp_path / "s.h5", width=160, rows=2, center=77.7, balls=rods)
     assert abs(cpu(scan, AUTO).record["center"] - 77.7) <= 0.25
+
+
+def write_faint_half_acquisition(path, center):
+    field = 2 * max(center, 255 - center)
+    scan = write_ball_scan(path, width=256, center=center, angles=FULL_TURN, balls=asymmetric_balls(field, 4))
+    scan.line_integrals *= 0.2 / scan.line_integrals.max()
+    return scan
+
+
+@pytest.mark.parametrize("center", [10.4, 15.15, 240.3, 244.8])
+def test_a_faint_sample_with_a_short_overlap(cpu, tmp_path, center):
+    scan = add_noise(write_faint_half_acquisition(tmp_path / "s.h5", center), 20000)
+    assert abs(cpu(scan, AUTO | {"reconstruction.size": 16}).record["center"] - center) <= 0.25
+
+
+def drifting_beam(seed):
+    """A smooth pattern of up to 2% that comes and goes during a full turn."""
+    random = np.random.default_rng(seed)
+    pattern = gaussian_filter1d(random.normal(size=256), 12)
+    strength = np.sin(np.deg2rad(FULL_TURN) * random.uniform(0.5, 5))
+    return 0.02 * strength[:, None, None] * pattern / np.abs(pattern).max()
+
+
+@pytest.mark.parametrize("has_sample", [True, False])
+def test_a_drifting_beam_does_not_move_the_centre_in_silence(cpu, tmp_path, has_sample):
+    scan = write_faint_half_acquisition(tmp_path / "s.h5", 24.9)
+    sample = scan.line_integrals * has_sample
+    for seed in range(20):
+        scan.line_integrals = sample + drifting_beam(seed)
+        result = cpu(add_noise(scan, 50000, seed), AUTO | {"reconstruction.size": 16}, status=None)
+        if result.status:
+            assert result.status == 3 and "cannot find the rotation centre" in result.stderr
+        elif "is in doubt" not in result.stderr:
+            assert has_sample and abs(result.record["center"] - 24.9) <= 0.25, seed
+
+
+def test_the_sweep_for_a_full_turn_covers_the_detector(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "s.h5", width=256, angles=FULL_TURN)
+    scan.line_integrals *= 0
+    message = cpu(add_noise(scan, 20000), AUTO, status=3).stderr
+    assert "geometry.center=0:255:" in message
 
 
 def test_the_same_centre_on_any_back_end_rows_and_threads(recon, cpu, tmp_path):

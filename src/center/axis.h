@@ -2,7 +2,7 @@
 #ifndef RECON_CENTER_AXIS_H
 #define RECON_CENTER_AXIS_H
 
-#include "center/pairs.h"
+#include "center/offset.h"
 
 typedef struct {
     double center, row; /* a point on it */
@@ -48,6 +48,7 @@ typedef struct {
     Axis axis;
     double deviation; /* the centre's standard error; infinite if the fit did not settle */
 } AxisFit;
-bool refine_axis(const Pairs *pairs, Axis start, Pool *pool, AxisFit *fit, Error *error) MUST_CHECK;
+bool refine_axis(const Pairs *pairs, Axis start, OffsetMeasure measure, Pool *pool, AxisFit *fit,
+                 Error *error) MUST_CHECK;
 
 #endif

@@ -16,6 +16,8 @@ typedef struct {
     double controls[MAX_CONTROLS]; /* what the same measurement gives on the controls, whose true offset is 0 */
 } RowOffset;
 
+typedef bool (*OffsetMeasure)(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error);
+
 bool measure_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) MUST_CHECK;
 
 #endif

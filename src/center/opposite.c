@@ -4,8 +4,6 @@
 
 #include "center/pairs.h"
 
-enum { MAX_PAIRS = 64 };
-
 /* The opposite direction lies between two positions in the order. */
 typedef struct {
     int below, above;

@@ -4,7 +4,7 @@
 
 #include "center/views.h"
 
-enum { MAX_CONTROLS = 12 };
+enum { MAX_PAIRS = 64, MAX_CONTROLS = 12 };
 
 /* Each row has `count` pairs, then `controls` more that were made the same way but should be equal as they stand.
  * How far those differ shows what the making costs in accuracy. */

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "center/axis.h"
-#include "center/offset.h"
 
 enum { FULL_STEPS = 10, MAX_STEPS = 24 };
 static const double LEAST_DEVIATION = 0.03; /* pixels: no row is trusted further, so none rules alone */
 
 typedef struct {
     Comparison comparison;
+    OffsetMeasure measure;
     Axis axis;
     RowOffset *offsets;
 } Refinement;
@@ -18,8 +18,8 @@ static bool measure_row(void *context, int row, int thread, Error *error) {
     (void)thread;
     const Refinement *refinement = context;
     const int detector_row = refinement->comparison.pairs->views->search->rows[row];
-    return measure_offset(&refinement->comparison, row, axis_column(refinement->axis, detector_row),
-                          &refinement->offsets[row], error);
+    return refinement->measure(&refinement->comparison, row, axis_column(refinement->axis, detector_row),
+                               &refinement->offsets[row], error);
 }
 
 static double weight_of(const RowOffset *offset) {
@@ -91,10 +91,10 @@ static bool iterate(Refinement *refinement, Pool *pool, AxisFit *fit, Error *err
     return true;
 }
 
-bool refine_axis(const Pairs *pairs, Axis start, Pool *pool, AxisFit *fit, Error *error) {
+bool refine_axis(const Pairs *pairs, Axis start, OffsetMeasure measure, Pool *pool, AxisFit *fit, Error *error) {
     const CenterSearch *search = pairs->views->search;
     const int overlap = (int)(2 * fmin(start.center, search->width - 1 - start.center));
-    Refinement refinement = {{.pairs = pairs}, start, allocate(search->row_count, sizeof(RowOffset), error)};
+    Refinement refinement = {{.pairs = pairs}, measure, start, allocate(search->row_count, sizeof(RowOffset), error)};
     const bool ok = refinement.offsets && fft_create(overlap + 6, &refinement.comparison.fft, error) &&
                     iterate(&refinement, pool, fit, error);
     fft_destroy(&refinement.comparison.fft);

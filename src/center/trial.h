@@ -14,6 +14,9 @@ typedef struct {
     AxisFit fit;
 } Finding;
 
+/* Whether enough views have opposites. */
+bool is_full_turn(const Views *views);
+
 bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) MUST_CHECK;
 
 #endif

@@ -220,3 +220,13 @@ double views_asymmetry(const Views *views, int row, double center) {
     }
     return count > 0 && most > least ? fabs(difference) / count / (most - least) : 0;
 }
+
+double views_overlap_share(const Views *views, int row, double center) {
+    const int width = views->search->width, twice = clamp_int((int)lround(2 * center), 0, 2 * width - 2);
+    const int first = max_int(0, twice - width + 1), columns = twice - 2 * first + 1;
+    const float *mean = views->means + (int64_t)row * width;
+    double sum = 0, highest = 0;
+    for (int column = first; column < first + columns; column++) sum += mean[column];
+    for (int other = 0; other < views->search->row_count; other++) highest = fmax(highest, views->levels[other]);
+    return highest > 0 ? fabs(sum) / columns / highest : 0;
+}

@@ -38,4 +38,7 @@ double views_asymmetry(const Views *views, int row, double center);
 /* Whether the row's mean view is that of a body centred on `center`, rather than of stripes or an uneven beam. */
 bool views_show_centred_body(const Views *views, int row, double center);
 
+/* The mean view's average over the overlap about `center`, as a fraction of the highest level of any row. */
+double views_overlap_share(const Views *views, int row, double center);
+
 #endif
