@@ -12,7 +12,19 @@ from pathlib import Path
 import h5py
 import numpy as np
 import tifffile
-from harness import PROGRAM, REPEATS, THREADS, Scan, forget_cached, plain_copy, reconstruct, remove, run_peer, timed
+from harness import (
+    CORES,
+    PROGRAM,
+    REPEATS,
+    THREADS,
+    Scan,
+    forget_cached,
+    plain_copy,
+    reconstruct,
+    remove,
+    run_peer,
+    timed,
+)
 
 SQUARE, CUDA = {"reconstruction.mask": "none"}, {"run.backend": "cuda"}
 GPU_SLAB = 64
@@ -203,20 +215,27 @@ class Bench:
                 remove(folder)
 
     def cpu(self):
-        n = self.size // 2
+        n, keys = self.size // 2, SQUARE | {"run.backend": "cpu"}
         with self.scan(n, 64, n) as scan:
-            keys = SQUARE | {"run.backend": "cpu"}
-            one = reconstruct(scan, keys | {"run.threads": 1})
+            one = reconstruct(scan, keys, cores=CORES[:1])
             print("on", one.device)
             whole, backprojection = 1e3 * one.seconds / 64, 1e3 * one.stages["backproject"][1] / 64
             self.add(f"CPU, one core, whole process, {n} views of {n}", whole, "ms/slice")
             self.add("  backprojection", backprojection, "ms/slice")
             for name, seconds in run_peer("astra", scan):
                 self.add(f"  {name}", 1e3 * seconds, "ms/slice", ("recon", whole if "FBP" in name else backprojection))
-        for threads in sorted({max(THREADS // 4, 2), THREADS}):
-            with self.scan(n, 32 * threads, n) as scan:
-                rate = scan.rows / reconstruct(scan, keys | {"run.threads": threads}).seconds
-            self.add(f"CPU, {threads} cores", rate, "slices/s", ("one core", 1e3 / whole))
+            for count in sorted({min(max(THREADS // 4, 2), THREADS), THREADS}):
+                self.cpu_scaling(scan, keys, CORES[:count], ("one core", 1e3 / whole))
+
+    def cpu_scaling(self, small, keys, cores, one_core):
+        """Processes that share nothing show the machine's limit, as its cores may share units, caches or power."""
+        with ThreadPoolExecutor(len(cores)) as pool:
+            runs = list(pool.map(lambda core: reconstruct(small, keys, cores=[core]), cores))
+        limit = sum(small.rows / run.seconds for run in runs)
+        with self.scan(small.views, 48 * len(cores), small.width) as scan:
+            rate = scan.rows / reconstruct(scan, keys, cores=cores).seconds
+        self.add(f"CPU, {len(cores)} cores", rate, "slices/s", one_core)
+        self.add("  a separate process on each", limit, "slices/s", one_core)
 
 
 GPU_PARTS = ["limits", "kernels", "stages"]

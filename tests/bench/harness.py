@@ -18,7 +18,8 @@ import tifffile
 from scipy.ndimage import maximum_filter, minimum_filter
 
 PROGRAM = Path(os.environ.get("RECON", Path(__file__).parents[2] / "build" / "recon")).resolve()
-THREADS = len(os.sched_getaffinity(0))
+CORES = sorted(os.sched_getaffinity(0))
+THREADS = len(CORES)
 REPEATS = 3
 
 
@@ -108,15 +109,16 @@ class Timing:
         )
 
 
-def reconstruct(scan, keys, row=None, before=lambda: None):
-    """The median of the runs. Each is checked at `row`, by default the middle one."""
-    folder, row = scan.path.with_name("out"), scan.rows // 2 if row is None else row
+def reconstruct(scan, keys, row=None, before=lambda: None, cores=CORES):
+    """The median of the runs, on `cores` alone. Each is checked at `row`, by default the middle one."""
+    folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2 if row is None else row
+    command = [PROGRAM] if cores == CORES else ["taskset", "-c", ",".join(map(str, cores)), PROGRAM]
     keys = {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center} | keys
     truth, runs = scan.truth(row), []
     for _ in range(REPEATS):
         before()
         seconds, done = timed(
-            PROGRAM, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
+            *command, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
         )
         record = json.loads((folder / "recon.json").read_text())
         check(folder / f"slice_{row:05}.tif", record, truth)
