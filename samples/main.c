@@ -52,7 +52,7 @@ static bool print_parameters(FILE *file, const Sample *sample, const char *name,
 }
 
 static bool write_scan(const Options *options, Error *error) {
-    const char *scan = options->scan, *slash = strrchr(scan, '/');
+    const char *scan = options->scan;
     const bool is_series = !has_extension(scan, ".h5", ".hdf5");
     const int stem_length = (int)(is_series ? strlen(scan) : (size_t)(strrchr(scan, '.') - scan));
     char parameters[MAX_PATH_BYTES];
@@ -64,7 +64,7 @@ static bool write_scan(const Options *options, Error *error) {
     pool_destroy(pool);
     if (!ok) return false;
     FILE *file = fopen(parameters, "w");
-    const bool printed = file && print_parameters(file, &options->sample, slash ? slash + 1 : scan, is_series, error);
+    const bool printed = file && print_parameters(file, &options->sample, last_component(scan), is_series, error);
     if (!finish_file(file, parameters, error) || !printed) return false;
     fprintf(stderr, "Wrote %s. Reconstruct it with: recon %s\n", scan, parameters);
     return true;

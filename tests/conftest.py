@@ -6,14 +6,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from folders import small_scan
+from phantoms import write_ball_scan
 from support import PROGRAM, PUBLIC_DATA, Runner
 
 
 @functools.cache
 def why_no_gpu():
     with tempfile.TemporaryDirectory() as folder:
-        from phantoms import write_ball_scan
-
         scan = write_ball_scan(Path(folder) / "probe.h5", width=16, rows=1, views=8)
         keys = [f"input.path={scan.path}", "geometry.center=7.5", "run.backend=cuda"]
         command = [PROGRAM, "--dry-run", *(word for key in keys for word in ("--set", key))]
@@ -39,6 +39,22 @@ def cpu(tmp_path):
 def recon(request):
     """Runs the test once on each back end."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def scan(tmp_path):
+    return small_scan(tmp_path)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """For a scan that the test writes itself."""
+    return tmp_path / "scan.h5"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import tifffile
+from folders import the_error
 from phantoms import asymmetric_balls, project, write_exchange
 from support import Runner, assert_same_voxels
 
@@ -129,8 +130,8 @@ def assert_usual(runner, path, keys=None, **options):
 def assert_refused(runner, path, *words, keys=None, status=3, early=True, **options):
     """One message with all the words, and no slice. What is refused `early` is found by a dry run."""
     result = run(runner, path, keys, *["--dry-run"] * early, status=status, **options)
-    errors = [line for line in result.stderr.splitlines() if line.startswith("recon: error:")]
-    assert len(errors) == 1 and "HDF5-DIAG" not in result.stderr, result.stderr
+    message = the_error(result)
+    assert "HDF5-DIAG" not in result.stderr, result.stderr
     assert not early or result.stderr.count("\n") == 1 + result.stderr.count("recon: warning:"), result.stderr
-    assert all(str(word) in errors[0] for word in words), errors[0]
-    return errors[0]
+    assert all(str(word) in message for word in words), message
+    return message

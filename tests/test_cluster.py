@@ -27,11 +27,6 @@ def plain_node():
         yield node
 
 
-@pytest.fixture
-def scan(tmp_path):
-    return small_scan(tmp_path)
-
-
 def check_launch(cpu, scan, keys, shards, launch):
     """`launch` gets recon's arguments, and must run that many shards."""
     out = cpu.folder / f"launched_{cpu.runs}"

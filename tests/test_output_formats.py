@@ -34,11 +34,6 @@ FILES = {
 }
 
 
-@pytest.fixture
-def scan(tmp_path):
-    return small_scan(tmp_path)
-
-
 def read_png(path):
     """An 8-bit grey PNG whose rows are not filtered."""
     data, at, chunks = path.read_bytes(), 8, {}

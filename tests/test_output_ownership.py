@@ -16,16 +16,6 @@ OVERWRITE = {"output.overwrite": "yes"}
 
 
 @pytest.fixture
-def scan(tmp_path):
-    return small_scan(tmp_path)
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
 def refused(cpu, out):
     """Runs into `out`, which must stay as it is, and returns the message. A dry run must say the same."""
 

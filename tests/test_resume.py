@@ -6,6 +6,7 @@ import signal
 import pytest
 from folders import CLIPPING, FORMATS, assert_nothing_broken, assert_same_folder, small_scan, stamps
 from injection import fault, interrupt
+from scan_forms import overwrite
 
 # A file of each format, and how many of the ten slices it holds.
 VOXEL_FILES = {
@@ -17,19 +18,8 @@ VOXEL_FILES = {
 }
 
 
-@pytest.fixture
-def scan(tmp_path):
-    return small_scan(tmp_path)
-
-
 def last_written(result):
     return result.record["processes"][-1]["written"]
-
-
-def overwrite(path, offset, data):
-    with path.open("r+b") as file:
-        file.seek(offset)
-        file.write(data)
 
 
 @pytest.mark.parametrize("form", FORMATS)

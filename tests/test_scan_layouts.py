@@ -33,11 +33,6 @@ INSTRUMENT = "measurement/instrument/"
 ROTATION = "process/acquisition/rotation/"
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "scan.h5"
-
-
 def test_esrf(cpu, path):
     """A virtual stack, with an invalid frame mid-scan and alignment views that image_key calls views."""
     frames = np.concatenate([np.insert(FRAMES, 20, 0, axis=0), VIEWS[[20, 0]]])

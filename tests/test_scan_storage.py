@@ -36,11 +36,6 @@ TYPES = ["u1", "i1"] + [
 ]
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "scan.h5"
-
-
 @pytest.mark.parametrize("dtype", TYPES)
 def test_types(cpu, path, dtype):
     assert_usual(cpu, exchange(path, VIEWS.astype(dtype), flats=FLATS.astype(dtype), darks=DARKS.astype(dtype)))

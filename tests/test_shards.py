@@ -7,16 +7,6 @@ from injection import finish, interrupt, paused, start
 AUTOMATIC = {"geometry.center": "auto", "output.type": "uint8", "denoise.method": "tv", "denoise.tv_iterations": 4}
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def scan(out):
-    return small_scan(out.parent)
-
-
 def at_once(runner, scan, keys, count):
     for process in [start(runner, scan, keys, "--shard", f"{index}/{count}") for index in range(count)]:
         finish(process)

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool read_at(int file, void *buffer, int64_t bytes, int64_t offset) {
@@ -38,4 +39,20 @@ bool path_format(char path[MAX_PATH_BYTES], Error *error, const char *format, ..
     if (length >= 0 && length < MAX_PATH_BYTES) return true;
     return FAIL(error, STATUS_USAGE, "the path %.80s... is longer than %d bytes; use a shorter one", path,
                 MAX_PATH_BYTES - 1);
+}
+
+const char *last_component(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void path_find_existing(const char path[MAX_PATH_BYTES], char existing[MAX_PATH_BYTES]) {
+    memcpy(existing, path, MAX_PATH_BYTES);
+    for (char *slash; access(existing, F_OK) != 0 && (slash = strrchr(existing, '/')) && existing[1];)
+        slash[slash == existing] = '\0';
 }

@@ -1,4 +1,4 @@
-/* Whole reads and writes, and bounded paths. */
+/* Whole reads and writes, and paths. */
 #ifndef RECON_BASE_IO_H
 #define RECON_BASE_IO_H
 
@@ -13,5 +13,13 @@ const char *io_failure(void);
 
 /* Formats into `path`; a result that does not fit is STATUS_USAGE. */
 bool path_format(char path[MAX_PATH_BYTES], Error *error, const char *format, ...) PRINTF_LIKE(3) MUST_CHECK;
+
+/* What follows the last slash. */
+const char *last_component(const char *path);
+
+bool path_is_folder(const char *path);
+
+/* The longest leading part of the path that exists. */
+void path_find_existing(const char path[MAX_PATH_BYTES], char existing[MAX_PATH_BYTES]);
 
 #endif

@@ -52,6 +52,10 @@ SHARED_INLINE int64_t max_int64(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+static inline int64_t round_up_int64(int64_t value, int64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
 /* Zeroed memory for free(), or NULL with STATUS_FAILED when it is lacking or the size overflows. */
 void *allocate(int64_t count, size_t element_size, Error *error) MUST_CHECK;
 

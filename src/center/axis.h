@@ -16,11 +16,6 @@ static inline double axis_column(Axis axis, double row) {
 /* Curves are [row_count + 1][2 width], zeroed by the caller. The index is twice the trial centre, and the last curve
  * is for all rows taken as one. */
 
-/* The first of the columns that both sides cover, `margin` from the detector's ends. The last is `twice` minus it. */
-static inline int overlap_start(int width, int margin, int twice) {
-    return max_int(margin, twice - (width - 1 - margin));
-}
-
 /* From energies summed from the left. The added share outweighs the transforms' rounding where the overlap is empty. */
 static inline double overlap_energy(const double *summed, int width, int first, int stop) {
     return summed[stop] - summed[first] + 1e-4 * summed[width];

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
+#include "stages/planes.h"
 
 enum { MAX_MEDIAN_RADIUS = 20 };
 
@@ -47,8 +48,8 @@ static float mean_step(const float *profile, int width) {
 void profile_clip_spikes(const float *profile, int width, float *clipped) {
     const float reach = 3 * mean_step(profile, width);
     for (int u = 1; u + 1 < width; u++) {
-        const float low = lesser(profile[u - 1], profile[u + 1]), high = greater(profile[u - 1], profile[u + 1]);
-        clipped[u] = lesser(greater(profile[u], low - reach), high + reach);
+        const float low = min_float(profile[u - 1], profile[u + 1]), high = max_float(profile[u - 1], profile[u + 1]);
+        clipped[u] = min_float(max_float(profile[u], low - reach), high + reach);
     }
     clipped[0] = profile[0];
     clipped[width - 1] = profile[width - 1];

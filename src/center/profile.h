@@ -4,15 +4,6 @@
 
 #include "base/error.h"
 
-/* Unlike fminf() and fmaxf(), these vectorise. */
-static inline float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-static inline float greater(float a, float b) {
-    return a > b ? a : b;
-}
-
 /* The narrow peaks and dips of a mean view. Slopes and edges are left out. */
 bool profile_find_stripes(const float *mean, int width, float *stripes, Error *error) MUST_CHECK;
 

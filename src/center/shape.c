@@ -116,17 +116,13 @@ static RowOffset solve(const Shape *shape) {
     return (RowOffset){.offset = score / information, .variance = 1 / information};
 }
 
-static int nearest_twice(const Pairs *pairs, double center) {
-    return (int)lround(2 * fmax(0, fmin(pairs->views->search->width - 1, center)));
-}
-
 bool measure_shape_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) {
-    const int twice = nearest_twice(comparison->pairs, center);
+    const int width = comparison->pairs->views->search->width, twice = nearest_twice(width, center);
     Shape shape;
     if (!describe_shape(comparison->pairs, row, twice, &shape, error)) return false;
     *offset = solve(&shape);
     offset->offset += twice / 2.0 - center;
-    offset->reach = fmin(center, comparison->pairs->views->search->width - 1 - center) / 4;
+    offset->reach = fmin(center, width - 1 - center) / 4;
     return true;
 }
 
@@ -150,7 +146,7 @@ bool match_shapes(const Pairs *pairs, Axis axis, ShapeMatch *match, Error *error
     *match = (ShapeMatch){0};
     for (int row = 0; row < search->row_count; row++) {
         const double center = axis_column(axis, search->rows[row]);
-        const int twice = nearest_twice(pairs, center);
+        const int twice = nearest_twice(search->width, center);
         Shape shape;
         if (!describe_shape(pairs, row, twice, &shape, error)) return false;
         if (shape.count == 0) continue;

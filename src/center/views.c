@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "center/profile.h"
+#include "stages/planes.h"
 
 enum { MOTION_SECTORS = 8, MOTION_BINS = 64 };
 
@@ -118,7 +119,7 @@ static void survey(const Views *views, int row, double *sums, float *mean, Motio
         memset(part, 0, (size_t)width * sizeof *part);
         for (int position = sector * count / motion->sectors + half % 2; position < stop; position += 2, added++) {
             const float *view = raw_view(views, row, position);
-            for (int column = 0; column < width; column++) part[column] += lesser(view[column], ceiling);
+            for (int column = 0; column < width; column++) part[column] += min_float(view[column], ceiling);
         }
         note_motion(part, width, added, half % 2, sector, motion);
         for (int column = 0; column < width; column++) sums[column] += part[column];
@@ -174,7 +175,7 @@ void views_add(const Views *views, int row, int position, float weight, float *s
     const float *view = raw_view(views, row, position), *stripes = views->stripes + (int64_t)row * width;
     const float ceiling = views->ceilings[row];
     float *clean = scratch + width;
-    for (int column = 0; column < width; column++) scratch[column] = lesser(view[column], ceiling) - stripes[column];
+    for (int column = 0; column < width; column++) scratch[column] = min_float(view[column], ceiling) - stripes[column];
     profile_clip_spikes(scratch, width, clean);
     const double shift = search->shifts ? search->shifts[views->order[position].view] - views->mean_shift : 0;
     profile_add_shifted(clean, width, shift, weight, sum);
@@ -206,7 +207,7 @@ bool views_show_motion(const Views *views) {
 }
 
 double views_asymmetry(const Views *views, int row, double center) {
-    const int width = views->search->width, twice = clamp_int((int)lround(2 * center), 0, 2 * width - 2);
+    const int width = views->search->width, twice = nearest_twice(width, center);
     const float *mean = views->means + (int64_t)row * width, *stripes = views->stripes + (int64_t)row * width;
     double least = INFINITY, most = -INFINITY, difference = 0;
     int count = 0;
@@ -222,8 +223,8 @@ double views_asymmetry(const Views *views, int row, double center) {
 }
 
 double views_overlap_share(const Views *views, int row, double center) {
-    const int width = views->search->width, twice = clamp_int((int)lround(2 * center), 0, 2 * width - 2);
-    const int first = max_int(0, twice - width + 1), columns = twice - 2 * first + 1;
+    const int width = views->search->width, twice = nearest_twice(width, center);
+    const int first = overlap_start(width, 0, twice), columns = twice - 2 * first + 1;
     const float *mean = views->means + (int64_t)row * width;
     double sum = 0, highest = 0;
     for (int column = first; column < first + columns; column++) sum += mean[column];

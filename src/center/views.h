@@ -2,10 +2,22 @@
 #ifndef RECON_CENTER_VIEWS_H
 #define RECON_CENTER_VIEWS_H
 
+#include <math.h>
+
 #include "base/sizes.h"
 #include "center/center.h"
 
 static const double ROUNDING = 1e-5; /* differences below this share of a row's level are rounding errors */
+
+/* Twice the half column on the detector that is nearest to `center`. */
+static inline int nearest_twice(int width, double center) {
+    return (int)lround(2 * fmax(0, fmin(width - 1, center)));
+}
+
+/* The first of the columns that both sides cover, `margin` from the detector's ends. The last is `twice` minus it. */
+static inline int overlap_start(int width, int margin, int twice) {
+    return max_int(margin, twice - (width - 1 - margin));
+}
 
 typedef struct {
     double angle; /* from 0, which is the first view after the widest gap, to below 2 pi */

@@ -35,8 +35,7 @@ void command_print_help(FILE *stream);
 /* What to call a run in messages: its parameter file, or its line of the list. */
 const char *command_run_name(const Command *command, int run);
 
-/* Warns of keys that have no effect. In a sweep the settings hold its first value, since the swept key may be one
- * that the others need. */
+/* In a sweep these hold its first value, since the swept key may be one that the others need. */
 bool command_run_settings(const Command *command, int run, Settings *settings, Error *error) MUST_CHECK;
 
 /* The same with one value of the sweep. `name` becomes its file name without the extension: "center_295.50". */

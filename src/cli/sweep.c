@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/io.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "params/params.h"
@@ -29,9 +30,8 @@ static void make_label(const Option *option, const char *value, char label[MAX_L
         snprintf(label, MAX_LABEL, "%.*f", decimals_needed(number, 2), number);
         return;
     }
-    const char *slash = strrchr(value, '/');
     int length = 0;
-    for (const char *at = slash ? slash + 1 : value; *at && length < MAX_LABEL - 1; at++) {
+    for (const char *at = last_component(value); *at && length < MAX_LABEL - 1; at++) {
         if (*at == ' ' && at > value && at[-1] == ',') continue;
         label[length++] = (char)(isalnum((unsigned char)*at) || strchr(".+-", *at) ? *at : *at == ':' ? '-' : '_');
     }

@@ -58,7 +58,7 @@ static void release_memory(Device *device, void *memory, int64_t bytes) {
 }
 
 Scratch cpu_take_scratch(const CpuDevice *device, int64_t bytes, Arena *arena) {
-    const int64_t stride = (bytes + 63) / 64 * 64;
+    const int64_t stride = round_up_int64(bytes, 64);
     return (Scratch){arena_take(arena, stride * pool_size(device->pool)), stride};
 }
 

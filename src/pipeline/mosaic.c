@@ -8,10 +8,6 @@
 
 #include "base/io.h"
 
-static int64_t slice_bytes(const Plan *plan) {
-    return (int64_t)plan->geometry.width * plan->geometry.height * voxel_bytes(plan->settings.output.type);
-}
-
 static bool scratch_failed(const Mosaic *mosaic, Error *error) {
     return FAIL(error, STATUS_FAILED,
                 "%s: the scratch file for tiles of slices failed: %s; make room there, or give denoising more memory "
@@ -22,8 +18,7 @@ static bool scratch_failed(const Mosaic *mosaic, Error *error) {
 /* In the output folder or, before that exists, the nearest folder above it. */
 static bool open_scratch(Mosaic *mosaic, Error *error) {
     char *folder = mosaic->folder, name[MAX_PATH_BYTES];
-    memcpy(folder, mosaic->plan->settings.output.path, sizeof mosaic->folder);
-    for (char *slash; access(folder, F_OK) != 0 && (slash = strrchr(folder, '/'));) slash[slash == folder] = '\0';
+    path_find_existing(mosaic->plan->settings.output.path, folder);
     mosaic->file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (mosaic->file >= 0) return true;
     if (!path_format(name, error, "%s/.recon-tiles-XXXXXX", folder)) return false;
@@ -36,7 +31,7 @@ bool mosaic_open(Mosaic *mosaic, const Plan *plan, Sink whole, int writers, Erro
     mosaic->clipped = allocate(plan->selection.slices, sizeof *mosaic->clipped, error);
     if (!mosaic->clipped) return false;
     for (int i = 0; i < writers; i++) {
-        mosaic->slices[i] = allocate(slice_bytes(plan), 1, error);
+        mosaic->slices[i] = allocate(plan_slice_bytes(plan), 1, error);
         if (!mosaic->slices[i]) return false;
     }
     return open_scratch(mosaic, error);
@@ -46,7 +41,7 @@ static bool take_tile(void *context, int slice, const void *voxels, int64_t clip
     Mosaic *mosaic = context;
     const Geometry *geometry = &mosaic->plan->geometry;
     const Window tile = mosaic->tile;
-    const int64_t voxel = voxel_bytes(mosaic->plan->settings.output.type), bytes = slice_bytes(mosaic->plan);
+    const int64_t voxel = voxel_bytes(mosaic->plan->settings.output.type), bytes = plan_slice_bytes(mosaic->plan);
     /* A tile as wide as the slice is one piece; any other is one per line. */
     const int lines_per_piece = span_length(tile.x) == geometry->width ? span_length(tile.y) : 1;
     const int64_t piece = voxel * span_length(tile.x) * lines_per_piece;

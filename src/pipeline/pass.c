@@ -82,7 +82,7 @@ static bool take_staging(Running *running, Worker *worker, Arena *staging, Error
         worker->loader.blocks[i] = row_block_in(arena_take(staging, row_block_bytes(plan, rows)), plan, rows);
     if (worker == running->workers && !staging->device->backend->on_host) {
         const int64_t voxels = (int64_t)pass->sizing->tile_width * pass->sizing->tile_height;
-        const int64_t each = (voxels * voxel_bytes(plan->settings.output.type) + 4095) / 4096 * 4096;
+        const int64_t each = round_up_int64(voxels * voxel_bytes(plan->settings.output.type), 4096);
         char *buffers = arena_take(staging, each * pass->sizing->writers);
         for (int i = 0; buffers && i < pass->sizing->writers; i++) running->writers[i].buffer = buffers + i * each;
     }
@@ -133,7 +133,7 @@ static bool set_up(Running *running, int *short_of_memory, Error *error) {
     for (int i = 0; i < running->worker_count; i++)
         chain_mark_rows(&running->workers[i].stream.front.chain, work->plan, work->ranges, work->range_count,
                         running->needed_rows);
-    schedule_init(&running->schedule, work->plan, work->ranges, work->range_count, running->worker_count);
+    schedule_init(&running->schedule, work, running->worker_count);
     timings_add(pass->resources->timings, STAGE_ALLOCATE, clock_seconds() - started);
     return true;
 }

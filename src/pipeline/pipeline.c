@@ -16,12 +16,6 @@ void pipeline_mark_rows(const Work *work, bool *rows) {
     chain_mark_rows(&chain, work->plan, work->ranges, work->range_count, rows);
 }
 
-static int slice_count(const Work *work) {
-    int slices = 0;
-    for (int i = 0; i < work->range_count; i++) slices += span_length(work->ranges[i]);
-    return slices;
-}
-
 static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
     const Geometry *geometry = &pass.work->plan->geometry;
     const Sizing *sizing = pass.sizing;
@@ -95,7 +89,7 @@ bool pipeline_run(const Work *work, const Resources *resources, int64_t events[E
     while (row_events && sizing_choose(work, resources, limits, &sizing, error)) {
         log_sizing(work, resources->crew, &sizing);
         Progress progress;
-        progress_begin(&progress, work->show_progress, slice_count(work), sizing.tiles);
+        progress_begin(&progress, work->show_progress, work_slices(work), sizing.tiles);
         int short_of_memory = -1;
         ok = run_tiles((Pass){.work = work,
                               .resources = resources,

@@ -29,6 +29,12 @@ typedef struct {
     bool show_progress;
 } Work;
 
+static inline int work_slices(const Work *work) {
+    int slices = 0;
+    for (int i = 0; i < work->range_count; i++) slices += span_length(work->ranges[i]);
+    return slices;
+}
+
 /* `events` (may be NULL) receives the counts in the rows of the work's slices. */
 bool pipeline_run(const Work *work, const Resources *resources, int64_t events[EVENT_KINDS], Error *error) MUST_CHECK;
 

@@ -24,7 +24,7 @@ static void lay_out(const Plan *plan, int capacity, int64_t starts[PARTS + 1]) {
         capacity * (int64_t)sizeof(int),
     };
     starts[0] = 0;
-    for (int part = 0; part < PARTS; part++) starts[part + 1] = starts[part] + (bytes[part] + 63) / 64 * 64;
+    for (int part = 0; part < PARTS; part++) starts[part + 1] = starts[part] + round_up_int64(bytes[part], 64);
 }
 
 int64_t row_block_bytes(const Plan *plan, int capacity) {

@@ -2,14 +2,13 @@
 
 #include "pipeline/chain.h"
 
-void schedule_init(Schedule *schedule, const Plan *plan, const Span *ranges, int range_count, int workers) {
-    *schedule = (Schedule){.plan = plan, .ranges = ranges, .range_count = range_count};
+void schedule_init(Schedule *schedule, const Work *work, int workers) {
+    const Plan *plan = work->plan;
+    *schedule = (Schedule){.plan = plan, .ranges = work->ranges, .range_count = work->range_count};
     pthread_mutex_init(&schedule->lock, NULL);
-    int slices = 0;
-    for (int i = 0; i < range_count; i++) slices += span_length(ranges[i]);
     schedule->halo = plan_denoise_reach(plan, 2) +
                      (plan->corrections.phase_margin + plan->corrections.unsharp.radius) / plan->selection.row_step;
-    schedule->share = max_int(divide_up(slices, workers), max_int(schedule->halo, 1));
+    schedule->share = max_int(divide_up(work_slices(work), workers), max_int(schedule->halo, 1));
 }
 
 static bool take_fresh_range(Schedule *schedule, Span *kept) {

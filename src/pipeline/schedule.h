@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "plan/plan.h"
+#include "pipeline/pipeline.h"
 
 typedef struct {
     Span slices; /* to reconstruct, at most a slab; empty when there is no more work */
@@ -27,7 +27,7 @@ typedef struct {
     } workers[MAX_WORKERS];
 } Schedule;
 
-void schedule_init(Schedule *schedule, const Plan *plan, const Span *ranges, int range_count, int workers);
+void schedule_init(Schedule *schedule, const Work *work, int workers);
 Step schedule_next(Schedule *schedule, int worker, int slab);
 
 #endif

@@ -10,18 +10,16 @@ enum { SMALLEST_TILE = 8 };
 typedef struct {
     const Work *work;
     const Resources *resources;
-    int longest_range, slices; /* the first with its halo */
+    int longest_range; /* with its halo */
     int wanted_band_rows;
     int64_t device_budgets[MAX_WORKERS];
 } Problem;
 
 static void survey_ranges(Problem *problem) {
     const Work *work = problem->work;
-    for (int i = 0; i < work->range_count; i++) {
+    for (int i = 0; i < work->range_count; i++)
         problem->longest_range =
             max_int(problem->longest_range, span_length(slices_with_halo(work->plan, work->ranges[i])));
-        problem->slices += span_length(work->ranges[i]);
-    }
 }
 
 /* A band holds a whole group of rows that are decoded together, and enough more to be worth a pass over the files. */
@@ -75,8 +73,8 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
     const int64_t voxel = voxel_bytes(plan->settings.output.type), threads = pool_size(resources->pool);
     const int64_t each = voxel * ((on_host ? 0 : (int64_t)sizing->tile_width * sizing->tile_height) +
                                   (sizing->tiles > 1 ? (int64_t)plan->geometry.width * plan->geometry.height : 0));
-    const int64_t wanted =
-        min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4, min_int(problem->slices, MAX_WRITERS));
+    const int64_t wanted = min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4,
+                                     min_int(work_slices(problem->work), MAX_WRITERS));
     sizing->writers = (int)max_int64(min_int64(wanted, resources->host_memory / 8 / max_int64(each, 1)), 1);
     sizing->shared_host_bytes =
         sizing->writers * each + threads * plan->scan->scratch_bytes_per_thread + resources->cache->bytes;

@@ -102,6 +102,10 @@ static inline bool filters_phase(const Settings *settings) {
     return settings->phase.method == PHASE_PAGANIN || sharpens(&settings->phase);
 }
 
+static inline int64_t plan_slice_bytes(const Plan *plan) {
+    return (int64_t)plan->geometry.width * plan->geometry.height * voxel_bytes(plan->settings.output.type);
+}
+
 /* How far denoising reaches along x, y or z (0 to 2), in pixels. */
 int plan_denoise_reach(const Plan *plan, int axis);
 

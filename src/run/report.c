@@ -27,7 +27,6 @@ void report_start(const Plan *plan, int slices_to_do) {
 void report_plan(const Plan *plan, int slices_to_do, FILE *stream) {
     const Selection *selection = &plan->selection;
     const Geometry *geometry = &plan->geometry;
-    const int64_t slice_bytes = (int64_t)geometry->width * geometry->height * voxel_bytes(plan->settings.output.type);
     fprintf(stream, "input        %s\n", plan->settings.input.path);
     fprintf(stream, "sinograms    %d views of %d columns, binning %d\n", selection->views, selection->width,
             selection->binning);
@@ -35,7 +34,7 @@ void report_plan(const Plan *plan, int slices_to_do, FILE *stream) {
     fprintf(stream, "volume       %d slices of %d x %d, %d to do\n", selection->slices, geometry->width,
             geometry->height, slices_to_do);
     fprintf(stream, "output       %s\n", plan->settings.output.path);
-    fprintf(stream, "disk         %s\n", format_bytes(slice_bytes * slices_to_do).text);
+    fprintf(stream, "disk         %s\n", format_bytes(plan_slice_bytes(plan) * slices_to_do).text);
 }
 
 void report_events(const Plan *plan, int slices, const int64_t events[EVENT_KINDS]) {

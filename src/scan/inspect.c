@@ -1,7 +1,6 @@
 /* --inspect: a parameter file that runs as it is, or says which key is still needed. */
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "params/params.h"
@@ -49,10 +48,9 @@ static bool print_given_keys(FILE *stream, const char *section, const Settings *
 /* Flats and darks often lie one folder up from a TIFF series. They may belong to another scan, so they are only
  * offered. */
 static bool offer_neighbours(FILE *stream, const char *path, Error *error) {
-    struct stat status;
     char folder[MAX_PATH_BYTES];
     if (!path_format(folder, error, "%s", path)) return false;
-    const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    const bool is_folder = path_is_folder(path);
     Sorting nearby = {0};
     for (int up = 0; up < (is_folder ? 1 : 2) && !nearby.patterns[FRAMES_FLATS][0]; up++) {
         char *slash = strrchr(folder, '/');

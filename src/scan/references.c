@@ -1,6 +1,7 @@
 /* Finds the flats and darks, and settles what the values are. */
 #include <string.h>
 
+#include "base/io.h"
 #include "base/log.h"
 #include "scan/survey.h"
 

@@ -34,12 +34,6 @@ void folder_report(const Folder *folder, const char *verb, const char *name, Err
               io_failure(), remedy(cause));
 }
 
-/* The longest leading part of the path that exists. */
-static void find_existing(const Folder *folder, char path[MAX_PATH_BYTES]) {
-    memcpy(path, folder->path, MAX_PATH_BYTES);
-    for (char *slash; access(path, F_OK) != 0 && (slash = strrchr(path, '/')) && path[1];) slash[slash == path] = '\0';
-}
-
 static int open_directory(const char *path) {
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
@@ -47,7 +41,7 @@ static int open_directory(const char *path) {
 bool folder_open(Folder *folder, Error *error) {
     folder->handle = -1;
     char existing[MAX_PATH_BYTES];
-    find_existing(folder, existing);
+    path_find_existing(folder->path, existing);
     struct stat status;
     if (stat(existing, &status) == 0 && !S_ISDIR(status.st_mode))
         return FAIL(error, STATUS_USAGE, "cannot use %s as the output folder: %s is a file; set another output.path",
@@ -77,7 +71,7 @@ static bool make_directory(char *path, bool sync) {
 bool folder_create(Folder *folder, Error *error) {
     if (folder->handle >= 0) return true;
     char path[MAX_PATH_BYTES];
-    find_existing(folder, path);
+    path_find_existing(folder->path, path);
     for (size_t length = strlen(path); folder->path[length];) {
         length += 1 + strcspn(folder->path + length + 1, "/");
         memcpy(path, folder->path, length);
@@ -95,7 +89,7 @@ void folder_close(Folder *folder) {
 
 int64_t folder_free_bytes(const Folder *folder) {
     char existing[MAX_PATH_BYTES];
-    find_existing(folder, existing);
+    path_find_existing(folder->path, existing);
     struct statvfs status;
     int64_t bytes;
     if (statvfs(existing, &status) != 0 || status.f_blocks == 0) return INT64_MAX;

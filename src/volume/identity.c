@@ -11,14 +11,6 @@
 
 #define TEXT_DIGEST_KEY "recon_ini_digest"
 
-static const char *views_fingerprint(const OutputRequest *request) {
-    return request->views_fingerprint ? request->views_fingerprint : request->fingerprint;
-}
-
-static const char *side_files(const OutputRequest *request) {
-    return request->side_files ? request->side_files : "";
-}
-
 static json_t *key_value(const Settings *settings, int key, Error *error) {
     char *text = params_key_value(settings, key, error);
     if (!text) return NULL;
@@ -47,8 +39,8 @@ static bool describe_key(json_t *identity, const Settings *given, const Settings
 
 json_t *identity_describe(const OutputRequest *request, const Settings *resolved, Error *error) {
     json_t *input = json_pack("{s:o, s:s, s:s, s:s}", "path", json_from_text(request->settings->input.path),
-                              "fingerprint", request->fingerprint, "views_fingerprint", views_fingerprint(request),
-                              "side_files", side_files(request));
+                              "fingerprint", request->fingerprint, "views_fingerprint", request->views_fingerprint,
+                              "side_files", request->side_files);
     json_t *identity = json_pack("{s:o, s:{}, s:{}}", "input", input, "parameters", "resolved");
     bool ok = identity || RECORD_FAIL(error);
     for (int key = 0; ok && key < params_key_count(); key++)
@@ -119,7 +111,7 @@ static void note_unknown_keys(const Record *record, Comparison *comparison) {
 
 bool identity_compare(const Record *record, const OutputRequest *request, Comparison *comparison, Error *error) {
     *comparison =
-        (Comparison){.same_scan = strcmp(input_text(record, "views_fingerprint"), views_fingerprint(request)) == 0};
+        (Comparison){.same_scan = strcmp(input_text(record, "views_fingerprint"), request->views_fingerprint) == 0};
     if (comparison->same_scan && strcmp(input_text(record, "fingerprint"), request->fingerprint) != 0)
         add_difference(comparison, "the flats, darks or angles");
     Settings *defaults = allocate(1, sizeof *defaults, error);
@@ -131,7 +123,7 @@ bool identity_compare(const Record *record, const OutputRequest *request, Compar
             ok = compare_key(record, request->settings, defaults, key, comparison, error);
     free(defaults);
     note_unknown_keys(record, comparison);
-    if (strcmp(input_text(record, "side_files"), side_files(request)) != 0)
+    if (strcmp(input_text(record, "side_files"), request->side_files) != 0)
         add_difference(comparison, "the numbers in geometry.shifts or reconstruction.filter_file");
     return ok;
 }

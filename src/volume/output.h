@@ -15,8 +15,8 @@ typedef struct {
     bool sharded;             /* --shard was given */
     bool restart;
     bool dry_run; /* every check is made, and nothing is created, locked or removed */
-    /* Scan.views_fingerprint. With it, other flats, darks or angles count as other parameters, which output.overwrite
-     * may replace; with NULL they make another scan. */
+    /* Scan.views_fingerprint. Other flats, darks or angles count as other parameters, which output.overwrite may
+     * replace. */
     const char *views_fingerprint;
 } OutputRequest;
 

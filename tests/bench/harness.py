@@ -109,9 +109,9 @@ class Timing:
         )
 
 
-def reconstruct(scan, keys, row=None, before=lambda: None, cores=CORES):
-    """The median of the runs, on `cores` alone. Each is checked at `row`, by default the middle one."""
-    folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2 if row is None else row
+def reconstruct(scan, keys, before=lambda: None, cores=CORES):
+    """The median of the runs, on `cores` alone. Each is checked at its middle row."""
+    folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2
     command = [PROGRAM] if cores == CORES else ["taskset", "-c", ",".join(map(str, cores)), PROGRAM]
     keys = {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center} | keys
     truth, runs = scan.truth(row), []

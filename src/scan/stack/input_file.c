@@ -10,11 +10,6 @@
 #include "base/io.h"
 #include "base/text.h"
 
-const char *last_component(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int open_regular(const char *path, struct stat *status, Error *error) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     if (descriptor < 0) {

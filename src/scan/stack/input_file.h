@@ -33,7 +33,4 @@ bool input_file_read(const InputFile *file, int descriptor, void *buffer, int64_
 /* Fails, calling the file truncated, unless it has those bytes. */
 bool input_file_holds(const InputFile *file, uint64_t offset, uint64_t bytes, Error *error) MUST_CHECK;
 
-/* What follows the last slash. */
-const char *last_component(const char *path);
-
 #endif

@@ -66,17 +66,12 @@ static bool list_folder(const char *folder, const char *pattern, FileList *list,
     return ok;
 }
 
-static bool is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool list_pattern(const char *pattern, FileList *list, Error *error) {
     /* The name of a folder that exists is taken literally, brackets and all. */
     char folder[MAX_PATH_BYTES];
     const char *name = last_component(pattern);
     if (!path_format(folder, error, "%.*s", (int)(name - pattern), pattern)) return false;
-    if (is_folder(folder)) return list_folder(folder, name, list, error);
+    if (path_is_folder(folder)) return list_folder(folder, name, list, error);
     glob_t found = {0};
     const int result = glob(pattern, GLOB_NOSORT, NULL, &found);
     bool ok =

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/io.h"
 #include "base/log.h"
 #include "scan/stack/input_file.h"
 #include "scan/tiff/names.h"
