@@ -10,6 +10,7 @@ import shutil
 import pytest
 from folders import CLIPPING, FORMATS, assert_nothing_broken, assert_same_folder, contents, small_scan, the_error
 from injection import fault, interrupt, operations, paused
+from scan_forms import write_pages
 from support import assert_same_voxels
 
 CAUSES = {"write": errno.ENOSPC, "close": errno.EDQUOT, "truncate": errno.EFBIG, "mkdir": errno.EACCES}
@@ -68,6 +69,8 @@ def restoring(out, source=None):
         ("tiff", {"mkdir", "open", "write", "close", "rename", "fsync"}),
         ("hdf5-parts", {"open", "write", "truncate", "close", "rename", "fsync"}),
         ("tiff-stack", {"write"}),
+        ("hdf5", {"write", "rename"}),
+        ("raw", {"write", "rename"}),
     ],
 )
 def test_each_operation_of_a_new_run(cpu, scan, tmp_path, form, calls):
@@ -90,12 +93,44 @@ def test_each_removal_of_an_overwrite(cpu, scan, tmp_path):
     fail_everywhere(cpu, scan, keys, restoring(tmp_path / "out", older), {"remove", "rename"}, older)
 
 
-def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan):
+@pytest.mark.parametrize(("call", "cause"), [("write", errno.ENOSPC), ("read", errno.EIO)])
+def test_the_scratch_file_for_tiles(cpu, scan, out, call, cause):
+    keys = {"denoise.method": "tv", "denoise.tv_weight": 0.01, "denoise.tv_iterations": 2, "reconstruction.size": 256}
+    expected = cpu(scan, keys).folder
+    keys |= {"output.path": out, "run.host_memory": "4M", "run.threads": 1}
+    message = the_error(cpu(scan, keys, env=fault(f"{call} {out}/* (deleted)", at=2, errno=cause), status=1))
+    assert "scratch file" in message and os.strerror(cause) in message
+    assert_nothing_broken(out, expected)
+    cpu(scan, keys)
+    assert_same_folder(out, expected)
+
+
+def test_each_write_and_rename_of_a_sweep(cpu, scan, out):
+    keys, flags, folder = {"output.path": out}, ("--sweep", "geometry.center=15,16"), out.with_name("out_try")
+    log = operations(cpu, scan, keys, f"* {folder}/*", *flags)[1]
+    expected = folder.rename(out.with_name("expected"))
+    chosen = [place for place in places(log) if place[0] in ("write", "rename")]
+    assert len(chosen) >= 6
+    for call, path, occurrence in chosen:
+        env = fault(f"{call} {path}", at=occurrence, errno=errno.EIO)
+        assert path.removesuffix(".partial") in the_error(cpu(scan, keys, *flags, env=env, status=1))
+        assert_nothing_broken(folder, expected)
+
+
+@pytest.mark.parametrize("form", ["contiguous", "chunks", "pages", "compressed pages"])
+def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form):
+    keys = {}
+    if form == "chunks":
+        scan.save(chunks=(2, 2, 16), compression="gzip")
+    elif form != "contiguous":
+        keys = {"input.values": "counts", "input.angle_step_deg": 7.5}
+        compression = "zlib" if form == "compressed pages" else None
+        scan.path = write_pages(scan.path.with_suffix(".tif"), scan.data, compression=compression)
     match = f"read {scan.path}"
-    expected, log = operations(cpu, scan, {}, match)
+    expected, log = operations(cpu, scan, keys, match)
     moments, failures = sorted({*range(1, len(log) + 1, max(len(log) // 16, 1)), len(log)}), 0
     for moment in moments:
-        result = cpu(scan, env=fault(match, at=moment, errno=errno.EIO), status=None)
+        result = cpu(scan, keys, env=fault(match, at=moment, errno=errno.EIO), status=None)
         if result.status == 0:
             assert_same_voxels(result.volume, expected.volume)
         else:
