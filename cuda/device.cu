@@ -204,6 +204,12 @@ bool download(Device *base, void *to, const void *from, int64_t bytes, Error *er
     CudaDevice *device = cuda_of(base);
     if (!select(device, error)) return false;
     CUDA_TRY(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+    return true;
+}
+
+bool await_downloads(Device *base, Error *error) {
+    CudaDevice *device = cuda_of(base);
+    if (!select(device, error)) return false;
     CUDA_TRY(cudaStreamSynchronize(cudaStreamPerThread));
     return true;
 }
@@ -248,6 +254,7 @@ Backend make_table() {
     table.clear = clear;
     table.upload = upload;
     table.download = download;
+    table.await_downloads = await_downloads;
     table.signal = signal_fence;
     table.follow = follow_fence;
     table.wait = wait;

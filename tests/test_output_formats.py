@@ -211,6 +211,16 @@ def test_the_preview_of_a_large_slice_is_small(cpu, scan):
     assert_shows(picture, 8, 22, 1, result.volume[1, 1::3, 1::3].clip(*preview_limits(picture, result.volume[1])))
 
 
+@pytest.mark.parametrize("voxel", ["float32", "uint8"])
+def test_slices_written_in_strips_equal_those_written_whole(recon, scan, voxel):
+    """Only the tiff format takes strips, and these slices need several, of which the last is shorter."""
+    keys = {"reconstruction.size": 1101, "reconstruction.mask": "none", "input.rows": "3:6", "output.type": voxel}
+    strips, whole = (recon(scan, keys | {"output.format": form}) for form in ("tiff", "raw"))
+    assert np.ptp(whole.volume[:, -1]) > 0
+    assert_same_voxels(strips.volume, whole.volume)
+    assert np.array_equal(*(read_png(result.folder / "preview.png") for result in (strips, whole)))
+
+
 def preview_limits(picture, image):
     """The values at which the first panel turns black and white."""
     shown, sampled = picture[22:534, 8:520], image[1::3, 1::3]

@@ -40,7 +40,7 @@ typedef struct {
 #define DECLARE_STAGE(name, Job)                                                                                       \
     bool (*name)(Device * device, const Job *job, Error *error); /* NOLINT(bugprone-macro-parentheses) */
 
-/* One thread drives a device; wait() and download() may come from any. */
+/* One thread drives a device; wait() and the downloads may come from any. */
 struct Backend {
     const char *name;
     bool on_host; /* its memory is the host's */
@@ -65,8 +65,9 @@ struct Backend {
     bool (*transfer)(Device *device, void *to, const void *from, int64_t bytes, Error *error);
     bool (*clear)(Device *device, void *memory, int64_t bytes, Error *error);
     bool (*upload)(Device *device, const Copy *copy, Error *error);
-    /* Outside the lanes, and complete on return. NULL on the host. */
+    /* Outside the lanes, and complete once the same thread has awaited it. Both are NULL on the host. */
     bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Error *error);
+    bool (*await_downloads)(Device *device, Error *error);
     bool (*signal)(Device *device, Lane lane, int fence, Error *error);
     bool (*follow)(Device *device, Lane lane, int fence, Error *error);
     bool (*wait)(Device *device, int fence, Error *error);

@@ -37,15 +37,16 @@ bool mosaic_open(Mosaic *mosaic, const Plan *plan, Sink whole, int writers, Erro
     return open_scratch(mosaic, error);
 }
 
-static bool take_tile(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
+static bool take_tile(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
     Mosaic *mosaic = context;
+    const char *voxels = strips->current.voxels;
     const Geometry *geometry = &mosaic->plan->geometry;
     const Window tile = mosaic->tile;
     const int64_t voxel = voxel_bytes(mosaic->plan->settings.output.type), bytes = plan_slice_bytes(mosaic->plan);
     /* A tile as wide as the slice is one piece; any other is one per line. */
     const int lines_per_piece = span_length(tile.x) == geometry->width ? span_length(tile.y) : 1;
     const int64_t piece = voxel * span_length(tile.x) * lines_per_piece;
-    for (int64_t y = tile.y.first; y < tile.y.end; y += lines_per_piece, voxels = (const char *)voxels + piece)
+    for (int64_t y = tile.y.first; y < tile.y.end; y += lines_per_piece, voxels += piece)
         if (!write_at(mosaic->file, voxels, piece, slice * bytes + (y * geometry->width + tile.x.first) * voxel))
             return scratch_failed(mosaic, error);
     mosaic->clipped[slice] += clipped;
@@ -53,12 +54,12 @@ static bool take_tile(void *context, int slice, const void *voxels, int64_t clip
     if (!read_at(mosaic->file, mosaic->slices[writer], bytes, slice * bytes)) return scratch_failed(mosaic, error);
     /* Where holes cannot be punched, the space comes back when the file is closed. */
     fallocate(mosaic->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, slice * bytes, bytes);
-    return mosaic->whole.take(mosaic->whole.context, slice, mosaic->slices[writer], mosaic->clipped[slice], writer,
-                              error);
+    Strips joined = strips_of_whole(mosaic->slices[writer], bytes);
+    return mosaic->whole.take(mosaic->whole.context, slice, &joined, mosaic->clipped[slice], writer, error);
 }
 
 Sink mosaic_sink(Mosaic *mosaic) {
-    return (Sink){take_tile, mosaic};
+    return (Sink){.take = take_tile, .context = mosaic};
 }
 
 void mosaic_close(Mosaic *mosaic) {

@@ -81,8 +81,7 @@ static bool take_staging(Running *running, Worker *worker, Arena *staging, Error
     for (int i = 0; i < COUNT_OF(worker->loader.blocks); i++)
         worker->loader.blocks[i] = row_block_in(arena_take(staging, row_block_bytes(plan, rows)), plan, rows);
     if (worker == running->workers && !staging->device->backend->on_host) {
-        const int64_t voxels = (int64_t)pass->sizing->tile_width * pass->sizing->tile_height;
-        const int64_t each = round_up_int64(voxels * voxel_bytes(plan->settings.output.type), 4096);
+        const int64_t each = pass->sizing->writer_bytes;
         char *buffers = arena_take(staging, each * pass->sizing->writers);
         for (int i = 0; buffers && i < pass->sizing->writers; i++) running->writers[i].buffer = buffers + i * each;
     }
@@ -149,6 +148,7 @@ static bool start_threads(Running *running, Error *error) {
         *writer = (Writer){i,
                            pass->work->plan->settings.output.type,
                            writer->buffer,
+                           pass->sizing->strip_lines,
                            running->tasks,
                            pass->sink,
                            pass->progress,

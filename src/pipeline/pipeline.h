@@ -2,14 +2,16 @@
 #ifndef RECON_PIPELINE_PIPELINE_H
 #define RECON_PIPELINE_PIPELINE_H
 
+#include "base/strips.h"
 #include "pipeline/crew.h"
 #include "pipeline/rows.h"
 
 /* Takes each slice once, on any writer's thread. `writer` is below MAX_WRITERS, and may index scratch space. */
 enum { MAX_WRITERS = 64 };
 typedef struct {
-    bool (*take)(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error);
+    bool (*take)(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error);
     void *context;
+    int64_t strip_bytes; /* the size of strip that suits it; 0 if the first must be the whole slice */
 } Sink;
 
 /* What a run may use. */

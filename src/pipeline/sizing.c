@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "pipeline/writer.h"
+
 /* Left on a card for cuFFT's plans and for code that the driver loads later. */
 #define CARD_RESERVE (256 * MEBIBYTE)
 
@@ -71,8 +73,10 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
     const Resources *resources = problem->resources;
     const bool on_host = resources->crew->backend->on_host;
     const int64_t voxel = voxel_bytes(plan->settings.output.type), threads = pool_size(resources->pool);
-    const int64_t each = voxel * ((on_host ? 0 : (int64_t)sizing->tile_width * sizing->tile_height) +
-                                  (sizing->tiles > 1 ? (int64_t)plan->geometry.width * plan->geometry.height : 0));
+    const int64_t line = voxel * sizing->tile_width, strip = sizing->tiles > 1 ? 0 : problem->work->sink.strip_bytes;
+    sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), sizing->tile_height) : sizing->tile_height;
+    sizing->writer_bytes = on_host ? 0 : writer_buffer_bytes(line, sizing->tile_height, sizing->strip_lines);
+    const int64_t each = sizing->writer_bytes + (sizing->tiles > 1 ? plan_slice_bytes(plan) : 0);
     const int64_t wanted = min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4,
                                      min_int(work_slices(problem->work), MAX_WRITERS));
     sizing->writers = (int)max_int64(min_int64(wanted, resources->host_memory / 8 / max_int64(each, 1)), 1);

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     int tile_width, tile_height, tiles;
-    int writers;
-    bool cached; /* the cache has every row needed */
+    int writers, strip_lines;
+    int64_t writer_bytes; /* the buffer of each; 0 on the host */
+    bool cached;          /* the cache has every row needed */
     int64_t shared_host_bytes;
     WorkerSize workers[MAX_WORKERS];
 } Sizing;

@@ -1,5 +1,5 @@
-/* A writing thread. It fetches one slice at a time into its own small pinned buffer, so the slabs stay on the card and
- * the host needs no pool of slices. */
+/* A writing thread. It fetches a slice, or a strip of one, into its own small pinned buffer, so the slabs stay on the
+ * card and the host needs no pool of slices. */
 #ifndef RECON_PIPELINE_WRITER_H
 #define RECON_PIPELINE_WRITER_H
 
@@ -10,13 +10,15 @@
 typedef struct {
     int number;
     VoxelType type;
-    void *buffer; /* NULL when the slabs are in host memory */
+    char *buffer; /* NULL when the slabs are in host memory */
+    int strip_lines;
     Queue *tasks;
     Sink sink;
     Progress *progress;
     Timings *timings;
 } Writer;
 
+int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int strip_lines);
 bool writer_run(const Writer *writer, Error *error) MUST_CHECK;
 
 #endif

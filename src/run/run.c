@@ -131,13 +131,14 @@ static bool find_missing(Run *run, Error *error) {
     return true;
 }
 
-static bool write_slice(void *output, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
+static bool write_slice(void *output, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
     (void)writer;
-    return output_has_slice(output, slice) || output_write_slice(output, slice, voxels, clipped, error);
+    return output_write_slice(output, slice, strips, clipped, error);
 }
 
 static bool compute(Run *run, Error *error) {
-    const Work work = {run->plan, run->ranges, run->range_count, {write_slice, run->output}, true};
+    const Sink sink = {write_slice, run->output, output_strip_bytes(run->output)};
+    const Work work = {run->plan, run->ranges, run->range_count, sink, true};
     if (run->command->dry_run) report_plan(run->plan, run->missing, stdout);
     if (run->missing == 0) return true;
     if (!hold_rows(run, run->ranges, run->range_count, false, error) || !use_settled_backend(run, error)) return false;

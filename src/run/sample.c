@@ -44,7 +44,7 @@ static void choose_slices(Sample *sample, const Plan *plan, bool denoised) {
 
 /* The median absolute second difference, scaled to the deviation of white noise. Neighbouring pixels of a
  * reconstruction are correlated, so the three lie two apart. Edges are too few to move a median. */
-static bool measure_noise(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
+static bool measure_noise(void *context, int slice, Strips *whole, int64_t clipped, int writer, Error *error) {
     (void)clipped, (void)writer;
     Sample *sample = context;
     const Geometry *geometry = &sample->plan.geometry;
@@ -59,7 +59,7 @@ static bool measure_noise(void *context, int slice, const void *voxels, int64_t 
         const int x = (int)(at % geometry->width), y = (int)(at / geometry->width);
         if (x + 2 * dx >= geometry->width || y + 2 * dy >= geometry->height) continue;
         if (!in_circle(&geometry->mask, x, y) || !in_circle(&geometry->mask, x + 2 * dx, y + 2 * dy)) continue;
-        const float *first = (const float *)voxels + at;
+        const float *first = (const float *)whole->current.voxels + at;
         differences[count++] = fabsf(first[0] - 2 * first[apart] + first[2 * apart]);
     }
     if (count) sample->noise[slice] = select_median(differences, count) / (0.6745F * sqrtf(6));
@@ -68,14 +68,14 @@ static bool measure_noise(void *context, int slice, const void *voxels, int64_t 
 }
 
 /* The slice's extremes without the outermost 1e-5 of its pixels, which a single streak could supply. */
-static bool measure_range(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
+static bool measure_range(void *context, int slice, Strips *whole, int64_t clipped, int writer, Error *error) {
     (void)clipped, (void)writer, (void)error;
     Sample *sample = context;
     const Geometry *geometry = &sample->plan.geometry;
     float low = INFINITY, high = -INFINITY;
     int64_t counts[BINS] = {0}, total = 0;
     for (int counting = 0; counting < 2 && (!counting || low < high); counting++) {
-        const float *value = voxels;
+        const float *value = whole->current.voxels;
         const double bins_per_unit = BINS / ((double)high - low);
         for (int y = 0; y < geometry->height; y++)
             for (int x = 0; x < geometry->width; x++, value++) {
@@ -111,7 +111,7 @@ static double rounded(double value, int digits) {
 
 static bool settle_tv_weight(Plan *plan, Sample *sample, Error *error) {
     choose_slices(sample, plan, false);
-    if (!run_sample(sample, (Sink){measure_noise, sample}, error)) return false;
+    if (!run_sample(sample, (Sink){.take = measure_noise, .context = sample}, error)) return false;
     int count = 0;
     for (int i = 0; i < MOST_SLICES; i++)
         if (sample->noise[i] > 0) sample->noise[count++] = sample->noise[i];
@@ -129,7 +129,7 @@ static bool settle_tv_weight(Plan *plan, Sample *sample, Error *error) {
 /* A tenth more on each side, for the slices that were not seen. */
 static bool settle_range(Plan *plan, Sample *sample, Error *error) {
     choose_slices(sample, plan, true);
-    if (!run_sample(sample, (Sink){measure_range, sample}, error)) return false;
+    if (!run_sample(sample, (Sink){.take = measure_range, .context = sample}, error)) return false;
     double low = INFINITY, high = -INFINITY, *range = plan->settings.output.range;
     for (int i = 0; i < MOST_SLICES; i++) {
         low = fmin(low, sample->low[i]);

@@ -50,20 +50,20 @@ static bool reopen_if_changed(Sweep *sweep, Error *error) {
     return sweep->scan != NULL;
 }
 
-static bool add_trial(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
+static bool add_trial(void *context, int slice, Strips *whole, int64_t clipped, int writer, Error *error) {
     (void)clipped, (void)writer;
     const Sweep *sweep = context;
     VolumeShape shape = volume_shape(sweep->plan);
     shape.slices = 1;
     shape.first_row = sweep->plan->selection.slice_rows[slice];
-    return trials_add(sweep->trials, sweep->name, &shape, sweep->settings.output.type, voxels, error);
+    return trials_add(sweep->trials, sweep->name, &shape, sweep->settings.output.type, whole->current.voxels, error);
 }
 
 static bool run_trial(Sweep *sweep, Error *error) {
     Workshop *workshop = sweep->workshop;
     Plan *plan = sweep->plan;
     const Span middle = {plan->selection.slices / 2, plan->selection.slices / 2 + 1};
-    const Work work = {plan, &middle, 1, {add_trial, sweep}, false};
+    const Work work = {plan, &middle, 1, {.take = add_trial, .context = sweep}, false};
     const bool automatic = isnan(sweep->settings.geometry.center), searching = automatic && isnan(sweep->found_center);
     if (!workshop_hold_rows(workshop, &work, searching, error)) return false;
     if (searching && !axis_find(plan, &workshop->resources, &sweep->found_center, error)) return false;

@@ -180,7 +180,8 @@ static bool prepare(Store *store, int first, int end, Error *error) {
 }
 
 /* The file is closed before the entry is written: that is when a network file system takes the voxels, or refuses. */
-static bool write_slice(const Store *store, int slice, const void *voxels, int64_t clipped, Error *error) {
+static bool write_slice(const Store *store, int slice, Strips *whole, int64_t clipped, Error *error) {
+    const void *voxels = whole->current.voxels;
     const SlicePlace place = locate(store, slice);
     const FileName name = partial_name(place.name.text);
     const int file = openat(store->folder->handle, name.text, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
@@ -206,4 +207,4 @@ static bool seal(Store *store, Error *error) {
            (state == CONTAINER_WHOLE || folder_put(store->folder, name, containers->companion, error));
 }
 
-const StoreKind container_store = {open_store, refresh, check, prepare, write_slice, seal, locate, close_store};
+const StoreKind container_store = {open_store, refresh, check, prepare, write_slice, seal, locate, close_store, 0};

@@ -191,14 +191,26 @@ bool folder_commit(const Folder *folder, const char *name, Error *error) {
     return folder_flush(folder, error);
 }
 
-bool folder_put_both(const Folder *folder, const char *name, Bytes head, Bytes body, Error *error) {
+bool folder_put_strips(const Folder *folder, const char *name, Bytes head, Strips *body, Error *error) {
     const FileName partial = partial_name(name);
     const int file = folder_create_file(folder, partial.text, error);
     if (file < 0) return false;
-    const bool written = write_at(file, head.data, head.size, 0) && write_at(file, body.data, body.size, head.size);
-    if (folder_close_file(folder, name, file, written, error) && folder_commit(folder, name, error)) return true;
+    bool written = write_at(file, head.data, head.size, 0), arrived = true;
+    for (const Strip *strip = &body->current; written && arrived && strip->bytes > 0;) {
+        written = write_at(file, strip->voxels, strip->bytes, head.size + strip->offset);
+        arrived = !written || strips_advance(body, error);
+    }
+    if (!arrived)
+        close(file);
+    else if (folder_close_file(folder, name, file, written, error) && folder_commit(folder, name, error))
+        return true;
     unlinkat(folder->handle, partial.text, 0);
     return false;
+}
+
+bool folder_put_both(const Folder *folder, const char *name, Bytes head, Bytes body, Error *error) {
+    Strips whole = strips_of_whole(body.data, body.size);
+    return folder_put_strips(folder, name, head, &whole, error);
 }
 
 bool folder_put(const Folder *folder, const char *name, Bytes content, Error *error) {

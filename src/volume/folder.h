@@ -2,6 +2,7 @@
 #ifndef RECON_VOLUME_FOLDER_H
 #define RECON_VOLUME_FOLDER_H
 
+#include "base/strips.h"
 #include "volume/names.h"
 
 typedef struct {
@@ -49,6 +50,7 @@ bool folder_close_file(const Folder *folder, const char *name, int file, bool wr
 bool folder_commit(const Folder *folder, const char *name, Error *error) MUST_CHECK;
 
 /* Writes `head` and then `body` to a partial file and commits it. A failure leaves no partial file. */
+bool folder_put_strips(const Folder *folder, const char *name, Bytes head, Strips *body, Error *error) MUST_CHECK;
 bool folder_put_both(const Folder *folder, const char *name, Bytes head, Bytes body, Error *error) MUST_CHECK;
 bool folder_put(const Folder *folder, const char *name, Bytes content, Error *error) MUST_CHECK;
 

@@ -172,12 +172,32 @@ bool output_has_slice(const Output *output, int slice) {
     return store_has(&output->store, slice);
 }
 
-bool output_write_slice(Output *output, int slice, const void *voxels, int64_t clipped, Error *error) {
+int64_t output_strip_bytes(const Output *output) {
+    return output->store.kind->strip_bytes;
+}
+
+/* Shows each strip to the preview on its way to the store. */
+typedef struct {
+    Preview *preview;
+    int slice;
+    Strips *strips;
+} Watch;
+
+static bool fetch_watched(void *source, Strip *strip, Error *error) {
+    const Watch *watch = source;
+    if (!strips_advance(watch->strips, error)) return false;
+    *strip = watch->strips->current;
+    if (strip->bytes > 0) preview_note(watch->preview, watch->slice, *strip);
+    return true;
+}
+
+bool output_write_slice(Output *output, int slice, Strips *strips, int64_t clipped, Error *error) {
     Store *store = &output->store;
     if (store_has(store, slice)) return true;
     if (store->volume.type == VOXEL_FLOAT32) clipped = 0;
-    if (!store->kind->write(store, slice, voxels, clipped, error)) return false;
-    preview_note(output->preview, slice, voxels);
+    preview_note(output->preview, slice, strips->current);
+    Strips watched = {strips->current, fetch_watched, &(Watch){output->preview, slice, strips}};
+    if (!store->kind->write(store, slice, &watched, clipped, error)) return false;
     store->states[slice] = clipped;
     output->written++;
     return true;

@@ -4,6 +4,7 @@
 #define RECON_VOLUME_OUTPUT_H
 
 #include "base/pool.h"
+#include "base/strips.h"
 #include "params/settings.h"
 
 typedef struct Output Output;
@@ -61,8 +62,11 @@ bool output_publish(Output *output, Settled *settled, const Settings *resolved, 
 bool output_begin(Output *output, const VolumeShape *shape, int first, int end, Pool *pool, Error *error) MUST_CHECK;
 bool output_has_slice(const Output *output, int slice);
 
+/* The size of strip that suits the format; 0 if it needs whole slices. */
+int64_t output_strip_bytes(const Output *output);
+
 /* [height][width] voxels of output.type, `clipped` of which lay outside the range. From many threads, in any order. */
-bool output_write_slice(Output *output, int slice, const void *voxels, int64_t clipped, Error *error) MUST_CHECK;
+bool output_write_slice(Output *output, int slice, Strips *strips, int64_t clipped, Error *error) MUST_CHECK;
 
 /* After this process's slices are written. If no slice of the volume is missing, completes the volume, the preview
  * and the record, with the warnings of base/log.h and one for the clipped voxels. */

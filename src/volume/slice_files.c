@@ -6,6 +6,9 @@
 #include "volume/store.h"
 #include "volume/tiff.h"
 
+/* So small that a strip from a card is still in the processor's cache when the kernel copies it to the file. */
+enum { STRIP_BYTES = 512 << 10 };
+
 static SlicePlace locate(const Store *store, int slice) {
     return (SlicePlace){voxel_file_name(FORMAT_TIFF, volume_row(&store->volume.shape, slice)), TIFF_HEADER_BYTES};
 }
@@ -45,12 +48,17 @@ static bool prepare(Store *store, int first, int end, Error *error) {
     return true;
 }
 
-static bool write_slice(const Store *store, int slice, const void *voxels, int64_t clipped, Error *error) {
+static bool write_slice(const Store *store, int slice, Strips *strips, int64_t clipped, Error *error) {
     TiffHeader header;
     tiff_slice_header(&store->volume, clipped, &header);
-    return folder_put_both(store->folder, locate(store, slice).name.text, (Bytes){&header, sizeof header},
-                           (Bytes){(void *)voxels, volume_slice_bytes(&store->volume)}, error);
+    return folder_put_strips(store->folder, locate(store, slice).name.text, (Bytes){&header, sizeof header}, strips,
+                             error);
 }
 
-const StoreKind slice_file_store = {
-    .open = open_store, .refresh = refresh, .check = check, .prepare = prepare, .write = write_slice, .locate = locate};
+const StoreKind slice_file_store = {.open = open_store,
+                                    .refresh = refresh,
+                                    .check = check,
+                                    .prepare = prepare,
+                                    .write = write_slice,
+                                    .locate = locate,
+                                    .strip_bytes = STRIP_BYTES};

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/strips.h"
 #include "volume/folder.h"
 
 /* The state of a whole slice is its count of clipped voxels. */
@@ -26,10 +27,11 @@ typedef struct {
     bool (*refresh)(Store *store, Error *error); /* before a round of checks */
     bool (*check)(const Store *store, int slice, int64_t *state, Error *error);
     bool (*prepare)(Store *store, int first, int end, Error *error); /* for writing those that are not whole */
-    bool (*write)(const Store *store, int slice, const void *voxels, int64_t clipped, Error *error);
+    bool (*write)(const Store *store, int slice, Strips *strips, int64_t clipped, Error *error);
     bool (*seal)(Store *store, Error *error);            /* when every slice is whole */
     SlicePlace (*locate)(const Store *store, int slice); /* once sealed */
     void (*close)(Store *store);
+    int64_t strip_bytes; /* what suits write; 0 if the first strip must be the whole slice */
 } StoreKind;
 
 extern const StoreKind slice_file_store, container_store;

@@ -55,7 +55,8 @@ static void write_last_slice(const Fixture *fixture, OutputFormat format, const 
     Pool *pool = pool_create(2, &error);
     assert_true(store_open(&store, &fixture->folder, &volume, &error));
     assert_true(store.kind->prepare(&store, 0, SLICES, &error));
-    assert_true(store.kind->write(&store, LAST, fixture->written, 7, &error));
+    Strips whole = strips_of_whole(fixture->written, sizeof fixture->written);
+    assert_true(store.kind->write(&store, LAST, &whole, 7, &error));
     assert_true(store_survey(&store, 0, SLICES, pool, &error));
     assert_int_equal(store_count(&store, 0, SLICES, SLICE_MISSING), SLICES - 1);
     assert_int_equal(store.states[LAST], 7);

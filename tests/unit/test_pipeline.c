@@ -8,7 +8,7 @@
 #include "params/params.h"
 #include "pipeline/pipeline.h"
 
-enum { VIEWS = 6, ROWS = 200, WIDTH = 12, CARDS = 2 };
+enum { VIEWS = 6, ROWS = 200, WIDTH = 12, CARDS = 2, LINE_BYTES = WIDTH * sizeof(float) };
 
 typedef struct {
     Device *device;
@@ -25,10 +25,12 @@ static RowCache cache;
 static Resources resources = {.crew = &crew, .cache = &cache, .host_memory = 1 << 30};
 static Scan *scan;
 static Plan *plan;
+static atomic_int downloads_under_way;
+static int64_t strip_bytes;
 
 typedef struct {
     float voxels[ROWS][WIDTH * WIDTH];
-    atomic_int deliveries[ROWS];
+    atomic_int deliveries[ROWS], strips;
 } Volume;
 static Volume expected, actual;
 
@@ -72,8 +74,25 @@ static bool upload(Device *device, const Copy *copy, Error *error) {
     return still_works(device, error) && cpu_backend()->upload(device, copy, error);
 }
 
+/* A download spoils its target at once, and fills it only when awaited. */
+static _Thread_local Copy downloads[2];
+static _Thread_local int download_count;
+
 static bool download(Device *device, void *to, const void *from, int64_t bytes, Error *error) {
-    return still_works(device, error) && cpu_backend()->transfer(device, to, from, bytes, error);
+    if (download_count == COUNT_OF(downloads)) return FAIL(error, STATUS_FAILED, "a download was never awaited");
+    if (!still_works(device, error)) return false;
+    memset(to, 0xff, (size_t)bytes);
+    downloads[download_count++] = (Copy){.to = to, .from = from, .bytes = bytes};
+    downloads_under_way++;
+    return true;
+}
+
+static bool await_downloads(Device *device, Error *error) {
+    for (; download_count > 0; downloads_under_way--) {
+        const Copy *copy = &downloads[--download_count];
+        memcpy(copy->to, copy->from, (size_t)copy->bytes);
+    }
+    return still_works(device, error);
 }
 
 static bool wait_for_fence(Device *device, int fence, Error *error) {
@@ -89,18 +108,27 @@ static bool reconstruct(Device *device, const ReconstructJob *job, Error *error)
     return still_works(device, error) && cpu_backend()->reconstruct(device, job, error);
 }
 
-static bool keep_slice(void *context, int slice, const void *voxels, int64_t clipped, int writer, Error *error) {
-    (void)clipped, (void)writer, (void)error;
+static bool keep_slice(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
+    (void)clipped, (void)writer;
     Volume *volume = context;
-    memcpy(volume->voxels[slice], voxels, sizeof volume->voxels[slice]);
+    for (const Strip *strip = &strips->current; strip->bytes > 0; volume->strips++) {
+        memcpy((char *)volume->voxels[slice] + strip->offset, strip->voxels, (size_t)strip->bytes);
+        if (!strips_advance(strips, error)) return false;
+    }
     volume->deliveries[slice]++;
     return true;
 }
 
+static bool run_with(Sink sink, Error *error) {
+    log_reset_warnings();
+    const bool ok = pipeline_run(&(Work){plan, &(Span){0, ROWS}, 1, sink, false}, &resources, NULL, error);
+    assert_int_equal(downloads_under_way, 0);
+    return ok;
+}
+
 static bool run_into(Volume *volume, Error *error) {
     memset(volume, 0, sizeof *volume);
-    log_reset_warnings();
-    return pipeline_run(&(Work){plan, &(Span){0, ROWS}, 1, {keep_slice, volume}, false}, &resources, NULL, error);
+    return run_with((Sink){keep_slice, volume, strip_bytes}, error);
 }
 
 static void assert_gives_the_volume(void) {
@@ -144,6 +172,7 @@ static int set_up(void **state) {
     Error error;
     if (enter_scratch(state) != 0) return -1;
     log_set_level(LOG_QUIET);
+    strip_bytes = 5 * LINE_BYTES;
     write_scan();
     resources.pool = pool_create(2, &error);
     make_plan(&error);
@@ -161,6 +190,7 @@ static int set_up(void **state) {
     simulated.unpin = unpin;
     simulated.upload = upload;
     simulated.download = download;
+    simulated.await_downloads = await_downloads;
     simulated.wait = wait_for_fence;
     simulated.reconstruct = reconstruct;
     crew.backend = &simulated;
@@ -227,6 +257,32 @@ static void a_fault_at_any_moment_ends_the_run_with_its_message(void **state) {
     assert_gives_the_volume();
 }
 
+static void strips_are_whole_lines_of_the_size_that_the_sink_asks_for(void **state) {
+    (void)state;
+    static const struct {
+        int bytes, strips;
+    } cases[] = {{0, 1}, {1, WIDTH}, {5 * LINE_BYTES + 7, 3}, {6 * LINE_BYTES, 2}, {7 * LINE_BYTES, 2}, {1 << 20, 1}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        strip_bytes = cases[i].bytes;
+        assert_gives_the_volume();
+        assert_int_equal(actual.strips, ROWS * cases[i].strips);
+    }
+}
+
+/* As a resumed run does with the slices that it has already. */
+static bool keep_odd_slices(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
+    return slice % 2 == 0 || keep_slice(context, slice, strips, clipped, writer, error);
+}
+
+static void a_sink_may_leave_a_slice_unread(void **state) {
+    (void)state;
+    Error error;
+    memset(&actual, 0, sizeof actual);
+    assert_accepted(run_with((Sink){keep_odd_slices, &actual, strip_bytes}, &error), &error);
+    for (int slice = 1; slice < ROWS; slice += 2)
+        assert_memory_equal(actual.voxels[slice], expected.voxels[slice], sizeof actual.voxels[slice]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_fast_card_takes_over_from_a_slow_one, set_up, tear_down),
@@ -234,6 +290,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(no_usable_card_is_an_error, set_up, tear_down),
         cmocka_unit_test_setup_teardown(memory_that_is_not_there_after_all_gives_thinner_slabs, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_fault_at_any_moment_ends_the_run_with_its_message, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(strips_are_whole_lines_of_the_size_that_the_sink_asks_for, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_sink_may_leave_a_slice_unread, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,30 @@
+/* A slice that arrives in strips of whole lines, from the top. A strip is valid until the next is asked for. */
+#ifndef RECON_BASE_STRIPS_H
+#define RECON_BASE_STRIPS_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const void *voxels;
+    int64_t offset, bytes; /* within the slice; no bytes after the last strip */
+} Strip;
+
+typedef struct {
+    Strip current;
+    /* Sets the voxels and bytes of the strip at `strip->offset`. NULL when the first strip is the whole slice. */
+    bool (*fetch)(void *source, Strip *strip, Error *error);
+    void *source;
+} Strips;
+
+static inline Strips strips_of_whole(const void *voxels, int64_t bytes) {
+    return (Strips){.current = {voxels, 0, bytes}};
+}
+
+MUST_CHECK static inline bool strips_advance(Strips *strips, Error *error) {
+    strips->current = (Strip){.offset = strips->current.offset + strips->current.bytes};
+    return !strips->fetch || strips->fetch(strips->source, &strips->current, error);
+}
+
+#endif
