@@ -7,7 +7,10 @@ static void release_from(Arena *arena, int first) {
         void *memory = arena->buffers[arena->held - 1].memory;
         const int64_t bytes = arena->buffers[arena->held - 1].bytes;
         if (arena->staging) {
-            if (!arena->device->backend->on_host) arena->device->backend->unpin(arena->device, memory);
+            if (arena->pinned == arena->held) {
+                arena->device->backend->unpin(arena->device, memory);
+                arena->pinned--;
+            }
             pages_release(memory, bytes);
         } else {
             arena->device->backend->release(arena->device, memory, bytes);
@@ -17,13 +20,10 @@ static void release_from(Arena *arena, int first) {
 
 static void *allocate_staging(Arena *arena, int64_t bytes) {
     void *memory = pages_allocate(bytes, &arena->error);
-    if (!memory || arena->device->backend->on_host) return memory;
-    if (!pages_touch(memory, bytes, arena->pool, &arena->error)) {
-        pages_release(memory, bytes);
-        return NULL;
-    }
-    arena->device->backend->pin(arena->device, memory, bytes);
-    return memory;
+    if (!memory || arena->device->backend->on_host || pages_touch(memory, bytes, arena->pool, &arena->error))
+        return memory;
+    pages_release(memory, bytes);
+    return NULL;
 }
 
 void arena_begin(Arena *arena, bool measuring) {
@@ -74,6 +74,12 @@ void *arena_zeros(Arena *arena, int64_t bytes) {
 Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
     const int64_t plane = (int64_t)lines * pitch;
     return (Planes){arena_take(arena, capacity * plane * (int64_t)sizeof(float)), plane, pitch, capacity, 0};
+}
+
+void arena_pin(Arena *arena) {
+    Device *device = arena->device;
+    for (; !device->backend->on_host && arena->pinned < min_int(arena->taken, arena->held); arena->pinned++)
+        device->backend->pin(device, arena->buffers[arena->pinned].memory, arena->buffers[arena->pinned].bytes);
 }
 
 bool arena_end(Arena *arena, Error *error) {

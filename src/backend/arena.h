@@ -9,12 +9,12 @@ enum { MAX_BUFFERS = 96 };
 
 struct Arena {
     Device *device;
-    bool staging; /* pinned host memory, instead of the device's */
+    bool staging; /* host memory for copies, instead of the device's */
     Pool *pool;   /* touches new staging memory */
     bool measuring, failed;
     Error error; /* the first, when `failed` */
     int64_t bytes;
-    int taken, held;
+    int taken, held, pinned;
     struct {
         void *memory;
         int64_t bytes;
@@ -33,6 +33,9 @@ void *arena_zeros(Arena *arena, int64_t bytes);
 
 /* `capacity` planes of floats, with lines `pitch` apart. */
 Planes arena_planes(Arena *arena, int capacity, int lines, int pitch);
+
+/* Pins the staging memory taken so far. The host may use it meanwhile, but no device may. */
+void arena_pin(Arena *arena);
 
 /* Frees what the last layout had and this one did not take. */
 bool arena_end(Arena *arena, Error *error) MUST_CHECK;

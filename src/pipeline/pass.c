@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Stream stream;
     Loader loader;
+    Arena *staging;
     Thread loading, computing;
 } Worker;
 
@@ -57,8 +58,10 @@ static bool load(void *worker, Error *error) {
     return loader_run(&((Worker *)worker)->loader, error);
 }
 
+/* The blocks are pinned while the first rows are read into them. */
 static bool compute(void *argument, Error *error) {
     Worker *worker = argument;
+    arena_pin(worker->staging);
     for (;;) {
         Step step;
         if (!queue_pop(worker->loader.steps, &step, error)) return false;
@@ -71,20 +74,22 @@ static bool write_slices(void *writer, Error *error) {
     return writer_run(writer, error);
 }
 
-/* The first worker's staging memory also holds the writers' buffers. */
+/* The first worker's staging memory also holds the writers' buffers, which any card may fill as soon as it starts. */
 static bool take_staging(Running *running, Worker *worker, Arena *staging, Error *error) {
     const Pass *pass = running->pass;
     const Plan *plan = pass->work->plan;
     const int rows = min_int(front_block_rows(worker->stream.slab), plan->scan->rows);
+    worker->staging = staging;
     staging->pool = pass->resources->pool;
     arena_begin(staging, false);
-    for (int i = 0; i < COUNT_OF(worker->loader.blocks); i++)
-        worker->loader.blocks[i] = row_block_in(arena_take(staging, row_block_bytes(plan, rows)), plan, rows);
     if (worker == running->workers && !staging->device->backend->on_host) {
         const int64_t each = pass->sizing->writer_bytes;
         char *buffers = arena_take(staging, each * pass->sizing->writers);
         for (int i = 0; buffers && i < pass->sizing->writers; i++) running->writers[i].buffer = buffers + i * each;
+        arena_pin(staging);
     }
+    for (int i = 0; i < COUNT_OF(worker->loader.blocks); i++)
+        worker->loader.blocks[i] = row_block_in(arena_take(staging, row_block_bytes(plan, rows)), plan, rows);
     return arena_end(staging, error);
 }
 

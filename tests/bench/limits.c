@@ -97,6 +97,7 @@ static bool measure_device(Pool *pool, Error *error) {
     if (!device) return false;
     Arena card = {.device = device}, host = {.device = device, .staging = true, .pool = pool};
     void *first = arena_zeros(&card, bytes), *second = arena_take(&card, bytes), *pinned = arena_take(&host, bytes);
+    arena_pin(&host);
     const bool ok = arena_end(&card, error) && arena_end(&host, error) &&
                     print_rate(device, second, first, bytes, error) &&
                     print_rate(device, first, pinned, bytes, error) && print_rate(device, pinned, first, bytes, error);
