@@ -24,6 +24,7 @@ static Status obey(const Command *command) {
 
 int main(int argc, char **argv) {
     stop_install_handlers();
+    crew_prepare_environment();
     Error error;
     Command command;
     Status status = command_parse(argc, argv, &command, &error) ? obey(&command) : report(&error);

@@ -1,5 +1,6 @@
 #include "pipeline/crew.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -78,9 +79,31 @@ static void *start(void *argument) {
     return NULL;
 }
 
-static void join_starter(Crew *crew) {
-    if (crew->starting) pthread_join(crew->starter, NULL);
-    crew->starting = false;
+static void *close_devices(void *argument) {
+    Crew *crew = argument;
+    for (int i = 0; i < crew->count; i++) {
+        arena_free(&crew->members[i].staging);
+        arena_free(&crew->members[i].memory);
+        crew->backend->close(crew->members[i].device);
+    }
+    crew->count = 0;
+    return NULL;
+}
+
+static void start_helper(Crew *crew, void *(*job)(void *crew)) {
+    crew->has_helper = pthread_create(&crew->helper, NULL, job, crew) == 0;
+    if (!crew->has_helper) job(crew);
+}
+
+static void join_helper(Crew *crew) {
+    if (crew->has_helper) pthread_join(crew->helper, NULL);
+    crew->has_helper = false;
+}
+
+/* A worker has one stream of kernels. Each of the eight queues that CUDA would make for them costs about 8 ms at the
+ * start and 5 ms at the exit. */
+void crew_prepare_environment(void) {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 }
 
 static bool same_request(const CrewRequest *a, const CrewRequest *b) {
@@ -93,12 +116,11 @@ void crew_ask(Crew *crew, const CrewRequest *request) {
     crew_dismiss(crew);
     crew->request = *request;
     crew->asked = true;
-    crew->starting = pthread_create(&crew->starter, NULL, start, crew) == 0;
-    if (!crew->starting) start(crew);
+    start_helper(crew, start);
 }
 
 bool crew_wait(Crew *crew, Error *error) {
-    join_starter(crew);
+    join_helper(crew);
     for (int i = 0; i < crew->note_count; i++) log_warning("%s", crew->notes[i]);
     if (!crew->started) *error = crew->error;
     return crew->started;
@@ -108,13 +130,15 @@ BackendKind crew_kind(const Crew *crew) {
     return crew->backend->on_host ? BACKEND_CPU : BACKEND_CUDA;
 }
 
+void crew_begin_dismissal(Crew *crew) {
+    join_helper(crew);
+    crew->asked = false;
+    start_helper(crew, close_devices);
+}
+
 void crew_dismiss(Crew *crew) {
-    join_starter(crew);
-    for (int i = 0; i < crew->count; i++) {
-        arena_free(&crew->members[i].staging);
-        arena_free(&crew->members[i].memory);
-        crew->backend->close(crew->members[i].device);
-    }
-    crew->count = crew->note_count = 0;
+    join_helper(crew);
+    close_devices(crew);
+    crew->note_count = 0;
     crew->asked = crew->started = false;
 }

@@ -22,8 +22,8 @@ enum { MAX_CREW_NOTES = 16 };
 
 typedef struct {
     CrewRequest request;
-    bool asked, starting, started;
-    pthread_t starter;
+    bool asked, started, has_helper;
+    pthread_t helper;                 /* opens or closes the devices */
     Error error;                      /* why it has not started */
     char notes[MAX_CREW_NOTES][1024]; /* warnings for every run that uses it */
     int note_count;
@@ -33,6 +33,9 @@ typedef struct {
     Member members[MAX_WORKERS];
 } Crew;
 
+/* Call before the process has a second thread: it sets environment variables. */
+void crew_prepare_environment(void);
+
 /* Opens the devices in the background, unless the crew was last asked for the same. */
 void crew_ask(Crew *crew, const CrewRequest *request);
 
@@ -40,6 +43,9 @@ void crew_ask(Crew *crew, const CrewRequest *request);
 bool crew_wait(Crew *crew, Error *error) MUST_CHECK;
 
 BackendKind crew_kind(const Crew *crew);
+
+/* Closes the devices in the background. crew_dismiss() or crew_ask() completes that. */
+void crew_begin_dismissal(Crew *crew);
 void crew_dismiss(Crew *crew);
 
 #endif

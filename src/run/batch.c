@@ -93,6 +93,7 @@ static Status run_all(Batch *batch) {
             log_info("%s== %s (%d of %d)", run ? "\n" : "", command_run_name(command, run), run + 1,
                      command->run_count);
         entry->attempted = true;
+        batch->workshop->has_later_runs = run + 1 < command->run_count;
         entry->status = attempt(batch, run, &error) ? STATUS_OK : error.status;
         entry->seconds = clock_seconds() - started;
         if (entry->status == STATUS_OK) continue;

@@ -152,11 +152,16 @@ static bool compute(Run *run, Error *error) {
 
 static bool finish(Run *run, Error *error) {
     const Resources *resources = &run->workshop->resources;
+    Device described[MAX_WORKERS];
     const char *devices[MAX_WORKERS];
     StageSeconds stages[STAGE_COUNT];
     RunReport report = {.devices = devices, .stages = stages, .started = run->started};
-    for (int i = 0; run->has_devices && i < resources->crew->count; i++)
-        devices[report.device_count++] = resources->crew->members[i].device->name;
+    for (int i = 0; run->has_devices && i < resources->crew->count; i++) {
+        described[i] = *resources->crew->members[i].device;
+        devices[report.device_count++] = described[i].name;
+    }
+    /* Unpinning takes about as long as the preview and the record. */
+    if (run->has_devices && !run->workshop->has_later_runs) crew_begin_dismissal(resources->crew);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         if (timings_total(resources->timings, stage) > 0)
             stages[report.stage_count++] = (StageSeconds){stage_name(stage), timings_total(resources->timings, stage)};

@@ -10,6 +10,7 @@ typedef struct {
     Crew crew;
     RowCache cache;
     Resources resources;
+    bool has_later_runs;
 } Workshop;
 
 Workshop *workshop_create(const Shard *shard, Error *error) MUST_CHECK;
