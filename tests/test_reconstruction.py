@@ -38,7 +38,7 @@ def test_asymmetric_phantom_in_absolute_units(recon, tmp_path, precision):
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
-@pytest.mark.parametrize(("views", "rows", "width"), [(31, 1, 33), (9, 65, 65), (21, 2, 545), (1, 1, 2), (300, 17, 8)])
+@pytest.mark.parametrize(("views", "rows", "width"), [(31, 1, 33), (9, 65, 65), (21, 2, 545), (1, 1, 2), (530, 17, 8)])
 def test_awkward_sizes_equal_the_direct_sum(recon, tmp_path, views, rows, width, precision):
     path, integrals = noise_scan(tmp_path, views, rows, width)
     center = (width - 1) / 2 + 0.07 * width

@@ -77,9 +77,9 @@ def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
         assert result.record["warnings"] == whole.record["warnings"]
 
 
-@pytest.mark.parametrize("name", ["tv short", "gaussian"])
-def test_tiles_give_the_same_bytes(recon, tmp_path, name):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 11, 8), 2000)
+@pytest.mark.parametrize(("name", "views"), [("tv short", 8), ("gaussian", 8), ("gaussian", 530)])
+def test_tiles_give_the_same_bytes(recon, tmp_path, name, views):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 11, views), 2000)
     keys = STAGES[name] | {"reconstruction.size": 601 if recon.backend == "cuda" else 131, "run.threads": 2}
     whole = recon(scan, keys)
     cap = next(cap for (_, tiles), cap in tight_caps(recon, scan, keys).items() if tiles > 3)
@@ -90,8 +90,9 @@ def test_tiles_give_the_same_bytes(recon, tmp_path, name):
     assert {path.name for path in result.folder.iterdir()} == {path.name for path in whole.folder.iterdir()}
 
 
-def test_a_range_of_rows_equals_those_rows_of_the_whole(recon, tmp_path):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 30, 20), 2000)
+@pytest.mark.parametrize("views", [20, 530])  # on the CPU, thin and full slabs take many views in different chunks
+def test_a_range_of_rows_equals_those_rows_of_the_whole(recon, tmp_path, views):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 30, views), 2000)
     scan.flats[:, 9:11] = 0
     keys = STAGES["corrections"] | {"output.type": "float32"}
     whole = recon(scan.save(), keys).volume

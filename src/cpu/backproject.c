@@ -77,7 +77,7 @@ static TileRay tile_ray(const Chunk *chunk, int view, int x, int y) {
 static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
     const Chunk *chunk = tiles->chunk;
     const int count = span_length(chunk->views);
-    TileRay rays[CHUNK_VIEWS];
+    TileRay rays[MOST_CHUNK_VIEWS];
     for (int i = 0; i < count; i++) rays[i] = tile_ray(chunk, chunk->views.first + i, x, y);
     ViewGroup group = {
         .blend = chunk->device->plan->settings.reconstruction.interpolation == INTERPOLATION_LINEAR ? 1.F : 0.F};
@@ -91,22 +91,45 @@ static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
     }
 }
 
-/* Between chunks the sums wait in the slices, so views are always added in plain order. */
-static void exchange_sums(const Chunk *chunk, Window pixels, TileSums sums, bool store) {
+/* Between chunks the sums wait in the slices, so views are always added in plain order. A line of the tile goes by way
+ * of `lines`: in short copies, the cache misses of all slices overlap. */
+typedef float TileLines[LANES][TILE];
+
+static float *first_pixel(const Chunk *chunk, int lane, int x, int y) {
     const Window window = chunk->job->window;
-    const Circle *circle = &chunk->device->plan->geometry.computed;
-    const bool masking = chunk->views.end == chunk->device->plan->selection.views;
-    for (int y = pixels.y.first; y < pixels.y.end; y++)
-        for (int lane = 0; lane < span_length(chunk->slices); lane++) {
-            float *line = line_of(&chunk->job->out, chunk->slices.first + lane, y - window.y.first);
-            for (int x = pixels.x.first; x < pixels.x.end; x++) {
-                float *sum = &sums[(unsigned)y % TILE][(unsigned)x % TILE][lane];
-                if (store)
-                    line[x - window.x.first] = masking && !in_circle(circle, x, y) ? 0 : *sum;
-                else
-                    *sum = line[x - window.x.first];
-            }
-        }
+    return line_of(&chunk->job->out, chunk->slices.first + lane, y - window.y.first) + (x - window.x.first);
+}
+
+static void copy_pixels(float *to, const float *from, int count) {
+    if (count == TILE)
+        memcpy(to, from, TILE * sizeof *to); /* inlined, as its size is known */
+    else
+        memcpy(to, from, (size_t)count * sizeof *to);
+}
+
+static void load_sums(const Chunk *chunk, Window pixels, TileSums sums) {
+    _Alignas(64) TileLines lines = {0};
+    for (int y = pixels.y.first; y < pixels.y.end; y++) {
+        for (int lane = 0; lane < span_length(chunk->slices); lane++)
+            copy_pixels(&lines[lane][pixels.x.first % TILE], first_pixel(chunk, lane, pixels.x.first, y),
+                        span_length(pixels.x));
+        for (int x = 0; x < TILE; x++)
+            for (int lane = 0; lane < LANES; lane++) sums[y % TILE][x][lane] = lines[lane][x];
+    }
+}
+
+static void store_sums(const Chunk *chunk, Window pixels, TileSums sums) {
+    const Plan *plan = chunk->device->plan;
+    _Alignas(64) TileLines lines;
+    for (int y = pixels.y.first; y < pixels.y.end; y++) {
+        for (int x = pixels.x.first; chunk->views.end == plan->selection.views && x < pixels.x.end; x++)
+            if (!in_circle(&plan->geometry.computed, x, y)) memset(sums[y % TILE][x % TILE], 0, sizeof sums[0][0]);
+        for (int x = 0; x < TILE; x++)
+            for (int lane = 0; lane < LANES; lane++) lines[lane][x] = sums[y % TILE][x][lane];
+        for (int lane = 0; lane < span_length(chunk->slices); lane++)
+            copy_pixels(first_pixel(chunk, lane, pixels.x.first, y), &lines[lane][pixels.x.first % TILE],
+                        span_length(pixels.x));
+    }
 }
 
 static bool backproject_tile(void *context, int tile, int thread, Error *error) {
@@ -122,9 +145,9 @@ static bool backproject_tile(void *context, int tile, int thread, Error *error) 
     const bool has_work = touches_circle(&chunk->device->plan->geometry.computed, pixels);
     if (!has_work && chunk->views.first > 0) return true;
     _Alignas(64) TileSums sums = {0};
-    if (chunk->views.first > 0) exchange_sums(chunk, pixels, sums, false);
+    if (chunk->views.first > 0) load_sums(chunk, pixels, sums);
     if (has_work) add_chunk(tiles, x, y, sums);
-    exchange_sums(chunk, pixels, sums, true);
+    store_sums(chunk, pixels, sums);
     return true;
 }
 

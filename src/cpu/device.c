@@ -67,7 +67,7 @@ static void prepare(Device *base, const Plan *plan, const Workload *workload, Po
     destroy_ffts(device);
     device->plan = plan;
     device->pool = pool;
-    cpu_prepare_filter(device, arena);
+    cpu_prepare_filter(device, workload, arena);
     cpu_prepare_phase(device, workload, arena);
     cpu_prepare_sort(device, workload, arena);
     cpu_prepare_tv(device, arena);
@@ -121,13 +121,13 @@ static bool drain(Device *device, Error *error) {
 }
 
 static bool reconstruct(Device *device, const ReconstructJob *job, Error *error) {
-    const int views = cpu_of(device)->plan->selection.views;
+    const int views = cpu_of(device)->plan->selection.views, chunk_views = cpu_of(device)->chunk_views;
     for (int slice = job->slices.first; slice < job->slices.end; slice += LANES)
-        for (int view = 0; view < views; view += CHUNK_VIEWS) {
+        for (int view = 0; view < views; view += chunk_views) {
             Chunk chunk = {cpu_of(device),
                            job,
                            {slice, min_int(slice + LANES, job->slices.end)},
-                           {view, min_int(view + CHUNK_VIEWS, views)}};
+                           {view, min_int(view + chunk_views, views)}};
             if (!cpu_enter(device, STAGE_FILTER, error) || !cpu_filter_chunk(&chunk, error) ||
                 !cpu_enter(device, STAGE_BACKPROJECT, error) || !cpu_backproject_chunk(&chunk, error))
                 return false;

@@ -7,7 +7,7 @@
 #include "backend/arena.h"
 
 /* Slices are the vector lanes, so backprojection needs no gathers. Filtered views are [view][bin][lane]. */
-enum { LANES = 16, CHUNK_VIEWS = 256 };
+enum { LANES = 16, MOST_CHUNK_VIEWS = 512 };
 
 /* An equal, aligned part for each thread of the pool. */
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
 
     const Plan *plan;
     Pool *pool;
+    int chunk_views;
     float *filtered;
     Scratch filter_scratch, phase_scratch, sort_scratch, tv_scratch;
     fftwf_plan filter_forward, filter_inverse, phase_forward, phase_inverse;
@@ -56,7 +57,7 @@ bool cpu_backproject_chunk(Chunk *chunk, Error *error) MUST_CHECK;
 const char *cpu_vector_name(void);
 
 /* FFTW's planner is not thread-safe: these run on the main thread only. */
-void cpu_prepare_filter(CpuDevice *device, Arena *arena);
+void cpu_prepare_filter(CpuDevice *device, const Workload *workload, Arena *arena);
 void cpu_prepare_phase(CpuDevice *device, const Workload *workload, Arena *arena);
 void cpu_prepare_sort(CpuDevice *device, const Workload *workload, Arena *arena);
 void cpu_prepare_tv(CpuDevice *device, Arena *arena);

@@ -8,9 +8,11 @@ static int64_t line_stride(const Plan *plan) {
     return round_up(plan->filter.length, 8) + 8;
 }
 
-void cpu_prepare_filter(CpuDevice *device, Arena *arena) {
+/* Each chunk of views costs a pass over the slices. A thin slab makes that cheap, and may mean that memory is short. */
+void cpu_prepare_filter(CpuDevice *device, const Workload *workload, Arena *arena) {
     const Plan *plan = device->plan;
-    const int64_t views = min_int(round_up(plan->selection.views, 2), CHUNK_VIEWS);
+    device->chunk_views = workload->slab >= LANES ? MOST_CHUNK_VIEWS : MOST_CHUNK_VIEWS / 2;
+    const int64_t views = min_int(round_up(plan->selection.views, 2), device->chunk_views);
     device->filtered =
         arena_zeros(arena, views * (plan->geometry.bins + 2 * BIN_MARGIN) * LANES * (int64_t)sizeof(float));
     device->filter_scratch =
