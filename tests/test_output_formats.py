@@ -214,7 +214,7 @@ def test_the_preview_of_a_large_slice_is_small(cpu, scan):
 @pytest.mark.parametrize("voxel", ["float32", "uint8"])
 def test_slices_written_in_strips_equal_those_written_whole(recon, scan, voxel):
     """Only the tiff format takes strips, and these slices need several, of which the last is shorter."""
-    keys = {"reconstruction.size": 1101, "reconstruction.mask": "none", "input.rows": "3:6", "output.type": voxel}
+    keys = {"reconstruction.size": 1501, "reconstruction.mask": "none", "input.rows": "3:6", "output.type": voxel}
     strips, whole = (recon(scan, keys | {"output.format": form}) for form in ("tiff", "raw"))
     assert np.ptp(whole.volume[:, -1]) > 0
     assert_same_voxels(strips.volume, whole.volume)

@@ -58,14 +58,14 @@ static bool load(void *worker, Error *error) {
     return loader_run(&((Worker *)worker)->loader, error);
 }
 
-/* The blocks are pinned while the first rows are read into them. */
+/* The blocks are pinned after the first step is taken, so that the loader can fill both meanwhile. */
 static bool compute(void *argument, Error *error) {
     Worker *worker = argument;
-    arena_pin(worker->staging);
     for (;;) {
         Step step;
         if (!queue_pop(worker->loader.steps, &step, error)) return false;
         if (span_length(step.slices) == 0) return true;
+        arena_pin(worker->staging);
         if (!keep_running(error) || !stream_step(&worker->stream, &step, error)) return false;
     }
 }

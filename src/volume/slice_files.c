@@ -6,8 +6,9 @@
 #include "volume/store.h"
 #include "volume/tiff.h"
 
-/* So small that a strip from a card is still in the processor's cache when the kernel copies it to the file. */
-enum { STRIP_BYTES = 512 << 10 };
+/* So small that a strip from a card is still in the processor's cache when the kernel copies it to the file.
+ * Smaller ones lose more than that gains, waiting their turn in the driver. */
+enum { STRIP_BYTES = 1 << 20 };
 
 static SlicePlace locate(const Store *store, int slice) {
     return (SlicePlace){voxel_file_name(FORMAT_TIFF, volume_row(&store->volume.shape, slice)), TIFF_HEADER_BYTES};
