@@ -18,8 +18,8 @@ from harness import (
     REPEATS,
     THREADS,
     Scan,
+    beside_copy,
     forget_cached,
-    plain_copy,
     reconstruct,
     remove,
     run_peer,
@@ -28,6 +28,7 @@ from harness import (
 
 SQUARE, CUDA = {"reconstruction.mask": "none"}, {"run.backend": "cuda"}
 GPU_SLAB = 64
+SMALLEST_SIDE = 128  # a smaller slice is all edges, and cannot be checked
 PAGANIN = {"phase.method": "paganin", "phase.delta_beta": 20, "geometry.energy_kev": 20}
 PAGANIN |= {"geometry.pixel_size_um": 1, "geometry.propagation_distance_mm": 50}
 CORRECTIONS = PAGANIN | {"correction.zingers": 0.1, "correction.rings": "stripes"}
@@ -115,9 +116,8 @@ class Bench:
     def files(self):
         n = self.size
         with self.scan(n, n, n) as scan:
-            copy = plain_copy(scan)
+            timing, copy = beside_copy(scan)
             self.add(f"plain copy, {n}^3, {THREADS} threads", copy, "s")
-            timing = reconstruct(scan, {})
             print("on", timing.device)
             plain = ("float32", timing.seconds)
             self.add(f"{n}^3 to float32 TIFF", timing.seconds, "s", ("plain copy", copy))
@@ -138,10 +138,12 @@ class Bench:
 
     def sizes(self):
         n = self.size
-        for shape in (*((k * n // 4,) * 3 for k in (1, 2, 3, 4)), (n * 1500 // 2048, n, n * 2448 // 2048)):
+        cubes = [(side,) * 3 for side in (n // 4, n // 2, 3 * n // 4, n) if side >= SMALLEST_SIDE]
+        for shape in (*cubes, (n * 1500 // 2048, n, n * 2448 // 2048)):
             views, rows, width = shape
             with self.scan(*shape) as scan:
-                seconds, copy = reconstruct(scan, {}).seconds, plain_copy(scan)
+                timing, copy = beside_copy(scan)
+            seconds = timing.seconds
             self.add(f"size {views} x {rows} x {width}", seconds, "s", ("plain copy", copy))
             self.add("  bytes read and written", rows * width * (2 * views + 4 * width) / seconds / 1e9, "GB/s")
 
@@ -152,10 +154,9 @@ class Bench:
             tempfile.TemporaryDirectory(dir=self.options.disk) as folder,
             Scan(Path(folder) / "scan.h5", n, n, n) as scan,
         ):
-            copy = plain_copy(scan, "yes", lambda: forget_cached(scan.path))
+            timing, copy = beside_copy(scan, "yes", lambda: forget_cached(scan.path))
             self.add(f"plain copy on the disk, {n}^3", copy, "s")
-            seconds = reconstruct(scan, {"output.sync": "yes"}, before=lambda: forget_cached(scan.path)).seconds
-            self.add(f"{n}^3 on the disk", seconds, "s", ("plain copy", copy))
+            self.add(f"{n}^3 on the disk", timing.seconds, "s", ("plain copy", copy))
 
     def compressed(self):
         n = self.size * 3 // 4

@@ -138,18 +138,19 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES):
     return Timing(statistics.median(run.seconds for run in runs), stages, runs[0].device, runs[0].slices)
 
 
-def plain_copy(scan, sync="no", before=lambda: None):
-    folder, runs = scan.path.with_name("out"), []
-    for _ in range(REPEATS):
+def beside_copy(scan, sync="no", before=lambda: None):
+    """recon's timing and the plain copy's seconds. They take turns, as the speed of a shared machine drifts."""
+    folder, copies = scan.path.with_name("out"), []
+
+    def copy():
         before()
         folder.mkdir()
-        runs.append(
-            timed(
-                PROGRAM.with_name("recon-bench"), "copy", THREADS, scan.path, folder, scan.rows, 4 * scan.width**2, sync
-            )[0]
-        )
+        arguments = THREADS, scan.path, folder, scan.rows, 4 * scan.width**2, sync
+        copies.append(timed(PROGRAM.with_name("recon-bench"), "copy", *arguments)[0])
         remove(folder)
-    return statistics.median(runs)
+        before()
+
+    return reconstruct(scan, {"output.sync": sync}, copy), statistics.median(copies)
 
 
 def run_peer(name, scan):
