@@ -28,6 +28,7 @@ from harness import (
 
 SQUARE, CUDA = {"reconstruction.mask": "none"}, {"run.backend": "cuda"}
 GPU_SLAB = 64
+CHAIN = "normalise", "filter", "backproject"
 SMALLEST_SIDE = 128  # a smaller slice is all edges, and cannot be checked
 PAGANIN = {"phase.method": "paganin", "phase.delta_beta": 20, "geometry.energy_kev": 20}
 PAGANIN |= {"geometry.pixel_size_um": 1, "geometry.propagation_distance_mm": 50}
@@ -75,11 +76,14 @@ class Bench:
                     updates / square.per_slice(GPU_SLAB, "backproject") / 1e12,
                     "TU/s",
                 )
-                chain = 1e3 * circle.per_slice(GPU_SLAB, "normalise", "filter", "backproject")
+                chain = 1e3 * circle.per_slice(GPU_SLAB, *CHAIN)
                 self.add(f"correction to backprojection, circle, {label}", chain, "ms/slice")
-                for stage in ("normalise", "filter", "backproject"):
+                for stage in CHAIN:
                     self.add(f"  {stage}", 1e3 * circle.per_slice(GPU_SLAB, stage), "ms/slice")
                 if width == n:
+                    # Fewer downloads then compete with the filter's many launches for the driver.
+                    quiet = reconstruct(scan, CUDA | {"output.type": "uint8"})
+                    self.add("  all three, writing uint8", 1e3 * quiet.per_slice(GPU_SLAB, *CHAIN), "ms/slice")
                     single = reconstruct(scan, CUDA | SQUARE | {"reconstruction.precision": "single"})
                     self.add(
                         f"backprojection in float32, square, {label}",
