@@ -26,7 +26,7 @@ static Resources resources = {.crew = &crew, .cache = &cache, .host_memory = 1 <
 static Scan *scan;
 static Plan *plan;
 static atomic_int downloads_under_way;
-static int64_t strip_bytes;
+static int strip_bytes;
 
 typedef struct {
     float voxels[ROWS][WIDTH * WIDTH];
