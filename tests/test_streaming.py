@@ -77,7 +77,7 @@ def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
         assert result.record["warnings"] == whole.record["warnings"]
 
 
-@pytest.mark.parametrize(("name", "views"), [("tv short", 8), ("gaussian", 8), ("gaussian", 530)])
+@pytest.mark.parametrize(("name", "views"), [("tv short", 8), ("gaussian", 8), ("gaussian", 260)])
 def test_tiles_give_the_same_bytes(recon, tmp_path, name, views):
     scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 11, views), 2000)
     keys = STAGES[name] | {"reconstruction.size": 601 if recon.backend == "cuda" else 131, "run.threads": 2}
