@@ -48,14 +48,15 @@ class Bench:
     def scan(self, views, rows, width):
         return Scan(self.folder / f"scan_{views}_{rows}_{width}.h5", views, rows, width)
 
-    def add(self, name, value, unit, against=None):
-        """`against` is (what, its value), for a ratio."""
-        row = {"name": name, "value": value, "unit": unit}
+    def add(self, name, value, unit, against=None, runs=()):
+        """`against` is (what, its value), for a ratio. `runs` are the values of which this is the median."""
+        row = {"name": name, "value": value, "unit": unit} | ({"runs": runs} if runs else {})
         if against:
             row |= {"against": against[0], "ratio": value / against[1]}
         self.rows.append(row)
         ratio = f"{row['ratio']:7.2f} x {row['against']}" if against else ""
-        print(f"{name:62} {value:9.3f} {unit:9} {ratio}", flush=True)
+        scatter = f"({min(runs):.2f} to {max(runs):.2f})" if runs else ""
+        print(f"{name:62} {value:9.3f} {unit:9} {ratio} {scatter}".rstrip(), flush=True)
         if self.options.json:
             self.options.json.write_text(json.dumps(self.rows, indent=1))
 
@@ -121,10 +122,10 @@ class Bench:
         n = self.size
         with self.scan(n, n, n) as scan:
             timing, copy = beside_copy(scan)
-            self.add(f"plain copy, {n}^3, {THREADS} threads", copy, "s")
+            self.add(f"plain copy, {n}^3, {THREADS} threads", copy.seconds, "s", runs=copy.runs)
             print("on", timing.device)
             plain = ("float32", timing.seconds)
-            self.add(f"{n}^3 to float32 TIFF", timing.seconds, "s", ("plain copy", copy))
+            self.add(f"{n}^3 to float32 TIFF", timing.seconds, "s", ("plain copy", copy.seconds), timing.runs)
             for name, keys in {
                 "to uint16": {"output.type": "uint16"},
                 "to uint8": {"output.type": "uint8"},
@@ -148,7 +149,7 @@ class Bench:
             with self.scan(*shape) as scan:
                 timing, copy = beside_copy(scan)
             seconds = timing.seconds
-            self.add(f"size {views} x {rows} x {width}", seconds, "s", ("plain copy", copy))
+            self.add(f"size {views} x {rows} x {width}", seconds, "s", ("plain copy", copy.seconds), timing.runs)
             self.add("  bytes read and written", rows * width * (2 * views + 4 * width) / seconds / 1e9, "GB/s")
 
     def disk(self):
@@ -159,8 +160,8 @@ class Bench:
             Scan(Path(folder) / "scan.h5", n, n, n) as scan,
         ):
             timing, copy = beside_copy(scan, "yes", lambda: forget_cached(scan.path))
-            self.add(f"plain copy on the disk, {n}^3", copy, "s")
-            self.add(f"{n}^3 on the disk", timing.seconds, "s", ("plain copy", copy))
+            self.add(f"plain copy on the disk, {n}^3", copy.seconds, "s", runs=copy.runs)
+            self.add(f"{n}^3 on the disk", timing.seconds, "s", ("plain copy", copy.seconds), timing.runs)
 
     def compressed(self):
         n = self.size * 3 // 4

@@ -95,10 +95,14 @@ def check(path, record, truth):
 
 @dataclass
 class Timing:
-    seconds: float
+    runs: list  # the seconds of each
     stages: dict  # name: (the median call, the sum of all calls, the number of calls)
     device: str
     slices: int
+
+    @property
+    def seconds(self):
+        return statistics.median(self.runs)
 
     def per_slice(self, slab, *stages):
         """From the median call. Filter and backprojection are called once per chunk of views in each slab."""
@@ -126,7 +130,7 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES):
         table = re.findall(r"^(\w+) +(\d+) +([\d.]+) +([\d.]+)", done.stderr, re.M)
         runs.append(
             Timing(
-                seconds,
+                [seconds],
                 {name: (float(ms) / 1e3, float(total), int(calls)) for name, calls, total, ms in table},
                 record["devices"][0],
                 record["shape"][0],
@@ -135,11 +139,11 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES):
     stages = {
         name: tuple(statistics.median(run.stages[name][i] for run in runs) for i in range(3)) for name in runs[0].stages
     }
-    return Timing(statistics.median(run.seconds for run in runs), stages, runs[0].device, runs[0].slices)
+    return Timing([run.seconds for run in runs], stages, runs[0].device, runs[0].slices)
 
 
 def beside_copy(scan, sync="no", before=lambda: None):
-    """recon's timing and the plain copy's seconds. They take turns, as the speed of a shared machine drifts."""
+    """recon's timing and the plain copy's. They take turns, as the speed of a shared machine drifts."""
     folder, copies = scan.path.with_name("out"), []
 
     def copy():
@@ -150,7 +154,7 @@ def beside_copy(scan, sync="no", before=lambda: None):
         remove(folder)
         before()
 
-    return reconstruct(scan, {"output.sync": sync}, copy), statistics.median(copies)
+    return reconstruct(scan, {"output.sync": sync}, copy), Timing(copies, {}, "", scan.rows)
 
 
 def run_peer(name, scan):
