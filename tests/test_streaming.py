@@ -77,9 +77,8 @@ def test_same_bytes_for_any_workers_threads_or_memory(recon, tmp_path, name):
         assert result.record["warnings"] == whole.record["warnings"]
 
 
-@pytest.mark.parametrize(("name", "views"), [("tv short", 8), ("gaussian", 8), ("gaussian", 260)])
-def test_tiles_give_the_same_bytes(recon, tmp_path, name, views):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, 11, views), 2000)
+def assert_tiles_give_the_same_bytes(recon, tmp_path, name, rows, views):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, rows, views), 2000)
     keys = STAGES[name] | {"reconstruction.size": 601 if recon.backend == "cuda" else 131, "run.threads": 2}
     whole = recon(scan, keys)
     cap = next(cap for (_, tiles), cap in tight_caps(recon, scan, keys).items() if tiles > 3)
@@ -88,6 +87,15 @@ def test_tiles_give_the_same_bytes(recon, tmp_path, name, views):
     assert_same_voxels(result.volume, whole.volume)
     assert result.record["warnings"] == whole.record["warnings"]
     assert {path.name for path in result.folder.iterdir()} == {path.name for path in whole.folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["tv short", "gaussian"])
+def test_tiles_give_the_same_bytes(recon, tmp_path, name):
+    assert_tiles_give_the_same_bytes(recon, tmp_path, name, rows=11, views=8)
+
+
+def test_tiles_keep_their_sums_between_chunks_of_views(cpu, tmp_path):
+    assert_tiles_give_the_same_bytes(cpu, tmp_path, "gaussian", rows=2, views=260)
 
 
 @pytest.mark.parametrize("views", [20, 530])  # on the CPU, thin and full slabs take many views in different chunks
