@@ -73,6 +73,7 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
     const Resources *resources = problem->resources;
     const bool on_host = resources->crew->backend->on_host;
     const int64_t voxel = voxel_bytes(plan->settings.output.type), threads = pool_size(resources->pool);
+    /* Tiles go to the mosaic, which takes them whole. */
     const int64_t line = voxel * sizing->tile_width, strip = sizing->tiles > 1 ? 0 : problem->work->sink.strip_bytes;
     sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), sizing->tile_height) : sizing->tile_height;
     sizing->writer_bytes = on_host ? 0 : writer_buffer_bytes(line, sizing->tile_height, sizing->strip_lines);

@@ -110,7 +110,7 @@ static bool verify(const Store *store, int slice, JournalEntry entry, int64_t *s
     const int file = openat(store->folder->handle, name.text, O_RDONLY | O_CLOEXEC);
     if (file < 0) return FOLDER_FAIL(store->folder, "open", name.text, error);
     JournalEntry found;
-    const bool ok = journal_make_entry((SliceSource){NULL, file, place.offset}, store->bytes_per_slice, slice,
+    const bool ok = journal_make_entry((SliceSource){{0}, file, place.offset}, store->bytes_per_slice, slice,
                                        entry.clipped, &found) ||
                     FOLDER_FAIL(store->folder, "read", name.text, error);
     close(file);
@@ -181,15 +181,14 @@ static bool prepare(Store *store, int first, int end, Error *error) {
 
 /* The file is closed before the entry is written: that is when a network file system takes the voxels, or refuses. */
 static bool write_slice(const Store *store, int slice, Strips *whole, int64_t clipped, Error *error) {
-    const void *voxels = whole->current.voxels;
     const SlicePlace place = locate(store, slice);
     const FileName name = partial_name(place.name.text);
     const int file = openat(store->folder->handle, name.text, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
     if (file < 0) return FOLDER_FAIL(store->folder, "open", name.text, error);
     JournalEntry entry = {0};
     const bool written =
-        write_at(file, voxels, store->bytes_per_slice, place.offset) &&
-        journal_make_entry((SliceSource){.voxels = voxels}, store->bytes_per_slice, slice, clipped, &entry);
+        write_at(file, whole->current.voxels, store->bytes_per_slice, place.offset) &&
+        journal_make_entry((SliceSource){.strip = whole->current}, store->bytes_per_slice, slice, clipped, &entry);
     return folder_close_file(store->folder, name.text, file, written, error) &&
            journal_write(&store->containers->journal, slice, entry, error);
 }

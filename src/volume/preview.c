@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/io.h"
 #include "volume/picture.h"
+#include "volume/slice_source.h"
 
 /* Each sample of the cut along a column is a read of its own, so that cut has fewer. */
 enum { SIDE = 512, COLUMN_CUT_SIDE = 256, LEAST_PANEL_WIDTH = 128 };
@@ -66,42 +66,34 @@ static float *line_of(const Preview *preview, int cut, int slice) {
     return samples->values + (int64_t)nearest * samples->width;
 }
 
-/* A strip in memory or, without voxels, a whole slice in a file. `scratch` then holds a row. */
-typedef struct {
-    Strip strip;
-    int file;
-    int64_t file_offset;
-    void *scratch;
-} Source;
-
-/* `count` samples of `length` voxels from (x, y) on, unless another strip has them. */
-static bool take(const Preview *preview, const Source *source, int x, int y, int length, float *values, int count) {
+/* `count` samples of `length` voxels from (x, y) on, unless another strip has them. `scratch` holds a row, and serves
+ * only a file. */
+static bool take(const Preview *preview, SliceSource source, void *scratch, int x, int y, int length, float *values,
+                 int count) {
     const VoxelType type = preview->store->volume.type;
     const int64_t size = voxel_bytes(type), offset = ((int64_t)y * preview->shape->width + x) * size;
-    const char *voxels = source->strip.voxels;
-    const int64_t within = offset - source->strip.offset;
-    if (voxels && (within < 0 || within >= source->strip.bytes)) return true;
-    if (!voxels && !read_at(source->file, source->scratch, length * size, source->file_offset + offset)) return false;
-    sample_row(voxels ? voxels + within : source->scratch, type, length, values, count);
+    if (!source.strip.voxels && !slice_source_read(source, scratch, length * size, offset)) return false;
+    const void *row = source.strip.voxels ? slice_source_find(source, offset) : scratch;
+    if (row) sample_row(row, type, length, values, count);
     return true;
 }
 
-static bool take_slice(Preview *preview, int slice, const Source *source) {
+static bool take_slice(Preview *preview, int slice, SliceSource source, void *scratch) {
     const int width = preview->shape->width, height = preview->shape->height;
     const Samples *flat = &preview->cuts[CUT_SLICE];
     float *row = line_of(preview, CUT_ROW, slice), *column = line_of(preview, CUT_COLUMN, slice);
     const int column_samples = column ? preview->cuts[CUT_COLUMN].width : 0;
-    bool ok = !row || take(preview, source, 0, height / 2, width, row, preview->cuts[CUT_ROW].width);
+    bool ok = !row || take(preview, source, scratch, 0, height / 2, width, row, preview->cuts[CUT_ROW].width);
     for (int i = 0; ok && i < column_samples; i++)
-        ok = take(preview, source, width / 2, sample_position(i, column_samples, height), 1, column + i, 1);
+        ok = take(preview, source, scratch, width / 2, sample_position(i, column_samples, height), 1, column + i, 1);
     for (int i = 0; ok && slice == preview->shape->slices / 2 && i < flat->height; i++)
-        ok = take(preview, source, 0, sample_position(i, flat->height, height), width,
+        ok = take(preview, source, scratch, 0, sample_position(i, flat->height, height), width,
                   flat->values + (int64_t)i * flat->width, flat->width);
     return preview->noted[slice] = ok;
 }
 
 void preview_note(Preview *preview, int slice, Strip strip) {
-    take_slice(preview, slice, &(Source){.strip = strip});
+    take_slice(preview, slice, (SliceSource){.strip = strip}, NULL);
 }
 
 static bool read_back(void *context, int slice, int thread, Error *error) {
@@ -116,7 +108,7 @@ static bool read_back(void *context, int slice, int thread, Error *error) {
     if (file < 0) return FOLDER_FAIL(store->folder, "open", place.name.text, error);
     posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
     void *scratch = allocate(preview->shape->width, sizeof(float), error);
-    const bool ok = scratch && (take_slice(preview, slice, &(Source){{0}, file, place.offset, scratch}) ||
+    const bool ok = scratch && (take_slice(preview, slice, (SliceSource){{0}, file, place.offset}, scratch) ||
                                 FOLDER_FAIL(store->folder, "read", place.name.text, error));
     free(scratch);
     close(file);
