@@ -82,9 +82,6 @@ class Bench:
                 for stage in CHAIN:
                     self.add(f"  {stage}", 1e3 * circle.per_slice(GPU_SLAB, stage), "ms/slice")
                 if width == n:
-                    # Fewer downloads then compete with the filter's many launches for the driver.
-                    quiet = reconstruct(scan, CUDA | {"output.type": "uint8"})
-                    self.add("  all three, writing uint8", 1e3 * quiet.per_slice(GPU_SLAB, *CHAIN), "ms/slice")
                     single = reconstruct(scan, CUDA | SQUARE | {"reconstruction.precision": "single"})
                     self.add(
                         f"backprojection in float32, square, {label}",
