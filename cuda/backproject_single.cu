@@ -1,6 +1,6 @@
 // Backprojection in float32. A thread sums 2 x 2 pixels of 16 slices: its pixels read at most 4 bins of a view, so
 // each value loaded from shared memory serves four sums.
-#include "reconstruct.cuh"
+#include "backproject.cuh"
 
 namespace {
 
@@ -35,24 +35,25 @@ __device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, i
     }
 }
 
-template <bool NEAREST> __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant__ Chunk chunk) {
+template <bool NEAREST>
+__global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant__ BackprojectJob job) {
     __shared__ ViewBins bins[STEP_VIEWS];
     __shared__ float4 rays[THREADS];
-    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, group = blockIdx.y, views = span_length(chunk.slots);
-    const int2 corner = Tile::corner(chunk.job.window, blockIdx.x);
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, group = blockIdx.y, views = span_length(job.slots);
+    const int2 corner = Tile::corner(job.area, blockIdx.x);
     // Eight lanes load together; as 4 x 2 threads they stay within 8 bins, and so clear of bank conflicts.
     const int2 pixel = {2 * (warp % 4 * 4 + lane % 4), 2 * (warp / 4 * 8 + lane / 4)};
     float4 sums[4][QUADS] = {};
-    for (int first = Tile::has_work(chunk, corner) ? 0 : views; first < views; first += STEP_VIEWS) {
+    for (int first = Tile::has_work(job, corner) ? 0 : views; first < views; first += STEP_VIEWS) {
         __syncthreads();
         if (first % THREADS == 0) {
             if (first + (int)threadIdx.x < views)
-                rays[threadIdx.x] = Tile::ray(chunk.rays[chunk.slots.first + first + threadIdx.x], corner);
+                rays[threadIdx.x] = Tile::ray(job.in.rays[job.slots.first + first + threadIdx.x], corner);
             __syncthreads();
         }
         const int64_t first_bin =
-            ((int64_t)group * views + first + warp) * chunk.bins + __float_as_int(rays[first % THREADS + warp].w);
-        const float4 *from = static_cast<const float4 *>(chunk.packed) + first_bin * QUADS;
+            ((int64_t)group * views + first + warp) * job.in.stride + __float_as_int(rays[first % THREADS + warp].w);
+        const float4 *from = static_cast<const float4 *>(job.in.values) + first_bin * QUADS;
 #pragma unroll
         for (int i = 0; i < TILE_BINS * QUADS; i += 32)
             bins[warp][lane % QUADS][(i + lane) / QUADS] = __ldg(from + i + lane);
@@ -64,25 +65,26 @@ template <bool NEAREST> __global__ void __launch_bounds__(THREADS, 2) backprojec
 #pragma unroll
     for (int i = 0; i < 4; i++) {
         const int x = corner.x + pixel.x + i % 2, y = corner.y + pixel.y + i / 2;
-        if (!in_window(chunk.job.window, x, y)) continue;
-        const bool inside = in_circle(&chunk.circle, x, y);
+        if (!in_area(job.area, x, y)) continue;
+        const bool inside = in_circle(&job.circle, x, y);
 #pragma unroll
         for (int within = 0; within < SINGLE_LANES; within++) {
             const int slice = group * SINGLE_LANES + within;
             const float4 quad = sums[i][within / 4];
             const float sum = within % 4 == 0 ? quad.x : within % 4 == 1 ? quad.y : within % 4 == 2 ? quad.z : quad.w;
-            if (slice < span_length(chunk.job.slices))
-                store_sum(chunk, pixel_address(chunk, slice, x, y), inside, sum * chunk.scale);
+            if (slice < span_length(job.slices))
+                store_sum(job, pixel_address(job, slice, x, y), inside, sum * job.in.scale);
         }
     }
 }
 
 } // namespace
 
-bool backproject_single(CudaDevice *device, const Chunk &chunk, Error *error) {
-    const bool nearest = device->plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST;
-    const dim3 grid(Tile::count(chunk.job.window), divide_up(span_length(chunk.job.slices), SINGLE_LANES));
-    (nearest ? backproject<true> : backproject<false>)<<<grid, THREADS, 0, device->stream()>>>(chunk);
+bool cuda_backproject(Device *base, const BackprojectJob *job, Error *error) {
+    CudaDevice *device = cuda_of(base);
+    if (job->in.half) return backproject_tensor(device, *job, error);
+    const dim3 grid(Tile::count(job->area), divide_up(span_length(job->slices), SINGLE_LANES));
+    (job->nearest ? backproject<true> : backproject<false>)<<<grid, THREADS, 0, device->stream()>>>(*job);
     KERNEL_TRY("backproject_single");
     return true;
 }

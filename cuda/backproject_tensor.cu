@@ -5,7 +5,7 @@
 //     sums[16 pixels][slices] += weights[16 pixels][2 x 8 bins] * filtered[2 x 8 bins][slices]
 // is one m16n8k16 product per 8 slices. The weights are made in registers. The limit is the rate at which shared memory
 // delivers the bins, so patches that can use the same 8 bins load them once.
-#include "reconstruct.cuh"
+#include "backproject.cuh"
 
 #include <cuda_fp16.h>
 
@@ -31,7 +31,15 @@ __device__ __forceinline__ uint32_t shared_address(const void *pointer) {
     return (uint32_t)__cvta_generic_to_shared(pointer);
 }
 
-// Two stages of views in shared memory: one is loaded while the other is read.
+// The copies stay within a block, which PTX can say from CUDA 12.8 on. For sm_120, the older spelling compiles to a
+// call into the driver.
+#if CUDART_VERSION >= 12080
+#define BULK_TARGET "shared::cta"
+#else
+#define BULK_TARGET "shared::cluster"
+#endif
+
+// Two buffers of views in shared memory: one is loaded while the other is read.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 struct Loader {
     uint32_t barriers;
@@ -45,10 +53,10 @@ struct Loader {
         if (threadIdx.x % 32) return;
         const uint32_t barrier = barriers + 8 * (step & 1);
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
-        asm volatile(
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
-            "l"(from), "r"(bytes), "r"(barrier)
-            : "memory");
+        asm volatile("cp.async.bulk." BULK_TARGET
+                     ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+                     "l"(from), "r"(bytes), "r"(barrier)
+                     : "memory");
     }
     __device__ void wait(int step) const {
         for (uint32_t arrived = 0; !arrived;)
@@ -158,36 +166,36 @@ __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], co
 
 template <int LANES, bool NEAREST> struct TileSum {
     static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS * BIN_BYTES;
-    const Chunk &chunk;
+    const BackprojectJob &job;
     const int step_views;
     const int2 corner;
     float4 *const rays;
     ViewPair *const pairs; // the warp's own
-    const uint32_t stages;
+    const uint32_t buffers;
     const Loader loader;
     float sums[4][LANES / 8][4];
 
     // Views count from the start of the chunk.
     __device__ void plan_rays(int first_view) const {
         const int view = first_view + threadIdx.x;
-        if (threadIdx.x < RAYS_AT_ONCE && view < span_length(chunk.slots))
-            rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray(chunk.rays[chunk.slots.first + view], corner);
+        if (threadIdx.x < RAYS_AT_ONCE && view < span_length(job.slots))
+            rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray(job.in.rays[job.slots.first + view], corner);
     }
 
-    __device__ uint32_t stage_address(int step, int view) const {
-        return stages + ((step & 1) * step_views + view) * VIEW_BYTES;
+    __device__ uint32_t buffer_address(int step, int view) const {
+        return buffers + ((step & 1) * step_views + view) * VIEW_BYTES;
     }
 
     __device__ void load(int step) const {
         for (int i = threadIdx.x / 32; i < step_views; i += WARPS) {
             const int view = step * step_views + i;
-            if (view >= span_length(chunk.slots)) return;
+            if (view >= span_length(job.slots)) return;
             const float4 ray = rays[view % (2 * RAYS_AT_ONCE)];
             const float last_patch = ray.z + fmaxf(ray.x * (TILE_X - 4), 0) + fmaxf(ray.y * (TILE_Y - 4), 0) +
                                      3 * (fminf(ray.x, 0) + fminf(ray.y, 0));
-            const char *from = static_cast<const char *>(chunk.packed) +
-                               ((int64_t)view * chunk.bins + __float_as_int(ray.w)) * BIN_BYTES;
-            loader.load(step, stage_address(step, i), from, ((int)(last_patch + 0.01f) + 8) * BIN_BYTES);
+            const char *from = static_cast<const char *>(job.in.values) +
+                               ((int64_t)view * job.in.stride + __float_as_int(ray.w)) * BIN_BYTES;
+            loader.load(step, buffer_address(step, i), from, ((int)(last_patch + 0.01f) + 8) * BIN_BYTES);
         }
     }
 
@@ -197,12 +205,12 @@ template <int LANES, bool NEAREST> struct TileSum {
                      (uint32_t)(lane / 16 * 16 + lane % 8 * BIN_BYTES)};
         // Opaque, so that the compiler keeps these in registers instead of deriving them in the loop.
         asm volatile("" : "+f"(role.x), "+f"(role.y), "+f"(role.own_bin), "+r"(role.bin_offset));
-        for (; step * step_views < min(chunk.kind_ends[SHARING], chunk.slots.end) - chunk.slots.first; step++) {
+        for (; step * step_views < min(job.in.kind_ends[SHARING], job.slots.end) - job.slots.first; step++) {
             const int first_view = step * step_views;
             __syncwarp();
             if (lane < step_views)
                 plan_view<SHARING>(pairs + lane / 2, lane % 2, rays[(first_view + lane) % (2 * RAYS_AT_ONCE)],
-                                   stage_address(step, lane), BIN_BYTES);
+                                   buffer_address(step, lane), BIN_BYTES);
             loader.wait(step);
             __syncthreads();
             load(step + 1);
@@ -228,25 +236,25 @@ template <int LANES, bool NEAREST> struct TileSum {
     __device__ __forceinline__ void store() const {
         const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
         const int x0 = corner.x + warp % WARPS_X * 8 + lane / 4 % 4, y0 = corner.y + warp / WARPS_X * 8 + lane / 16;
-        const Window &window = chunk.job.window;
+        const Rectangle &area = job.area;
         unsigned wanted = 0, inside = 0; // a bit for each of the thread's pixels, at (4 (i & 1), i & 6)
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            wanted |= in_window(window, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
-            inside |= in_circle(&chunk.circle, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
+            wanted |= in_area(area, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
+            inside |= in_circle(&job.circle, x0 + 4 * (i & 1), y0 + (i & 6)) << i;
         }
 #pragma unroll
         for (int own = 0; own < LANES / 4; own++) {
             const int slice = own / 2 * 8 + lane % 4 * 2 + own % 2;
-            if (slice >= span_length(chunk.job.slices)) break;
-            const float unscale = __int_as_float((127 - half_exponent(chunk, slice)) << 23);
-            float *first = pixel_address(chunk, slice, x0, y0);
+            if (slice >= span_length(job.slices)) break;
+            const float unscale = __int_as_float((127 - half_exponent(job.in, slice)) << 23);
+            float *first = pixel_address(job, slice, x0, y0);
 #pragma unroll
             for (int i = 0; i < 8; i++) {
                 const float sum = sums[(i & 1) + i / 4 * 2][own / 2][(i & 2) + own % 2];
                 if (wanted >> i & 1)
-                    store_sum(chunk, first + (i & 6) * chunk.job.out.line_stride + 4 * (i & 1), inside >> i & 1,
-                              sum * unscale * chunk.scale);
+                    store_sum(job, first + (i & 6) * job.out.line_stride + 4 * (i & 1), inside >> i & 1,
+                              sum * unscale * job.in.scale);
             }
         }
     }
@@ -256,47 +264,40 @@ template <int LANES, bool NEAREST> struct TileSum {
 
 template <int LANES, bool NEAREST>
 __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
-    backproject(const __grid_constant__ Chunk chunk, int step_views) {
+    backproject(const __grid_constant__ BackprojectJob job, int step_views) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
     extern __shared__ __align__(16) char memory[];
     __shared__ float4 rays[2 * RAYS_AT_ONCE];
     __shared__ uint64_t barriers[2];
-    const int2 corner = Tile::corner(chunk.job.window, blockIdx.x);
+    const int2 corner = Tile::corner(job.area, blockIdx.x);
     ViewPair *pairs = reinterpret_cast<ViewPair *>(memory);
-    const uint32_t stages = shared_address(pairs + WARPS * step_views / 2);
-    TileSum<LANES, NEAREST> tile = {chunk,
-                                    step_views,
-                                    corner,
-                                    rays,
-                                    pairs + threadIdx.x / 32 * step_views / 2,
-                                    stages,
-                                    Loader(barriers, step_views),
-                                    {}};
-    if (Tile::has_work(chunk, corner)) tile.add_all();
+    const uint32_t buffers = shared_address(pairs + WARPS * step_views / 2);
+    TileSum<LANES, NEAREST> tile = {
+        job, step_views, corner, rays, pairs + threadIdx.x / 32 * step_views / 2, buffers, Loader(barriers, step_views),
+        {}};
+    if (Tile::has_work(job, corner)) tile.add_all();
     tile.store();
 #else
     __trap(); // built for sm_75 alone, and run on a later card
 #endif
 }
 
-template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const Chunk &chunk, Error *error) {
+template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
     // Cards with less shared memory take shorter steps. The sums are the same.
     constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
     int step_views = SLOT_MULTIPLE;
     while (step_views * BYTES_PER_VIEW + STATIC_BYTES > device->shared_bytes) step_views /= 2;
     const auto kernel = backproject<LANES, NEAREST>;
     CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, step_views * BYTES_PER_VIEW));
-    kernel<<<Tile::count(chunk.job.window), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(chunk,
-                                                                                                         step_views);
+    kernel<<<Tile::count(job.area), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(job, step_views);
     KERNEL_TRY("backproject_tensor");
     return true;
 }
 
 } // namespace
 
-bool backproject_tensor(CudaDevice *device, const Chunk &chunk, Error *error) {
-    const bool nearest = device->plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST;
-    if (half_lanes(span_length(chunk.job.slices)) == 16)
-        return (nearest ? launch<16, true> : launch<16, false>)(device, chunk, error);
-    return (nearest ? launch<64, true> : launch<64, false>)(device, chunk, error);
+bool backproject_tensor(CudaDevice *device, const BackprojectJob &job, Error *error) {
+    if (half_lanes(span_length(job.slices)) == 16)
+        return (job.nearest ? launch<16, true> : launch<16, false>)(device, job, error);
+    return (job.nearest ? launch<64, true> : launch<64, false>)(device, job, error);
 }

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(THREADS) blur_columns(const __grid_constant__ 
 __global__ void __launch_bounds__(THREADS)
     blur_strided(const __grid_constant__ BlurJob job, Span along, int first_across, int blocks_per_line) {
     __shared__ float tile[2 * SIDE][SIDE];
-    const bool planes = job.axis == AXIS_PLANES;
+    const bool planes = job.axis == ALONG_PLANES;
     const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE, taps = 2 * job.radius + 1;
     const int column = blockIdx.x % blocks_per_line * SIDE + x, across = first_across + blockIdx.x / blocks_per_line;
     const int first = along.first + blockIdx.y * SIDE;
@@ -57,17 +57,17 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-bool run_blur(Device *base, const BlurJob *job, Error *error) {
+bool cuda_blur(Device *base, const BlurJob *job, Error *error) {
     CudaDevice *device = cuda_of(base);
     const Extent &extent = job->extent;
-    if (job->axis == AXIS_COLUMNS) {
+    if (job->axis == ALONG_COLUMNS) {
         const int blocks = divide_up(extent.columns, THREADS);
         blur_columns<<<dim3(blocks * extent.lines, span_length(extent.planes)), THREADS, 0, device->stream()>>>(*job,
                                                                                                                 blocks);
     } else {
         const Span lines = {0, extent.lines};
-        const Span along = job->axis == AXIS_PLANES ? extent.planes : lines,
-                   across = job->axis == AXIS_PLANES ? lines : extent.planes;
+        const Span along = job->axis == ALONG_PLANES ? extent.planes : lines,
+                   across = job->axis == ALONG_PLANES ? lines : extent.planes;
         const int blocks = divide_up(extent.columns, SIDE);
         const dim3 grid((unsigned)blocks * span_length(across), divide_up(span_length(along), SIDE));
         blur_strided<<<grid, THREADS, 0, device->stream()>>>(*job, along, across.first, blocks);

@@ -16,40 +16,9 @@ struct FftPlan {
     int height, width, batch;
 };
 
-// The views in the order in which the GPU sums them: by PatchSharing, each kind filled up to whole steps.
-struct Slots {
-    int count;
-    int kind_ends[4];
-    const Ray *rays;
-    const ViewWeight *weights;
-};
-
-struct FilterBuffers {
-    int batch; // transforms
-    const float2 *response, *ends;
-    float2 *spectra;
-    float4 *end_values; // per transform: first and last of one view, then of the other
-    unsigned *peaks;    // per slice, the bits of its largest magnitude
-    void *packed;       // filtered views, as the backprojector in use reads them
-};
-
-struct PhaseBuffers {
-    int batch; // views
-    float *frames;
-    float2 *spectra;
-    FftPlan forward, inverse;
-};
-
-struct SortBuffers {
-    float *keys;
-    int *values;
-    void *scratch;
-    size_t scratch_bytes;
-};
-
 struct Interval {
     cudaEvent_t start, stop;
-    Stage stage; // STAGE_NONE once reported
+    const char *stage; // null once reported
 };
 
 struct CudaDevice : Device {
@@ -62,13 +31,7 @@ struct CudaDevice : Device {
     int next_interval;
     Interval *open_interval;
 
-    const Plan *plan;
-    bool tensor_cores;
-    Slots slots;
-    FilterBuffers filter;
-    FftPlan filter_fft;
-    PhaseBuffers phase;
-    SortBuffers sort;
+    FftPlan filter_fft, phase_forward, phase_inverse;
 
     cudaStream_t stream() const {
         return lanes[LANE_COMPUTE];
@@ -77,6 +40,10 @@ struct CudaDevice : Device {
 
 inline CudaDevice *cuda_of(Device *device) {
     return static_cast<CudaDevice *>(device);
+}
+
+inline const CudaDevice *cuda_of(const Device *device) {
+    return static_cast<const CudaDevice *>(device);
 }
 
 [[nodiscard]] bool succeeded(const CudaDevice *device, cudaError_t result, const char *what, Error *error);
@@ -96,15 +63,20 @@ inline CudaDevice *cuda_of(Device *device) {
 
 // Makes the device current on this thread.
 [[nodiscard]] bool select(const CudaDevice *device, Error *error);
-[[nodiscard]] bool enter_stage(Device *device, Stage stage, Error *error);
 
-// The stages, one file each. They run in the compute lane, after enter_stage() has selected the device.
-void add_pointwise_stages(Backend *backend);
-void prepare_reconstruct(CudaDevice *device, const Workload *workload, Arena *arena);
-void prepare_phase(CudaDevice *device, const Workload *workload, Arena *arena);
-void prepare_sort(CudaDevice *device, const Workload *workload, Arena *arena);
-bool run_reconstruct(Device *device, const ReconstructJob *job, Error *error);
-bool run_phase(Device *device, const PhaseJob *job, Error *error);
-bool run_sort_columns(Device *device, const RingJob *job, Error *error);
-bool run_blur(Device *device, const BlurJob *job, Error *error);
-bool run_tv_pass(Device *device, const TvJob *job, Error *error);
+// The primitives, as backend/backend.h describes them. They run in the compute lane, after enter() has selected the
+// device.
+bool cuda_pointwise(Device *device, int formula, const void *job, Error *error);
+bool cuda_blur(Device *device, const BlurJob *job, Error *error);
+bool cuda_mix_lines(Device *device, const MixLinesJob *job, Error *error);
+bool cuda_phase(Device *device, const PhaseJob *job, Error *error);
+bool cuda_sort(Device *device, const SortJob *job, Error *error);
+bool cuda_tv_pass(Device *device, const TvJob *job, Error *error);
+bool cuda_filter(Device *device, const FilterJob *job, Error *error);
+bool cuda_backproject(Device *device, const BackprojectJob *job, Error *error);
+
+int64_t cuda_phase_scratch(const Device *device, const PhaseJob *job);
+int64_t cuda_sort_scratch(const Device *device, const SortJob *job);
+int64_t cuda_tv_scratch(const Device *device, const TvJob *job);
+int64_t cuda_filter_scratch(const Device *device, const FilterJob *job);
+PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena);

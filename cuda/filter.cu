@@ -1,6 +1,6 @@
 // The ramp filter. Two views of one slice share a complex transform, as its real and imaginary parts.
 #include "fft.cuh"
-#include "reconstruct.cuh"
+#include "packed_views.cuh"
 
 #include <cuda_fp16.h>
 
@@ -10,16 +10,21 @@ constexpr int THREADS = 256, PACKED_BINS = 32;
 
 // Transform pair * slices + slice holds slots first_slot + 2 pair and the next.
 struct Batch {
+    FilterJob job;
     int first_slot, slices;
-    int views, width, length;
-    const ViewWeight *weights;
-    Overlap overlap;
-    FilterBuffers buffers;
+    float2 *spectra;
+    float4 *end_values; // per transform: first and last of one view, then of the other
 };
 
+// A batch stays in the L2 cache from padding to packing. Its size depends on the length alone, because cuFFT may round
+// differently for another.
+int batch_transforms(int length) {
+    return 64 * clamp_int((24 << 20) / (64 * length * (int)sizeof(float2)), 1, 12);
+}
+
 // Magnitudes order like their bits.
-__global__ void __launch_bounds__(THREADS) peak_of_slice(const float *sinograms, int64_t values, unsigned *peaks) {
-    const float *sinogram = sinograms + blockIdx.y * values;
+__global__ void __launch_bounds__(THREADS) peak_of_slice(const Planes in, int first, int64_t values, unsigned *peaks) {
+    const float *sinogram = line_of(&in, first + blockIdx.y, 0);
     float peak = 0;
 #pragma unroll 8
     for (int64_t i = blockIdx.x * THREADS + threadIdx.x; i < values; i += gridDim.x * THREADS)
@@ -28,20 +33,21 @@ __global__ void __launch_bounds__(THREADS) peak_of_slice(const float *sinograms,
     if (threadIdx.x % 32 == 0) atomicMax(&peaks[blockIdx.y], __float_as_uint(peak));
 }
 
-__global__ void __launch_bounds__(THREADS) pad_views(const float *__restrict__ sinograms, const Batch batch) {
+__global__ void __launch_bounds__(THREADS) pad_views(const __grid_constant__ Batch batch) {
+    const FilterJob &job = batch.job;
     const int slice = blockIdx.x, pair = blockIdx.y, transform = pair * batch.slices + slice;
-    const ViewWeight a = batch.weights[batch.first_slot + 2 * pair], b = batch.weights[batch.first_slot + 2 * pair + 1];
-    const float *sinogram = sinograms + (int64_t)slice * batch.views * batch.width;
+    const ViewWeight a = job.out.weights[batch.first_slot + 2 * pair],
+                     b = job.out.weights[batch.first_slot + 2 * pair + 1];
+    const float *__restrict__ sinogram = line_of(&job.in, job.sinograms.first + slice, 0);
     const auto sample = [&](const ViewWeight &view, int column) {
-        return view.view < 0
-                   ? 0
-                   : view.weight * weighted_sample(&batch.overlap, sinogram + (int64_t)view.view * batch.width, column,
-                                                   view.center);
+        return view.view < 0 ? 0
+                             : view.weight * weighted_sample(&job.overlap, sinogram + (int64_t)view.view * job.columns,
+                                                             column, view.center);
     };
-    float2 *__restrict__ padded = batch.buffers.spectra + (int64_t)transform * batch.length;
-    const int last = batch.width - 1;
+    float2 *__restrict__ padded = batch.spectra + (int64_t)transform * job.length;
+    const int last = job.columns - 1;
     constexpr int AT_ONCE = 8; // loads in flight
-    for (int first = threadIdx.x; first < batch.length; first += AT_ONCE * THREADS) {
+    for (int first = threadIdx.x; first < job.length; first += AT_ONCE * THREADS) {
         float2 values[AT_ONCE];
 #pragma unroll
         for (int i = 0; i < AT_ONCE; i++) {
@@ -51,10 +57,9 @@ __global__ void __launch_bounds__(THREADS) pad_views(const float *__restrict__ s
         }
 #pragma unroll
         for (int i = 0; i < AT_ONCE; i++)
-            if (first + i * THREADS < batch.length) padded[first + i * THREADS] = values[i];
+            if (first + i * THREADS < job.length) padded[first + i * THREADS] = values[i];
     }
-    if (threadIdx.x == 0)
-        batch.buffers.end_values[transform] = {sample(a, 0), sample(a, last), sample(b, 0), sample(b, last)};
+    if (threadIdx.x == 0) batch.end_values[transform] = {sample(a, 0), sample(a, last), sample(b, 0), sample(b, last)};
 }
 
 // A thread takes two frequencies of four transforms.
@@ -75,21 +80,22 @@ __global__ void __launch_bounds__(THREADS) apply_response(float4 *spectra, const
 
 // Adds the ends' responses, and turns 32 bins of LANES slices so that the slice runs fastest. Writes the margins too.
 template <class Value, int LANES, int BIN_BYTES>
-__global__ void __launch_bounds__(THREADS) pack_views(const Batch batch, const Chunk chunk) {
+__global__ void __launch_bounds__(THREADS) pack_views(const __grid_constant__ Batch batch) {
+    const FilterJob &job = batch.job;
     constexpr int PER_WORD = 4 / sizeof(Value), WORDS = LANES / PER_WORD, BIN_WORDS = BIN_BYTES / 4;
     __shared__ __align__(4) Value turned[2][PACKED_BINS][LANES + PER_WORD];
     const int first_bin = blockIdx.x * PACKED_BINS, pair = blockIdx.y, group = blockIdx.z;
     const int lane = threadIdx.x % 32, bin = first_bin + lane - BIN_MARGIN;
-    const bool is_real = bin >= 0 && bin < chunk.bins - 2 * BIN_MARGIN;
-    const float2 response = is_real ? batch.buffers.ends[bin] : make_float2(0, 0);
+    const bool is_real = bin >= 0 && bin < job.out.stride - 2 * BIN_MARGIN;
+    const float2 response = is_real ? reinterpret_cast<const float2 *>(job.ends)[bin] : make_float2(0, 0);
 #pragma unroll
     for (int round = 0; round < LANES * 32 / THREADS; round++) {
         const int within = round * (THREADS / 32) + threadIdx.x / 32, slice = group * LANES + within;
         const int transform = pair * batch.slices + min(slice, batch.slices - 1);
-        float2 value = batch.buffers.spectra[(int64_t)transform * batch.length + (is_real ? bin : 0)];
-        const float4 ends = batch.buffers.end_values[transform];
+        float2 value = batch.spectra[(int64_t)transform * job.length + (is_real ? bin : 0)];
+        const float4 ends = batch.end_values[transform];
         const float scale =
-            PER_WORD == 2 ? __int_as_float((127 + half_exponent(chunk, min(slice, batch.slices - 1))) << 23) : 1;
+            PER_WORD == 2 ? __int_as_float((127 + half_exponent(job.out, min(slice, batch.slices - 1))) << 23) : 1;
         value = {value.x + (ends.x * response.x + ends.y * response.y),
                  value.y + (ends.z * response.x + ends.w * response.y)};
         const bool used = is_real && slice < batch.slices;
@@ -97,11 +103,11 @@ __global__ void __launch_bounds__(THREADS) pack_views(const Batch batch, const C
         turned[1][lane][within] = (Value)(used ? scale * value.y : 0);
     }
     __syncthreads();
-    const int words = min(PACKED_BINS, chunk.bins - first_bin) * BIN_WORDS;
+    const int words = min(PACKED_BINS, job.out.stride - first_bin) * BIN_WORDS;
     for (int side = 0; side < 2; side++) {
         const int64_t slot =
-            (int64_t)group * span_length(chunk.slots) + batch.first_slot - chunk.slots.first + 2 * pair + side;
-        unsigned *to = static_cast<unsigned *>(batch.buffers.packed) + (slot * chunk.bins + first_bin) * BIN_WORDS;
+            (int64_t)group * span_length(job.slots) + batch.first_slot - job.slots.first + 2 * pair + side;
+        unsigned *to = static_cast<unsigned *>(job.out.values) + (slot * job.out.stride + first_bin) * BIN_WORDS;
         for (int word = threadIdx.x; word < words; word += THREADS)
             to[word] = word % BIN_WORDS < WORDS
                            ? reinterpret_cast<const unsigned *>(turned[side][word / BIN_WORDS])[word % BIN_WORDS]
@@ -109,56 +115,60 @@ __global__ void __launch_bounds__(THREADS) pack_views(const Batch batch, const C
     }
 }
 
-template <class Value, int LANES, int BIN_BYTES>
-void launch_pack(const Batch &batch, const Chunk &chunk, int pairs, cudaStream_t stream) {
-    const dim3 grid(divide_up(chunk.bins, PACKED_BINS), pairs, divide_up(batch.slices, LANES));
-    pack_views<Value, LANES, BIN_BYTES><<<grid, THREADS, 0, stream>>>(batch, chunk);
+template <class Value, int LANES, int BIN_BYTES> void launch_pack(const Batch &batch, int pairs, cudaStream_t stream) {
+    const dim3 grid(divide_up(batch.job.out.stride, PACKED_BINS), pairs, divide_up(batch.slices, LANES));
+    pack_views<Value, LANES, BIN_BYTES><<<grid, THREADS, 0, stream>>>(batch);
 }
 
-bool filter_batch(CudaDevice *device, const Batch &batch, const Chunk &chunk, int pairs, Error *error) {
-    const FilterBuffers &buffers = batch.buffers;
+bool filter_batch(CudaDevice *device, const Batch &batch, int pairs, Error *error) {
+    const int length = batch.job.length, transforms = batch_transforms(length);
     const cudaStream_t stream = device->stream();
     const auto transform = [&](int direction) {
-        return fft_run(device, &device->filter_fft, CUFFT_C2C, 1, batch.length, buffers.batch, buffers.spectra,
-                       buffers.spectra, direction, error);
+        return fft_run(device, &device->filter_fft, CUFFT_C2C, 1, length, transforms, batch.spectra, batch.spectra,
+                       direction, error);
     };
-    pad_views<<<dim3(batch.slices, pairs), THREADS, 0, stream>>>(chunk.job.sinograms, batch);
+    pad_views<<<dim3(batch.slices, pairs), THREADS, 0, stream>>>(batch);
     KERNEL_TRY("pad_views");
     if (!transform(CUFFT_FORWARD)) return false;
-    apply_response<<<dim3(divide_up(batch.length / 2, THREADS), buffers.batch / 4), THREADS, 0, stream>>>(
-        reinterpret_cast<float4 *>(buffers.spectra), reinterpret_cast<const float4 *>(buffers.response),
-        batch.length / 2);
+    apply_response<<<dim3(divide_up(length / 2, THREADS), transforms / 4), THREADS, 0, stream>>>(
+        reinterpret_cast<float4 *>(batch.spectra), reinterpret_cast<const float4 *>(batch.job.response), length / 2);
     KERNEL_TRY("apply_response");
     if (!transform(CUFFT_INVERSE)) return false;
-    if (!device->tensor_cores)
-        launch_pack<float, SINGLE_LANES, SINGLE_LANES * sizeof(float)>(batch, chunk, pairs, stream);
+    if (!batch.job.out.half)
+        launch_pack<float, SINGLE_LANES, SINGLE_LANES * sizeof(float)>(batch, pairs, stream);
     else if (half_lanes(batch.slices) == 16)
-        launch_pack<__half, 16, half_bin_bytes(16)>(batch, chunk, pairs, stream);
+        launch_pack<__half, 16, half_bin_bytes(16)>(batch, pairs, stream);
     else
-        launch_pack<__half, 64, half_bin_bytes(64)>(batch, chunk, pairs, stream);
+        launch_pack<__half, 64, half_bin_bytes(64)>(batch, pairs, stream);
     KERNEL_TRY("pack_views");
+    return true;
+}
+
+bool find_peaks(CudaDevice *device, const FilterJob *job, Error *error) {
+    const int slices = span_length(job->sinograms);
+    const int64_t values = (int64_t)job->views * job->columns;
+    CUDA_TRY(cudaMemsetAsync(job->out.peaks, 0, slices * sizeof(unsigned), device->stream()));
+    const dim3 grid((unsigned)min_int64(values / (64 * THREADS) + 1, 1024), slices);
+    peak_of_slice<<<grid, THREADS, 0, device->stream()>>>(job->in, job->sinograms.first, values, job->out.peaks);
+    KERNEL_TRY("peak_of_slice");
     return true;
 }
 
 } // namespace
 
-bool find_peaks(CudaDevice *device, const ReconstructJob *job, Error *error) {
-    const int slices = span_length(job->slices);
-    const int64_t values = (int64_t)device->plan->selection.views * device->plan->selection.width;
-    CUDA_TRY(cudaMemsetAsync(device->filter.peaks, 0, slices * sizeof(unsigned), device->stream()));
-    const dim3 grid((unsigned)min_int64(values / (64 * THREADS) + 1, 1024), slices);
-    peak_of_slice<<<grid, THREADS, 0, device->stream()>>>(job->sinograms, values, device->filter.peaks);
-    KERNEL_TRY("peak_of_slice");
-    return true;
+int64_t cuda_filter_scratch(const Device *, const FilterJob *job) {
+    return batch_transforms(job->length) * (job->length * sizeof(float2) + sizeof(float4));
 }
 
-bool filter_chunk(CudaDevice *device, const Chunk &chunk, Error *error) {
-    const Plan *plan = device->plan;
-    Batch batch = {chunk.slots.first,   span_length(chunk.job.slices), plan->selection.views,  plan->selection.width,
-                   plan->filter.length, device->slots.weights,         plan->geometry.overlap, device->filter};
-    while (batch.first_slot < chunk.slots.end) {
-        const int pairs = min_int(device->filter.batch / batch.slices, (chunk.slots.end - batch.first_slot) / 2);
-        if (!filter_batch(device, batch, chunk, pairs, error)) return false;
+bool cuda_filter(Device *base, const FilterJob *job, Error *error) {
+    CudaDevice *device = cuda_of(base);
+    if (job->slots.first == 0 && job->out.half && !find_peaks(device, job, error)) return false;
+    const int transforms = batch_transforms(job->length);
+    Batch batch = {*job, job->slots.first, span_length(job->sinograms), static_cast<float2 *>(job->scratch), nullptr};
+    batch.end_values = reinterpret_cast<float4 *>(batch.spectra + (int64_t)transforms * job->length);
+    while (batch.first_slot < job->slots.end) {
+        const int pairs = min_int(transforms / batch.slices, (job->slots.end - batch.first_slot) / 2);
+        if (!filter_batch(device, batch, pairs, error)) return false;
         batch.first_slot += 2 * pairs;
     }
     return true;

@@ -34,37 +34,39 @@ __global__ void __launch_bounds__(THREADS)
     for (int x = threadIdx.x; x < job.columns; x += THREADS) to[x] = from[x];
 }
 
-} // namespace
-
-void prepare_phase(CudaDevice *device, const Workload *workload, Arena *arena) {
-    const PhaseFrame &frame = workload->phase_frame;
-    if (frame.height == 0) return;
-    const int64_t pixels = (int64_t)frame.height * frame.width,
-                  frequencies = (int64_t)frame.height * (frame.width / 2 + 1);
-    PhaseBuffers &buffers = device->phase;
-    buffers.batch = clamp_int((int)(3 * MEBIBYTE / pixels), 1, min_int(device->plan->selection.views, 64));
-    buffers.frames = static_cast<float *>(arena_take(arena, buffers.batch * pixels * sizeof(float)));
-    buffers.spectra = static_cast<float2 *>(arena_take(arena, buffers.batch * frequencies * sizeof(float2)));
+// The scratch space holds the spectra of a batch of views, and then their frames.
+int batch_views(const PhaseJob *job) {
+    return clamp_int((int)(3 * MEBIBYTE / ((int64_t)job->frame.height * job->frame.width)), 1, min_int(job->views, 64));
 }
 
-bool run_phase(Device *base, const PhaseJob *job, Error *error) {
+int64_t spectra_bytes(const PhaseJob *job) {
+    return round_up_int64(sizeof(float2) * batch_views(job) * job->frame.height * (job->frame.width / 2 + 1), 256);
+}
+
+} // namespace
+
+int64_t cuda_phase_scratch(const Device *, const PhaseJob *job) {
+    return spectra_bytes(job) + sizeof(float) * batch_views(job) * job->frame.height * job->frame.width;
+}
+
+bool cuda_phase(Device *base, const PhaseJob *job, Error *error) {
     CudaDevice *device = cuda_of(base);
-    PhaseBuffers &buffers = device->phase;
+    const int batch = batch_views(job);
+    float2 *spectra = static_cast<float2 *>(job->scratch);
+    float *frames = reinterpret_cast<float *>(static_cast<char *>(job->scratch) + spectra_bytes(job));
     const int height = job->frame.height, width = job->frame.width;
     const cudaStream_t stream = device->stream();
-    for (int view = 0; view < job->views; view += buffers.batch) {
-        pad_frames<<<dim3(height, buffers.batch), THREADS, 0, stream>>>(*job, view, buffers.frames);
+    for (int view = 0; view < job->views; view += batch) {
+        pad_frames<<<dim3(height, batch), THREADS, 0, stream>>>(*job, view, frames);
         KERNEL_TRY("pad_frames");
-        if (!fft_run(device, &buffers.forward, CUFFT_R2C, height, width, buffers.batch, buffers.frames, buffers.spectra,
-                     0, error))
+        if (!fft_run(device, &device->phase_forward, CUFFT_R2C, height, width, batch, frames, spectra, 0, error))
             return false;
-        damp_spectra<<<dim3(height, buffers.batch), THREADS, 0, stream>>>(*job, buffers.spectra);
+        damp_spectra<<<dim3(height, batch), THREADS, 0, stream>>>(*job, spectra);
         KERNEL_TRY("damp_spectra");
-        if (!fft_run(device, &buffers.inverse, CUFFT_C2R, height, width, buffers.batch, buffers.spectra, buffers.frames,
-                     0, error))
+        if (!fft_run(device, &device->phase_inverse, CUFFT_C2R, height, width, batch, spectra, frames, 0, error))
             return false;
-        crop_frames<<<dim3(span_length(job->rows), min_int(buffers.batch, job->views - view)), THREADS, 0, stream>>>(
-            *job, view, buffers.frames);
+        crop_frames<<<dim3(span_length(job->rows), min_int(batch, job->views - view)), THREADS, 0, stream>>>(*job, view,
+                                                                                                             frames);
         KERNEL_TRY("crop_frames");
     }
     return true;

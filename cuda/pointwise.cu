@@ -1,5 +1,9 @@
-// One kernel for each per-point formula of src/stages.
+// One kernel for each formula of the operators.
 #include "device.cuh"
+
+extern "C" {
+#include "operators/formulas.h"
+}
 
 namespace {
 
@@ -45,11 +49,15 @@ SHARED_INLINE Event mix_lines_at(const MixLinesJob *job, int plane, int line, in
 
 } // namespace
 
-void add_pointwise_stages(Backend *backend) {
-#define ADD_STAGE(name, Job)                                                                                           \
-    backend->name = [](Device *device, const Job *job, Error *error) {                                                 \
-        return launch<Job, name##_at>(device, job, #name, error);                                                      \
-    };
-    POINTWISE_STAGES(ADD_STAGE)
-    ADD_STAGE(mix_lines, MixLinesJob)
+bool cuda_pointwise(Device *device, int formula, const void *job, Error *error) {
+#define LAUNCH(name, Job)                                                                                              \
+    [](Device *device, const void *job, Error *error) {                                                                \
+        return launch<Job, name##_at>(device, static_cast<const Job *>(job), #name, error);                            \
+    },
+    static bool (*const launches[])(Device *, const void *, Error *) = {FORMULAS(LAUNCH)};
+    return launches[formula](device, job, error);
+}
+
+bool cuda_mix_lines(Device *device, const MixLinesJob *job, Error *error) {
+    return launch<MixLinesJob, mix_lines_at>(device, job, "mix_lines", error);
 }

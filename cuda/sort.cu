@@ -1,4 +1,4 @@
-// Sorts the columns of sinograms with CUB: within one block up to 4,096 views, else through global memory.
+// Sorts lines with CUB: within one block up to 4,096 values, else through global memory.
 #include "device.cuh"
 
 #include <cub/block/block_radix_sort.cuh>
@@ -11,7 +11,7 @@ namespace {
 constexpr int THREADS = 256, MOST_IN_BLOCK = 16 * THREADS;
 
 template <int PER_THREAD>
-__global__ void __launch_bounds__(THREADS) sort_in_block(float *keys, int *order, int stride, int views) {
+__global__ void __launch_bounds__(THREADS) sort_in_block(float *keys, int *order, int stride, int length) {
     using Sort = cub::BlockRadixSort<float, THREADS, PER_THREAD, unsigned short, 5>;
     __shared__ typename Sort::TempStorage storage;
     keys += (int64_t)blockIdx.x * stride;
@@ -20,21 +20,30 @@ __global__ void __launch_bounds__(THREADS) sort_in_block(float *keys, int *order
     unsigned short places[PER_THREAD];
     for (int i = 0; i < PER_THREAD; i++) {
         places[i] = threadIdx.x * PER_THREAD + i;
-        values[i] = places[i] < views ? keys[places[i]] : INFINITY;
+        values[i] = places[i] < length ? keys[places[i]] : INFINITY;
     }
     Sort(storage).SortBlockedToStriped(values, places);
     for (int i = 0, rank = threadIdx.x; i < PER_THREAD; i++, rank += THREADS) {
-        if (rank >= views) continue;
+        if (rank >= length) continue;
         keys[rank] = values[i];
         order[rank] = places[i];
     }
 }
 
-__global__ void __launch_bounds__(THREADS) number_views(const float *keys, SortBuffers copies, int stride, int views) {
+// For long lines. The scratch space holds these three in turn.
+struct SortBuffers {
+    float *keys;
+    int *values;
+    void *scratch;
+    size_t scratch_bytes;
+};
+
+__global__ void __launch_bounds__(THREADS)
+    number_values(const float *keys, SortBuffers copies, int stride, int length) {
     const int64_t line = (int64_t)blockIdx.x * stride;
-    for (int view = threadIdx.x; view < views; view += THREADS) {
-        copies.keys[line + view] = keys[line + view];
-        copies.values[line + view] = view;
+    for (int column = threadIdx.x; column < length; column += THREADS) {
+        copies.keys[line + column] = keys[line + column];
+        copies.values[line + column] = column;
     }
 }
 
@@ -46,14 +55,14 @@ struct LineOffset {
 };
 
 // With no scratch space it only finds how much is needed.
-cudaError_t sort_segments(SortBuffers &buffers, float *keys, int *order, int lines, int stride, int views,
+cudaError_t sort_segments(SortBuffers &buffers, float *keys, int *order, int lines, int stride, int length,
                           cudaStream_t stream) {
     const auto offsets = [&](int within) {
         return thrust::make_transform_iterator(thrust::counting_iterator<int>(0), LineOffset{stride, within});
     };
     return cub::DeviceSegmentedRadixSort::SortPairs(buffers.scratch, buffers.scratch_bytes, buffers.keys, keys,
                                                     buffers.values, order, lines * stride, lines, offsets(0),
-                                                    offsets(views), 0, 32, stream);
+                                                    offsets(length), 0, 32, stream);
 }
 
 // CUB counts items in an int.
@@ -61,41 +70,57 @@ int lines_at_once(int lines, int stride) {
     return min_int(lines, (1 << 26) / stride);
 }
 
-} // namespace
-
-void prepare_sort(CudaDevice *device, const Workload *workload, Arena *arena) {
-    SortBuffers &buffers = device->sort = {};
-    const int views = device->plan->selection.views, stride = workload->sorted_stride;
-    if (workload->sorted_lines == 0 || views <= MOST_IN_BLOCK) return;
-    const int lines = lines_at_once(workload->sorted_lines, stride);
-    if (!arena->failed)
-        arena->failed =
-            !select(device, &arena->error) ||
-            !succeeded(device, sort_segments(buffers, nullptr, nullptr, lines, stride, views, device->stream()),
-                       "sizing a sort", &arena->error);
-    buffers.keys = static_cast<float *>(arena_take(arena, (int64_t)lines * stride * sizeof(float)));
-    buffers.values = static_cast<int *>(arena_take(arena, (int64_t)lines * stride * sizeof(int)));
-    buffers.scratch = arena_take(arena, (int64_t)buffers.scratch_bytes);
+int line_count(const SortJob *job) {
+    return span_length(job->extent.planes) * job->extent.lines;
 }
 
-bool run_sort_columns(Device *base, const RingJob *job, Error *error) {
+int64_t copy_bytes(const SortJob *job) {
+    const int stride = (int)job->values.line_stride;
+    return round_up_int64(sizeof(float) * lines_at_once(line_count(job), stride) * stride, 256);
+}
+
+cudaError_t measure_cub(const SortJob *job, SortBuffers &buffers) {
+    const int stride = (int)job->values.line_stride;
+    buffers = {};
+    return sort_segments(buffers, nullptr, nullptr, lines_at_once(line_count(job), stride), stride, job->extent.columns,
+                         nullptr);
+}
+
+} // namespace
+
+// A failure to measure is reported by the sort itself, which measures again.
+int64_t cuda_sort_scratch(const Device *device, const SortJob *job) {
+    Error ignored;
+    SortBuffers buffers;
+    if (job->extent.columns <= MOST_IN_BLOCK || !select(cuda_of(device), &ignored) ||
+        measure_cub(job, buffers) != cudaSuccess)
+        return 0;
+    return 2 * copy_bytes(job) + (int64_t)buffers.scratch_bytes;
+}
+
+bool cuda_sort(Device *base, const SortJob *job, Error *error) {
     CudaDevice *device = cuda_of(base);
-    const int lines = span_length(job->extent.planes) * job->columns, stride = (int)job->sorted.line_stride,
-              views = job->views;
-    float *keys = static_cast<float *>(job->sorted.base);
+    const int lines = line_count(job), stride = (int)job->values.line_stride, length = job->extent.columns;
+    float *keys = static_cast<float *>(job->values.base);
     int *order = static_cast<int *>(job->order.base);
-    if (views <= MOST_IN_BLOCK) {
-        (views <= MOST_IN_BLOCK / 2 ? sort_in_block<8> : sort_in_block<16>)<<<lines, THREADS, 0, device->stream()>>>(
-            keys, order, stride, views);
+    if (length <= MOST_IN_BLOCK) {
+        (length <= MOST_IN_BLOCK / 2 ? sort_in_block<8> : sort_in_block<16>)<<<lines, THREADS, 0, device->stream()>>>(
+            keys, order, stride, length);
         KERNEL_TRY("sort_in_block");
         return true;
     }
+    SortBuffers buffers;
+    CUDA_TRY(measure_cub(job, buffers));
+    char *scratch = static_cast<char *>(job->scratch);
+    buffers.keys = reinterpret_cast<float *>(scratch);
+    buffers.values = reinterpret_cast<int *>(scratch + copy_bytes(job));
+    buffers.scratch = scratch + 2 * copy_bytes(job);
     for (int first = 0; first < lines; first += lines_at_once(lines, stride)) {
         const int count = lines_at_once(lines - first, stride);
         const int64_t at = (int64_t)first * stride;
-        number_views<<<count, THREADS, 0, device->stream()>>>(keys + at, device->sort, stride, views);
-        KERNEL_TRY("number_views");
-        CUDA_TRY(sort_segments(device->sort, keys + at, order + at, count, stride, views, device->stream()));
+        number_values<<<count, THREADS, 0, device->stream()>>>(keys + at, buffers, stride, length);
+        KERNEL_TRY("number_values");
+        CUDA_TRY(sort_segments(buffers, keys + at, order + at, count, stride, length, device->stream()));
         KERNEL_TRY("sort_segments");
     }
     return true;

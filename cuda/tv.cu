@@ -31,7 +31,7 @@ struct Neighbourhood {
     float lead_right, pz_right;
 };
 
-// Offsets to the neighbours. Where the window has none they are 0, and what is loaded there is not used.
+// Offsets to the neighbours. Where the area has none they are 0, and what is loaded there is not used.
 struct Place {
     int64_t field;
     int left, right, above, below;
@@ -138,10 +138,13 @@ __global__ void __launch_bounds__(THREADS_X *THREADS_Y, 4) tv_pass(const __grid_
 
 } // namespace
 
-bool run_tv_pass(Device *base, const TvJob *job, Error *error) {
+int64_t cuda_tv_scratch(const Device *, const TvJob *) {
+    return 0;
+}
+
+bool cuda_tv_pass(Device *base, const TvJob *job, Error *error) {
     CudaDevice *device = cuda_of(base);
-    const dim3 grid(divide_up(span_length(job->window.x), 4 * THREADS_X),
-                    divide_up(span_length(job->window.y), THREADS_Y));
+    const dim3 grid(divide_up(span_length(job->area.x), 4 * THREADS_X), divide_up(span_length(job->area.y), THREADS_Y));
     tv_pass<<<grid, dim3(THREADS_X, THREADS_Y), 0, device->stream()>>>(*job);
     KERNEL_TRY("tv_pass");
     return true;

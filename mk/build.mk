@@ -16,7 +16,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) -ffp-contract=off -fno-m
 	$(CFLAGS) $(SANITIZER_FLAGS)
 LINK = $(CC) $(LDFLAGS) $(SANITIZER_FLAGS)
 
-SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
+SOURCES := $(sort $(shell find src -mindepth 2 -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 ifneq ($(NVCC),)

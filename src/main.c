@@ -3,6 +3,8 @@
 
 #include "base/io.h"
 #include "base/stop.h"
+#include "cli/arguments.h"
+#include "pipeline/devices.h"
 #include "run/batch.h"
 
 static Status report(const Error *error) {
@@ -12,19 +14,15 @@ static Status report(const Error *error) {
 
 static Status obey(const Command *command) {
     log_set_level(command->level);
-    if (command->action == ACTION_HELP) command_print_help(stdout);
+    if (command->action == ACTION_HELP) arguments_print_help(stdout);
     if (command->action == ACTION_VERSION) printf("recon %s\n", RECON_VERSION);
     if (command->action == ACTION_HELP || command->action == ACTION_VERSION) return STATUS_OK;
-    Error error;
-    Workshop *workshop = workshop_create(&command->shard, &error);
-    const Status status = workshop ? batch_run(workshop, command) : report(&error);
-    workshop_destroy(workshop);
-    return status;
+    return batch_run(command);
 }
 
 int main(int argc, char **argv) {
     stop_install_handlers();
-    crew_prepare_environment();
+    devices_prepare_environment();
     Error error;
     Command command;
     Status status = command_parse(argc, argv, &command, &error) ? obey(&command) : report(&error);

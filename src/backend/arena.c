@@ -1,5 +1,9 @@
 #include "backend/arena.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/growing.h"
 #include "base/pages.h"
 
 static void release_from(Arena *arena, int first) {
@@ -20,13 +24,14 @@ static void release_from(Arena *arena, int first) {
 
 static void *allocate_staging(Arena *arena, int64_t bytes) {
     void *memory = pages_allocate(bytes, &arena->error);
-    if (!memory || arena->device->backend->on_host || pages_touch(memory, bytes, arena->pool, &arena->error))
+    if (!memory || arena->device->backend->on_host || pages_touch(memory, bytes, arena->device->pool, &arena->error))
         return memory;
     pages_release(memory, bytes);
     return NULL;
 }
 
 void arena_begin(Arena *arena, bool measuring) {
+    heap_free(&arena->states);
     arena->measuring = measuring;
     arena->failed = false;
     arena->bytes = arena->taken = 0;
@@ -40,9 +45,7 @@ void *arena_take(Arena *arena, int64_t bytes) {
     if (index >= arena->held || arena->buffers[index].bytes != bytes) {
         release_from(arena, index);
         void *memory = NULL;
-        if (index == MAX_BUFFERS)
-            error_set(&arena->error, STATUS_FAILED, "more than %d buffers are needed; please report this", MAX_BUFFERS);
-        else
+        if (MAKE_ROOM(arena->buffers, index, arena->capacity, &arena->error))
             memory = arena->staging ? allocate_staging(arena, bytes)
                                     : arena->device->backend->allocate(arena->device, bytes, &arena->error);
         arena->failed = !memory;
@@ -61,8 +64,11 @@ void *arena_copy(Arena *arena, const void *values, int64_t bytes) {
     return memory;
 }
 
-const float *arena_taps(Arena *arena, const Taps *taps) {
-    return arena_copy(arena, taps->values, (2 * taps->radius + 1) * (int64_t)sizeof(float));
+void *arena_state(Arena *arena, const void *from, size_t bytes) {
+    void *state = arena->failed ? NULL : heap_allocate(&arena->states, 1, bytes, &arena->error);
+    if (state && from) memcpy(state, from, bytes);
+    arena->failed = !state;
+    return state;
 }
 
 void *arena_zeros(Arena *arena, int64_t bytes) {
@@ -73,7 +79,10 @@ void *arena_zeros(Arena *arena, int64_t bytes) {
 
 Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
     const int64_t plane = (int64_t)lines * pitch;
-    return (Planes){arena_take(arena, capacity * plane * (int64_t)sizeof(float)), plane, pitch, capacity, 0};
+    return (Planes){.base = arena_take(arena, capacity * plane * (int64_t)sizeof(float)),
+                    .plane_stride = plane,
+                    .line_stride = pitch,
+                    .capacity = capacity};
 }
 
 void arena_pin(Arena *arena) {
@@ -96,4 +105,7 @@ int64_t arena_held_bytes(const Arena *arena) {
 
 void arena_free(Arena *arena) {
     release_from(arena, 0);
+    heap_free(&arena->states);
+    free(arena->buffers);
+    *arena = (Arena){.device = arena->device, .staging = arena->staging};
 }

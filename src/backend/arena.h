@@ -4,21 +4,20 @@
 #define RECON_BACKEND_ARENA_H
 
 #include "backend/backend.h"
-
-enum { MAX_BUFFERS = 96 };
+#include "base/heap.h"
 
 struct Arena {
     Device *device;
     bool staging; /* host memory for copies, instead of the device's */
-    Pool *pool;   /* touches new staging memory */
     bool measuring, failed;
     Error error; /* the first, when `failed` */
     int64_t bytes;
-    int taken, held, pinned;
-    struct {
+    int taken, held, pinned, capacity;
+    struct Buffer {
         void *memory;
         int64_t bytes;
-    } buffers[MAX_BUFFERS];
+    } * buffers;
+    Heap states;
 };
 
 void arena_begin(Arena *arena, bool measuring);
@@ -28,8 +27,11 @@ void *arena_take(Arena *arena, int64_t bytes);
 
 /* The same, holding a copy of host memory. */
 void *arena_copy(Arena *arena, const void *values, int64_t bytes);
-const float *arena_taps(Arena *arena, const Taps *taps);
 void *arena_zeros(Arena *arena, int64_t bytes);
+
+/* A copy in host memory, of which each worker needs its own, that lasts until the next layout. It is made while
+ * measuring too. NULL after a failure. `from` may be NULL, for zeros. */
+void *arena_state(Arena *arena, const void *from, size_t bytes);
 
 /* `capacity` planes of floats, with lines `pitch` apart. */
 Planes arena_planes(Arena *arena, int capacity, int lines, int pitch);

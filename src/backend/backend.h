@@ -1,12 +1,16 @@
-/* What a back end offers: memory, ordering, and the stages. The pipeline decides what runs when, for both. */
+/* What a back end offers: memory, ordering, and primitives that each do one job. Others decide what runs when. */
 #ifndef RECON_BACKEND_BACKEND_H
 #define RECON_BACKEND_BACKEND_H
 
-#include "backend/timings.h"
-#include "plan/plan.h"
-#include "stages/blur.h"
-#include "stages/phase.h"
-#include "stages/pointwise.h"
+#include "base/pool.h"
+#include "base/timings.h"
+#include "primitives/backproject.h"
+#include "primitives/blur.h"
+#include "primitives/filter.h"
+#include "primitives/mix_lines.h"
+#include "primitives/phase.h"
+#include "primitives/sort.h"
+#include "primitives/tv.h"
 
 typedef struct Backend Backend;
 typedef struct Arena Arena;
@@ -15,19 +19,13 @@ typedef struct Arena Arena;
 typedef struct {
     const Backend *backend;
     char name[128];
+    Pool *pool;       /* for a back end that computes on the host */
     Timings *timings; /* may be NULL */
 } Device;
 
-/* The largest jobs that a device must be ready for. */
-typedef struct {
-    int slab;                        /* slices */
-    PhaseFrame phase_frame;          /* zero without Paganin */
-    int sorted_lines, sorted_stride; /* zero without `stripes` */
-} Workload;
-
 /* Work within a lane is done in order. A fence marks a place in one, for another lane or the host to wait for. */
 typedef enum { LANE_UPLOAD, LANE_COMPUTE } Lane;
-enum { FENCE_RAW_USED, FENCE_BLOCK, FENCE_SLAB = FENCE_BLOCK + 2, FENCE_COUNT = FENCE_SLAB + 2 };
+enum { FENCE_RAW_USED, FENCE_BLOCK, FENCE_OUTPUT = FENCE_BLOCK + 2, FENCE_COUNT = FENCE_OUTPUT + 2 };
 
 /* `lines` pieces of `bytes` each. */
 typedef struct {
@@ -36,9 +34,6 @@ typedef struct {
     int64_t to_stride, from_stride, bytes;
     int lines;
 } Copy;
-
-#define DECLARE_STAGE(name, Job)                                                                                       \
-    bool (*name)(Device * device, const Job *job, Error *error); /* NOLINT(bugprone-macro-parentheses) */
 
 /* One thread drives a device; wait() and the downloads may come from any. */
 struct Backend {
@@ -58,9 +53,6 @@ struct Backend {
     void (*pin)(Device *device, void *memory, int64_t bytes);
     void (*unpin)(Device *device, void *memory);
 
-    /* Takes the device's own buffers from `arena`, which may be only measuring. The plan and pool outlive their use. */
-    void (*prepare)(Device *device, const Plan *plan, const Workload *workload, Pool *pool, Arena *arena);
-
     /* A copy in either direction, after all earlier work, that is complete on return. */
     bool (*transfer)(Device *device, void *to, const void *from, int64_t bytes, Error *error);
     bool (*clear)(Device *device, void *memory, int64_t bytes, Error *error);
@@ -73,18 +65,36 @@ struct Backend {
     bool (*wait)(Device *device, int fence, Error *error);
     /* Waits for all work and reports its times. */
     bool (*drain)(Device *device, Error *error);
-    /* Later work in the compute lane is timed as `stage`. */
-    bool (*enter)(Device *device, Stage stage, Error *error);
+    /* Later work in the compute lane is timed as `stage`, or with NULL not at all. Every primitive follows such a call.
+     */
+    bool (*enter)(Device *device, const char *stage, Error *error);
 
-    POINTWISE_STAGES(DECLARE_STAGE)
-    DECLARE_STAGE(phase, PhaseJob)
-    DECLARE_STAGE(blur, BlurJob)
-    DECLARE_STAGE(mix_lines, MixLinesJob)
-    /* Sorts each line of `sorted` stably and fills `order`. Their slots start at the extent's first plane. */
-    DECLARE_STAGE(sort_columns, RingJob)
-    DECLARE_STAGE(reconstruct, ReconstructJob)
-    DECLARE_STAGE(tv_pass, TvJob)
+    /* The primitives. `formula` is a place in the list of operators/formulas.h, and `job` is of that formula's type. */
+    bool (*pointwise)(Device *device, int formula, const void *job, Error *error);
+    bool (*blur)(Device *device, const BlurJob *job, Error *error);
+    bool (*mix_lines)(Device *device, const MixLinesJob *job, Error *error);
+    bool (*phase)(Device *device, const PhaseJob *job, Error *error);
+    bool (*sort)(Device *device, const SortJob *job, Error *error);
+    bool (*tv_pass)(Device *device, const TvJob *job, Error *error);
+    bool (*filter)(Device *device, const FilterJob *job, Error *error);
+    bool (*backproject)(Device *device, const BackprojectJob *job, Error *error);
+
+    /* The bytes that `job->scratch` must have, for this job and any smaller one. Only its sizes are read. */
+    int64_t (*phase_scratch)(const Device *device, const PhaseJob *job);
+    int64_t (*sort_scratch)(const Device *device, const SortJob *job);
+    int64_t (*tv_scratch)(const Device *device, const TvJob *job);
+    int64_t (*filter_scratch)(const Device *device, const FilterJob *job);
+    PackedViews (*reserve_views)(const ViewTable *table, Arena *arena);
 };
+
+/* Ends the timing of a stage. */
+static inline bool leave_stage(Device *device, Error *error) {
+    return device->backend->enter(device, NULL, error);
+}
+
+/* An operator's header declares apply_NAME(), which evaluates its NAME_at(job, plane, line, column) at every point of
+ * job->extent. operators/formulas.h lists the formulas. */
+#define DECLARE_FORMULA(name, Job) bool apply_##name(Device *device, const Job *job, Error *error) MUST_CHECK
 
 const Backend *cpu_backend(void);
 

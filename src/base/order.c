@@ -23,3 +23,15 @@ float select_median(float *values, int64_t count) {
     const float upper = select_rank(values, count, count / 2);
     return count % 2 ? upper : 0.5F * upper + 0.5F * select_rank(values, count / 2, count / 2 - 1);
 }
+
+int count_below(const int *ascending, int count, int limit) {
+    int low = 0, high = count;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (ascending[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

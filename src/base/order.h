@@ -10,4 +10,7 @@ float select_rank(float *values, int64_t count, int64_t rank);
 /* With an even count, the mean of the middle two. Reorders `values`. */
 float select_median(float *values, int64_t count);
 
+/* How many of the ascending numbers are less than `limit`. */
+int count_below(const int *ascending, int count, int limit);
+
 #endif

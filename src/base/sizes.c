@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 void *allocate(int64_t count, size_t element_size, Error *error) {
-    void *memory = count < 0 ? NULL : calloc((size_t)max_int64(count, 1), element_size);
+    void *memory = count < 0 ? NULL : calloc((size_t)max_int64(count, 1), element_size ? element_size : 1);
     if (!memory)
         error_set(error, STATUS_FAILED, "not enough memory for %lld values of %zu bytes; lower run.host_memory",
                   (long long)count, element_size);

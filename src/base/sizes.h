@@ -1,4 +1,4 @@
-/* Limits, integer helpers and checked allocation. Counts are `int`; offsets and byte sizes are `int64_t`. */
+/* Limits, small helpers and checked allocation. Counts are `int`; offsets and byte sizes are `int64_t`. */
 #ifndef RECON_BASE_SIZES_H
 #define RECON_BASE_SIZES_H
 
@@ -49,6 +49,15 @@ SHARED_INLINE int64_t min_int64(int64_t a, int64_t b) {
 }
 
 SHARED_INLINE int64_t max_int64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* Unlike fminf() and fmaxf() these are one instruction on x86. Neither value may be NaN. */
+SHARED_INLINE float min_float(float a, float b) {
+    return a < b ? a : b;
+}
+
+SHARED_INLINE float max_float(float a, float b) {
     return a > b ? a : b;
 }
 

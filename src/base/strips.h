@@ -1,4 +1,5 @@
-/* A slice that arrives in strips of whole lines, from the top. A strip is valid until the next is asked for. */
+/* A slice, or a block of slices, that arrives in strips of whole lines, from the top. A strip is valid until the next
+ * is asked for. */
 #ifndef RECON_BASE_STRIPS_H
 #define RECON_BASE_STRIPS_H
 
@@ -8,12 +9,12 @@
 
 typedef struct {
     const void *voxels;
-    int64_t offset, bytes; /* within the slice; no bytes after the last strip */
+    int64_t offset, bytes; /* within the block; no bytes after the last strip */
 } Strip;
 
 typedef struct {
     Strip current;
-    /* Sets the voxels and bytes of the strip at `strip->offset`. NULL when the first strip is the whole slice. */
+    /* Sets the voxels and bytes of the strip at `strip->offset`. NULL when the first strip is the whole block. */
     bool (*fetch)(void *source, Strip *strip, Error *error);
     void *source;
 } Strips;

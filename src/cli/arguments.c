@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/command.h"
 #include "params/params.h"
 #include "params/suggest.h"
 
@@ -39,7 +38,7 @@ static const struct {
     {FLAG_INSPECT, FLAG_RESTART, "--inspect reconstructs nothing; leave out --restart"},
 };
 
-void command_print_help(FILE *stream) {
+void arguments_print_help(FILE *stream) {
     fputs("Usage: recon [options] params.ini [more.ini ...]\n"
           "       recon --inspect SCAN\n\n"
           "Reconstructs parallel-beam tomography scans. Each parameter file is a run of its own. To begin:\n"

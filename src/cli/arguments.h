@@ -2,6 +2,8 @@
 #ifndef RECON_CLI_ARGUMENTS_H
 #define RECON_CLI_ARGUMENTS_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 typedef enum {
@@ -29,5 +31,6 @@ typedef struct {
 /* Also refuses flags that do not go together. Call arguments_free() either way. */
 bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) MUST_CHECK;
 void arguments_free(Arguments *arguments);
+void arguments_print_help(FILE *stream);
 
 #endif

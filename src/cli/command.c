@@ -117,7 +117,7 @@ static bool expand_runs(Command *command, Error *error) {
     if (count > MAX_RUNS) return FAIL(error, STATUS_USAGE, "more than %d runs in one call; split the list", MAX_RUNS);
     runs->names = allocate(count, sizeof *runs->names, error);
     if (!runs->names) return false;
-    command->trial_count = runs->sweep.count;
+    command->trial_count = max_int(runs->sweep.count, 1);
     for (; command->run_count < count; command->run_count++) {
         runs->names[command->run_count] = name_run(runs, command->run_count, error);
         if (!runs->names[command->run_count]) return false;
@@ -164,7 +164,8 @@ const char *command_run_name(const Command *command, int run) {
 }
 
 /* The more particular wins: the file, then --set, then the scan's line, then the sweep's value. */
-static bool resolve(const CommandRuns *runs, int run, int trial, Settings *settings, Error *error) {
+bool command_settings(const Command *command, int run, int trial, Settings *settings, Error *error) {
+    const CommandRuns *runs = command->runs;
     const ParameterFile *file = &runs->files[file_of_run(runs, run)];
     if (file->fault) return FAIL(error, file->fault->status, "%s", file->fault->message);
     const Arguments *arguments = &runs->arguments;
@@ -188,12 +189,6 @@ static bool resolve(const CommandRuns *runs, int run, int trial, Settings *setti
     return resolved;
 }
 
-bool command_run_settings(const Command *command, int run, Settings *settings, Error *error) {
-    return resolve(command->runs, run, 0, settings, error);
-}
-
-bool command_trial_settings(const Command *command, int run, int trial, Settings *settings, char name[256],
-                            Error *error) {
-    memcpy(name, command->runs->sweep.trials[trial].name, TRIAL_NAME_BYTES);
-    return resolve(command->runs, run, trial, settings, error);
+const char *command_trial_name(const Command *command, int trial) {
+    return command->runs->sweep.count ? command->runs->sweep.trials[trial].name : NULL;
 }

@@ -1,9 +1,11 @@
 #include "cli/shard.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/text.h"
 
 typedef struct {

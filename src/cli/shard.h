@@ -2,7 +2,13 @@
 #ifndef RECON_CLI_SHARD_H
 #define RECON_CLI_SHARD_H
 
-#include "cli/command.h"
+#include "base/error.h"
+
+typedef struct {
+    bool given;
+    int index, count;             /* 0 of 1 without --shard */
+    int local_index, local_count; /* among the ranks that a launcher started on this node; else 0 of 1 */
+} Shard;
 
 bool shard_parse(const char *text, Shard *shard, Error *error) MUST_CHECK;
 

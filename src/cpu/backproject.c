@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/device.h"
+#include "cpu/primitives.h"
 
 /* The bins that a tile reads of one group of views stay in the L1 cache. */
 enum { TILE = 32, GROUP_VIEWS = 8 };
@@ -57,30 +57,31 @@ const char *cpu_vector_name(void) {
     return choose_kernel().name;
 }
 
-/* Tiles lie on a grid from the region's corner, so that a pixel's sum does not depend on the window. */
+/* Tiles lie on a grid from the region's corner, so that a pixel's sum does not depend on the area. */
 typedef struct {
-    const Chunk *chunk;
+    const BackprojectJob *job;
     Kernel kernel;
-    Window grid;
+    Rectangle grid;
 } Tiles;
 
-static TileRay tile_ray(const Chunk *chunk, int view, int x, int y) {
-    const Plan *plan = chunk->device->plan;
-    const Ray *ray = &plan->geometry.rays[view];
-    const double nearest = plan->settings.reconstruction.interpolation == INTERPOLATION_NEAREST ? 0.5 : 0;
+static TileRay tile_ray(const BackprojectJob *job, int view, int x, int y) {
+    const Ray *ray = &job->in.rays[view];
+    const double nearest = job->nearest ? 0.5 : 0;
     const double position = ray->origin + x * ray->dx + y * ray->dy + nearest;
     const int first = (int)(position + (TILE - 1) * ((ray->dx < 0 ? ray->dx : 0) + (ray->dy < 0 ? ray->dy : 0)) - 0.01);
-    const int64_t bin = (int64_t)(view - chunk->views.first) * (plan->geometry.bins + 2 * BIN_MARGIN) + first;
-    return (TileRay){chunk->device->filtered + bin * LANES, (float)(position - first), (float)ray->dx, (float)ray->dy};
+    const int64_t bin = (int64_t)(view - job->slots.first) * job->in.stride + first;
+    return (TileRay){.bins = (const float *)job->in.values + bin * LANES,
+                     .corner = (float)(position - first),
+                     .dx = (float)ray->dx,
+                     .dy = (float)ray->dy};
 }
 
 static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
-    const Chunk *chunk = tiles->chunk;
-    const int count = span_length(chunk->views);
+    const BackprojectJob *job = tiles->job;
+    const int count = span_length(job->slots);
     TileRay rays[MOST_CHUNK_VIEWS];
-    for (int i = 0; i < count; i++) rays[i] = tile_ray(chunk, chunk->views.first + i, x, y);
-    ViewGroup group = {
-        .blend = chunk->device->plan->settings.reconstruction.interpolation == INTERPOLATION_LINEAR ? 1.F : 0.F};
+    for (int i = 0; i < count; i++) rays[i] = tile_ray(job, job->slots.first + i, x, y);
+    ViewGroup group = {.blend = job->nearest ? 0.F : 1.F};
     for (int first = 0; first < count; first += GROUP_VIEWS) {
         group.count = min_int(GROUP_VIEWS, count - first);
         for (int i = 0; i < group.count; i++) {
@@ -95,9 +96,9 @@ static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
  * of `lines`: in short copies, the cache misses of all slices overlap. */
 typedef float TileLines[LANES][TILE];
 
-static float *first_pixel(const Chunk *chunk, int lane, int x, int y) {
-    const Window window = chunk->job->window;
-    return line_of(&chunk->job->out, chunk->slices.first + lane, y - window.y.first) + (x - window.x.first);
+static float *first_pixel(const BackprojectJob *job, int lane, int x, int y) {
+    const Rectangle area = job->area;
+    return line_of(&job->out, job->slices.first + lane, y - area.y.first) + (x - area.x.first);
 }
 
 static void copy_pixels(float *to, const float *from, int count) {
@@ -107,27 +108,26 @@ static void copy_pixels(float *to, const float *from, int count) {
         memcpy(to, from, (size_t)count * sizeof *to);
 }
 
-static void load_sums(const Chunk *chunk, Window pixels, TileSums sums) {
+static void load_sums(const BackprojectJob *job, Rectangle pixels, TileSums sums) {
     _Alignas(64) TileLines lines = {0};
     for (int y = pixels.y.first; y < pixels.y.end; y++) {
-        for (int lane = 0; lane < span_length(chunk->slices); lane++)
-            copy_pixels(&lines[lane][pixels.x.first % TILE], first_pixel(chunk, lane, pixels.x.first, y),
+        for (int lane = 0; lane < span_length(job->slices); lane++)
+            copy_pixels(&lines[lane][pixels.x.first % TILE], first_pixel(job, lane, pixels.x.first, y),
                         span_length(pixels.x));
         for (int x = 0; x < TILE; x++)
             for (int lane = 0; lane < LANES; lane++) sums[y % TILE][x][lane] = lines[lane][x];
     }
 }
 
-static void store_sums(const Chunk *chunk, Window pixels, TileSums sums) {
-    const Plan *plan = chunk->device->plan;
+static void store_sums(const BackprojectJob *job, Rectangle pixels, TileSums sums) {
     _Alignas(64) TileLines lines;
     for (int y = pixels.y.first; y < pixels.y.end; y++) {
-        for (int x = pixels.x.first; chunk->views.end == plan->selection.views && x < pixels.x.end; x++)
-            if (!in_circle(&plan->geometry.computed, x, y)) memset(sums[y % TILE][x % TILE], 0, sizeof sums[0][0]);
+        for (int x = pixels.x.first; x < pixels.x.end; x++)
+            if (!in_circle(&job->circle, x, y)) memset(sums[y % TILE][x % TILE], 0, sizeof sums[0][0]);
         for (int x = 0; x < TILE; x++)
             for (int lane = 0; lane < LANES; lane++) lines[lane][x] = sums[y % TILE][x][lane];
-        for (int lane = 0; lane < span_length(chunk->slices); lane++)
-            copy_pixels(first_pixel(chunk, lane, pixels.x.first, y), &lines[lane][pixels.x.first % TILE],
+        for (int lane = 0; lane < span_length(job->slices); lane++)
+            copy_pixels(first_pixel(job, lane, pixels.x.first, y), &lines[lane][pixels.x.first % TILE],
                         span_length(pixels.x));
     }
 }
@@ -135,28 +135,28 @@ static void store_sums(const Chunk *chunk, Window pixels, TileSums sums) {
 static bool backproject_tile(void *context, int tile, int thread, Error *error) {
     (void)thread, (void)error;
     const Tiles *tiles = context;
-    const Chunk *chunk = tiles->chunk;
-    const Window window = chunk->job->window;
+    const BackprojectJob *job = tiles->job;
+    const Rectangle area = job->area;
     const int x = (tiles->grid.x.first + tile % span_length(tiles->grid.x)) * TILE;
     const int y = (tiles->grid.y.first + tile / span_length(tiles->grid.x)) * TILE;
-    const Window pixels = {{max_int(x, window.x.first), min_int(x + TILE, window.x.end)},
-                           {max_int(y, window.y.first), min_int(y + TILE, window.y.end)}};
+    const Rectangle pixels = {{max_int(x, area.x.first), min_int(x + TILE, area.x.end)},
+                              {max_int(y, area.y.first), min_int(y + TILE, area.y.end)}};
     /* A tile with no pixel to compute would read beyond the margins. */
-    const bool has_work = touches_circle(&chunk->device->plan->geometry.computed, pixels);
-    if (!has_work && chunk->views.first > 0) return true;
+    const bool has_work = touches_circle(&job->circle, pixels);
+    if (!has_work && job->accumulate) return true;
     _Alignas(64) TileSums sums = {0};
-    if (chunk->views.first > 0) load_sums(chunk, pixels, sums);
+    if (job->accumulate) load_sums(job, pixels, sums);
     if (has_work) add_chunk(tiles, x, y, sums);
-    store_sums(chunk, pixels, sums);
+    store_sums(job, pixels, sums);
     return true;
 }
 
-bool cpu_backproject_chunk(Chunk *chunk, Error *error) {
-    const Window window = chunk->job->window;
-    Tiles tiles = {chunk,
-                   choose_kernel(),
-                   {{window.x.first / TILE, divide_up(window.x.end, TILE)},
-                    {window.y.first / TILE, divide_up(window.y.end, TILE)}}};
-    return pool_run(chunk->device->pool, span_length(tiles.grid.x) * span_length(tiles.grid.y), backproject_tile,
-                    &tiles, error);
+bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error) {
+    const Rectangle area = job->area;
+    Tiles tiles = {.job = job,
+                   .kernel = choose_kernel(),
+                   .grid = {{area.x.first / TILE, divide_up(area.x.end, TILE)},
+                            {area.y.first / TILE, divide_up(area.y.end, TILE)}}};
+    return pool_run(device->pool, span_length(tiles.grid.x) * span_length(tiles.grid.y), backproject_tile, &tiles,
+                    error);
 }

@@ -1,7 +1,7 @@
 /* Convolution along one axis. Each tap is added to a whole line, which vectorises. */
 #include <string.h>
 
-#include "cpu/device.h"
+#include "cpu/primitives.h"
 
 /* sums[x] += tap in[x + shift], with the end values repeated. */
 static void add_shifted(float *restrict sums, const float *in, int count, int shift, float tap) {
@@ -19,9 +19,9 @@ static void blur_line(const void *shared, int plane, int line, int thread) {
     memset(sums, 0, (size_t)columns * sizeof *sums);
     for (int shift = -job.radius; shift <= job.radius; shift++) {
         const float *in =
-            line_of(&job.in, job.axis == AXIS_PLANES ? clamp_int(plane + shift, job.held.first, last) : plane,
-                    job.axis == AXIS_LINES ? clamp_int(line + shift, job.held.first, last) : line);
-        add_shifted(sums, in, columns, job.axis == AXIS_COLUMNS ? shift : 0, job.taps[shift + job.radius]);
+            line_of(&job.in, job.axis == ALONG_PLANES ? clamp_int(plane + shift, job.held.first, last) : plane,
+                    job.axis == ALONG_LINES ? clamp_int(line + shift, job.held.first, last) : line);
+        add_shifted(sums, in, columns, job.axis == ALONG_COLUMNS ? shift : 0, job.taps[shift + job.radius]);
     }
     for (int column = 0; column < columns; column++) blur_store(&job, plane, line, column, sums[column]);
 }

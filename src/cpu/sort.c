@@ -1,17 +1,19 @@
-/* Sorts the columns of sinograms: a radix sort, which is stable, as the GPU's is. */
+/* A radix sort, which is stable, as the GPU's is. */
 #include <string.h>
 
-#include "cpu/device.h"
+#include "cpu/primitives.h"
 
 typedef struct {
     uint32_t key;
-    int view;
+    int column;
 } Entry;
 
-void cpu_prepare_sort(CpuDevice *device, const Workload *workload, Arena *arena) {
-    if (workload->sorted_lines)
-        device->sort_scratch =
-            cpu_take_scratch(device, 2 * (int64_t)sizeof(Entry) * device->plan->selection.views, arena);
+static int64_t thread_bytes(const SortJob *job) {
+    return 2 * (int64_t)sizeof(Entry) * job->extent.columns;
+}
+
+int64_t cpu_sort_scratch(const Device *device, const SortJob *job) {
+    return scratch_for_threads(device, thread_bytes(job));
 }
 
 /* Floats order like their bits once the negative ones are inverted and the others get the top bit. */
@@ -35,29 +37,23 @@ static void sort_by_byte(const Entry *from, Entry *to, int count, int shift) {
     for (int i = 0; i < count; i++) to[starts[from[i].key >> shift & 255]++] = from[i];
 }
 
-typedef struct {
-    const CpuDevice *device;
-    const RingJob *job;
-} Columns;
-
-static void sort_column(const void *context, int slice, int column, int thread) {
-    const Columns *columns = context;
-    const RingJob *job = columns->job;
-    float *values = line_of(&job->sorted, slice, column);
-    int *order = (int *)job->order.base + line_offset(&job->order, slice, column);
-    Entry *entries = scratch_of(&columns->device->sort_scratch, thread), *spare = entries + job->views;
-    for (int view = 0; view < job->views; view++) entries[view] = (Entry){key_of(values[view]), view};
+static void sort_line(const void *shared, int plane, int line, int thread) {
+    const SortJob *job = shared;
+    const int count = job->extent.columns;
+    float *values = line_of(&job->values, plane, line);
+    int *order = (int *)job->order.base + line_offset(&job->order, plane, line);
+    Entry *entries = scratch_of_thread(job->scratch, thread_bytes(job), thread), *spare = entries + count;
+    for (int column = 0; column < count; column++) entries[column] = (Entry){key_of(values[column]), column};
     for (int shift = 0; shift < 32; shift += 16) {
-        sort_by_byte(entries, spare, job->views, shift);
-        sort_by_byte(spare, entries, job->views, shift + 8);
+        sort_by_byte(entries, spare, count, shift);
+        sort_by_byte(spare, entries, count, shift + 8);
     }
-    for (int rank = 0; rank < job->views; rank++) {
+    for (int rank = 0; rank < count; rank++) {
         values[rank] = value_of(entries[rank].key);
-        order[rank] = entries[rank].view;
+        order[rank] = entries[rank].column;
     }
 }
 
-bool cpu_sort_columns(Device *device, const RingJob *job, Error *error) {
-    const Columns columns = {cpu_of(device), job};
-    return cpu_each_line(device, &job->extent, sort_column, &columns, error);
+bool cpu_sort(Device *device, const SortJob *job, Error *error) {
+    return cpu_each_line(device, &job->extent, sort_line, job, error);
 }

@@ -2,19 +2,21 @@
  * again for the line below its band. */
 #include <string.h>
 
-#include "cpu/device.h"
+#include "cpu/primitives.h"
 
 enum { BAND_LINES = 8, LEAD_LINES = BAND_LINES + 1 };
 
 /* Scratch lines have room for one pixel past the end. */
-static int64_t scratch_pitch(const Plan *plan) {
-    return plan->geometry.width + 16;
+static int64_t scratch_pitch(const TvJob *job) {
+    return job->noisy.line_stride + 16;
 }
 
-void cpu_prepare_tv(CpuDevice *device, Arena *arena) {
-    if (device->plan->settings.denoise.method == DENOISE_TV)
-        device->tv_scratch = cpu_take_scratch(
-            device, (4 * LEAD_LINES + 1) * scratch_pitch(device->plan) * (int64_t)sizeof(float), arena);
+static int64_t thread_bytes(const TvJob *job) {
+    return (4 * LEAD_LINES + 1) * scratch_pitch(job) * (int64_t)sizeof(float);
+}
+
+int64_t cpu_tv_scratch(const Device *device, const TvJob *job) {
+    return scratch_for_threads(device, thread_bytes(job));
 }
 
 /* A band after the primal update. u and lead start at the band's first line; p is the whole slice's. */
@@ -26,12 +28,12 @@ typedef struct {
 typedef struct {
     const TvJob *job;
     int first, lines;
-    Span inside[LEAD_LINES]; /* empty below the window */
+    Span inside[LEAD_LINES]; /* empty below the area */
     const float *zeros;
 } Band;
 
 static Span inside_span(const TvJob *job, int y) {
-    Span span = {0, span_length(job->window.x)};
+    Span span = {0, span_length(job->area.x)};
     while (span.first < span.end && !tv_inside(job, span.first, y)) span.first++;
     while (span.first < span.end && !tv_inside(job, span.end - 1, y)) span.end--;
     return span;
@@ -101,20 +103,14 @@ static void store_carry(const Band *band, const HalfDone *done) {
     }
 }
 
-typedef struct {
-    const CpuDevice *device;
-    const TvJob *job;
-} Pass;
-
 static bool pass_band(void *context, int item, int thread, Error *error) {
     (void)error;
-    const Pass *pass = context;
-    const TvJob *job = pass->job;
-    const int64_t pitch = scratch_pitch(pass->device->plan), field = job->noisy.plane_stride;
-    float *scratch = scratch_of(&pass->device->tv_scratch, thread);
+    const TvJob *job = context;
+    const int64_t pitch = scratch_pitch(job), field = job->noisy.plane_stride;
+    float *scratch = scratch_of_thread(job->scratch, thread_bytes(job), thread);
     memset(scratch, 0, (size_t)pitch * sizeof *scratch);
     Band band = {.job = job, .first = item * BAND_LINES, .zeros = scratch};
-    band.lines = min_int(BAND_LINES, span_length(job->window.y) - band.first);
+    band.lines = min_int(BAND_LINES, span_length(job->area.y) - band.first);
     for (int line = 0; line <= band.lines; line++) band.inside[line] = inside_span(job, band.first + line);
 
     const float *carry = job->carry_in + band.first * job->noisy.line_stride;
@@ -140,6 +136,5 @@ static bool pass_band(void *context, int item, int thread, Error *error) {
 }
 
 bool cpu_tv_pass(Device *device, const TvJob *job, Error *error) {
-    Pass pass = {cpu_of(device), job};
-    return pool_run(cpu_of(device)->pool, divide_up(span_length(job->window.y), BAND_LINES), pass_band, &pass, error);
+    return pool_run(device->pool, divide_up(span_length(job->area.y), BAND_LINES), pass_band, (void *)job, error);
 }

@@ -35,6 +35,9 @@ int params_key_count(void);
 const char *params_key_name(int key);
 char *params_key_value(const Settings *settings, int key, Error *error) MUST_CHECK;
 
+/* Whether all keys of a section are equal. Without memory to compare them, they are not. */
+bool params_same_section(const Settings *a, const Settings *b, const char *section);
+
 /* False for the run keys, output.path, output.overwrite and output.sync, and for a key that `settings` leaves
  * without effect (denoise.tv_weight with no TV, say). */
 bool params_key_shapes_result(const Settings *settings, int key);

@@ -101,3 +101,16 @@ void params_print_help(FILE *stream) {
         fprintf(stream, "%*sTakes %s.\n", HELP_INDENT, "", value_describe(option).text);
     }
 }
+
+bool params_same_section(const Settings *a, const Settings *b, const char *section) {
+    bool same = true;
+    for (int key = 0; same && key < OPTION_COUNT; key++) {
+        if (!option_in_section(&OPTIONS[key], section)) continue;
+        Error ignored;
+        char *first = params_key_value(a, key, &ignored), *second = params_key_value(b, key, &ignored);
+        same = first && second && strcmp(first, second) == 0;
+        free(first);
+        free(second);
+    }
+    return same;
+}

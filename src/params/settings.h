@@ -37,7 +37,7 @@ typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTE
 typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUnit;
 typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
 typedef enum { FLAT_AUTO, FLAT_MEAN, FLAT_MEDIAN, FLAT_INTERPOLATED } FlatMethod;
-typedef enum { BEAM_NONE, BEAM_BORDERS } Beam;
+typedef enum { BEAM_NONE, BEAM_BORDERS } BeamCorrection;
 typedef enum { RINGS_NONE, RINGS_MEAN, RINGS_STRIPES, RINGS_WAVELET } Rings;
 typedef enum { PHASE_NONE, PHASE_PAGANIN } PhaseMethod;
 typedef enum {
@@ -83,7 +83,7 @@ typedef struct {
 
 typedef struct {
     FlatMethod flat_method;
-    Beam beam;
+    BeamCorrection beam;
     RangeList air_columns; /* empty is `auto` */
     double min_transmission;
     double zingers; /* NAN is `off` */

@@ -4,23 +4,23 @@
 
 /* Stops short of a group of rows that does not fit whole, which would then be decoded twice. */
 static bool refill_band(Loader *loader, int first, Error *error) {
-    const Plan *plan = loader->stream->plan;
-    const int group = plan->scan->frames[FRAMES_VIEWS].rows_decoded_together;
+    const Input *input = loader->stream->plan->input;
+    const int group = input->scan->frames[FRAMES_VIEWS].rows_decoded_together;
     RowBlock *band = &loader->band;
     int row = first, whole = 0;
-    for (band->count = 0; row < plan->scan->rows; row++) {
+    for (band->count = 0; row < input->scan->rows; row++) {
         if (row % group == 0) whole = band->count;
         if (!loader->needed[row]) continue;
         if (band->count == band->capacity) break;
         band->rows[band->count++] = row;
     }
-    if (row < plan->scan->rows && whole > 0) band->count = whole;
-    return row_block_read(band, plan, loader->pool, error);
+    if (row < input->scan->rows && whole > 0) band->count = whole;
+    return row_block_read(band, input, error);
 }
 
 /* Fills the block with the first of `rows`, and as many more as it can. */
 static bool fill_block(Loader *loader, RowBlock *block, Span rows, Error *error) {
-    const Plan *plan = loader->stream->plan;
+    const Input *input = loader->stream->plan->input;
     const RowBlock *source = loader->cache ? loader->cache : loader->band.capacity ? &loader->band : NULL;
     if (source == &loader->band && row_block_find(source, rows.first) < 0 && !refill_band(loader, rows.first, error))
         return false;
@@ -29,40 +29,41 @@ static bool fill_block(Loader *loader, RowBlock *block, Span rows, Error *error)
         if (source && row_block_find(source, row) < 0) break;
         block->rows[block->count] = row;
     }
-    return source ? row_block_copy(block, source, plan, loader->pool, error)
-                  : row_block_read(block, plan, loader->pool, error);
+    return source ? row_block_copy(block, source, input, error) : row_block_read(block, input, error);
 }
 
 static bool deliver_rows(Loader *loader, Span rows, Error *error) {
-    Front *front = &loader->stream->front;
+    Corrector *corrector = &loader->stream->corrector;
     while (rows.first < rows.end) {
         Delivery delivery;
-        if (!queue_pop(front->spent, &delivery, error) ||
-            !front->device->backend->wait(front->device, delivery.fence, error))
+        if (!queue_pop(corrector->spent, &delivery, error) ||
+            !corrector->device->backend->wait(corrector->device, delivery.fence, error))
             return false;
         const double started = clock_seconds();
         if (!fill_block(loader, delivery.block, rows, error)) return false;
-        timings_add(loader->timings, STAGE_READ, clock_seconds() - started);
+        timings_add(loader->timings, "read", clock_seconds() - started);
         rows.first += delivery.block->count;
-        if (!queue_push(front->filled, &delivery, error)) return false;
+        if (!queue_push(corrector->filled, &delivery, error)) return false;
     }
     return true;
 }
 
+/* It delivers what corrector_make() will ask for: each row once within a range, and in order. */
 bool loader_run(Loader *loader, Error *error) {
     const Stream *stream = loader->stream;
     for (int i = 0; i < COUNT_OF(loader->blocks); i++)
-        if (!queue_push(stream->front.spent, &(Delivery){&loader->blocks[i], FENCE_BLOCK + i}, error)) return false;
+        if (!queue_push(stream->corrector.spent, &(Delivery){&loader->blocks[i], FENCE_BLOCK + i}, error)) return false;
     for (int delivered = 0;;) {
         const Step step = schedule_next(loader->schedule, loader->worker, stream->slab);
         if (!queue_push(loader->steps, &step, error)) return false;
         if (span_length(step.slices) == 0) return true;
         if (step.slices.first == step.volume.first) delivered = 0;
-        for (Span run = {0, step.slices.first}; run.end < step.slices.end;) {
-            run = consecutive_slices(stream->plan, run.end, step.slices.end);
-            const Span rows = chain_raw_rows(&stream->front.chain, stream->plan, run);
-            if (!deliver_rows(loader, (Span){max_int(rows.first, delivered), rows.end}, error)) return false;
-            delivered = rows.end;
+        for (Span sinograms = sinograms_needed(stream->plan, step.slices); sinograms.first < sinograms.end;) {
+            const Span binned = leading_rows(stream->plan, sinograms);
+            const Span raw = corrections_raw_rows(&stream->corrector.corrections, binned);
+            if (!deliver_rows(loader, (Span){max_int(raw.first, delivered), raw.end}, error)) return false;
+            delivered = max_int(delivered, raw.end);
+            sinograms.first += span_length(binned);
         }
     }
 }

@@ -8,7 +8,6 @@ typedef struct {
     Stream *stream;
     Schedule *schedule;
     int worker;
-    Pool *pool;
     Timings *timings;
     Queue *steps; /* announced before their rows; an empty one ends the work */
     RowBlock blocks[2];

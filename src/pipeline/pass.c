@@ -12,7 +12,7 @@
 typedef struct {
     bool (*body)(void *argument, Error *error);
     void *argument;
-    Hub *hub;
+    QueueGroup *queues;
     pthread_t handle;
     bool running;
 } Thread;
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const Pass *pass;
-    Hub hub;
+    QueueGroup queues;
     Schedule schedule;
     Queue *tasks;
     bool *needed_rows;
@@ -39,12 +39,13 @@ typedef struct {
 static void *run_thread(void *argument) {
     const Thread *thread = argument;
     Error error;
-    if (!thread->body(thread->argument, &error)) hub_fail(thread->hub, &error);
+    if (!thread->body(thread->argument, &error)) queue_group_fail(thread->queues, &error);
     return NULL;
 }
 
-static bool start_thread(Thread *thread, Hub *hub, bool (*body)(void *, Error *), void *argument, Error *error) {
-    *thread = (Thread){.body = body, .argument = argument, .hub = hub};
+static bool start_thread(Thread *thread, QueueGroup *queues, bool (*body)(void *, Error *), void *argument,
+                         Error *error) {
+    *thread = (Thread){.body = body, .argument = argument, .queues = queues};
     const int cause = pthread_create(&thread->handle, NULL, run_thread, thread);
     thread->running = cause == 0;
     return cause == 0 || FAIL(error, STATUS_FAILED, "cannot start a thread: %s; lower run.threads", strerror(cause));
@@ -78,9 +79,8 @@ static bool write_slices(void *writer, Error *error) {
 static bool take_staging(Running *running, Worker *worker, Arena *staging, Error *error) {
     const Pass *pass = running->pass;
     const Plan *plan = pass->work->plan;
-    const int rows = min_int(front_block_rows(worker->stream.slab), plan->scan->rows);
+    const int rows = corrector_block_rows(plan, worker->stream.slab);
     worker->staging = staging;
-    staging->pool = pass->resources->pool;
     arena_begin(staging, false);
     if (worker == running->workers && !staging->device->backend->on_host) {
         const int64_t each = pass->sizing->writer_bytes;
@@ -89,7 +89,8 @@ static bool take_staging(Running *running, Worker *worker, Arena *staging, Error
         arena_pin(staging);
     }
     for (int i = 0; i < COUNT_OF(worker->loader.blocks); i++)
-        worker->loader.blocks[i] = row_block_in(arena_take(staging, row_block_bytes(plan, rows)), plan, rows);
+        worker->loader.blocks[i] =
+            row_block_in(arena_take(staging, row_block_bytes(plan->input, rows)), plan->input, rows);
     return arena_end(staging, error);
 }
 
@@ -97,68 +98,66 @@ static bool add_worker(Running *running, int number, int *short_of_memory, Error
     const Pass *pass = running->pass;
     const Plan *plan = pass->work->plan;
     const WorkerSize *size = &pass->sizing->workers[number];
-    Member *member = &pass->resources->crew->members[number];
+    OpenDevice *open = &pass->resources->devices.list[number];
     Worker *worker = &running->workers[running->worker_count];
     worker->loader = (Loader){.stream = &worker->stream,
                               .schedule = &running->schedule,
                               .worker = running->worker_count++,
-                              .pool = pass->resources->pool,
                               .timings = pass->resources->timings,
-                              .cache = pass->sizing->cached ? &pass->resources->cache->block : NULL,
+                              .cache = pass->sizing->cached ? &pass->resources->cache.block : NULL,
                               .needed = running->needed_rows};
-    member->device->timings = pass->resources->timings;
-    arena_begin(&member->memory, false);
-    stream_create(&worker->stream, plan, &size->stream, pass->resources->pool, &member->memory);
-    if (!arena_end(&member->memory, error)) {
-        if (!member->device->backend->on_host) *short_of_memory = number;
+    open->device->timings = pass->resources->timings;
+    arena_begin(&open->memory, false);
+    stream_reserve(&worker->stream, pass->work, &size->stream, &open->memory);
+    if (!arena_end(&open->memory, error)) {
+        if (!open->device->backend->on_host) *short_of_memory = number;
         return false;
     }
     if (size->band_rows) {
-        worker->loader.band =
-            row_block_in(pages_allocate(row_block_bytes(plan, size->band_rows), error), plan, size->band_rows);
+        worker->loader.band = row_block_in(pages_allocate(row_block_bytes(plan->input, size->band_rows), error),
+                                           plan->input, size->band_rows);
         if (!worker->loader.band.views) return false;
     }
-    worker->loader.steps = queue_create(&running->hub, 1, sizeof(Step), error);
-    return worker->loader.steps && take_staging(running, worker, &member->staging, error) &&
-           stream_start(&worker->stream, pass->tile, &running->hub, running->tasks, error);
+    worker->loader.steps = queue_create(&running->queues, 1, sizeof(Step), error);
+    return worker->loader.steps && take_staging(running, worker, &open->staging, error) &&
+           stream_start(&worker->stream, pass->tile, &running->queues, running->tasks, error);
 }
 
 static bool set_up(Running *running, int *short_of_memory, Error *error) {
     const Pass *pass = running->pass;
     const Work *work = pass->work;
-    const Crew *crew = pass->resources->crew;
+    const Devices *devices = &pass->resources->devices;
     const double started = clock_seconds();
-    running->needed_rows = allocate(work->plan->scan->rows, sizeof(bool), error);
-    running->tasks =
-        queue_create(&running->hub, 2 * crew->backend->best_slab * crew->count + MAX_WRITERS, sizeof(SliceTask), error);
+    running->needed_rows = allocate(work->plan->input->scan->rows, sizeof(bool), error);
+    running->tasks = queue_create(&running->queues, 2 * devices->backend->best_slab * devices->count + MAX_WRITERS,
+                                  sizeof(WriteTask), error);
     if (!running->needed_rows || !running->tasks) return false;
-    for (int i = 0; i < crew->count; i++)
+    for (int i = 0; i < devices->count; i++)
         if (pass->sizing->workers[i].stream.slab && !add_worker(running, i, short_of_memory, error)) return false;
     for (int i = 0; i < running->worker_count; i++)
-        chain_mark_rows(&running->workers[i].stream.front.chain, work->plan, work->ranges, work->range_count,
-                        running->needed_rows);
+        mark_needed_rows(work, &running->workers[i].stream.corrector.corrections, running->needed_rows);
     schedule_init(&running->schedule, work, running->worker_count);
-    timings_add(pass->resources->timings, STAGE_ALLOCATE, clock_seconds() - started);
+    timings_add(pass->resources->timings, "allocate", clock_seconds() - started);
     return true;
 }
 
 static bool start_threads(Running *running, Error *error) {
     const Pass *pass = running->pass;
     for (Worker *worker = running->workers; worker < running->workers + running->worker_count; worker++)
-        if (!start_thread(&worker->loading, &running->hub, load, worker, error) ||
-            !start_thread(&worker->computing, &running->hub, compute, worker, error))
+        if (!start_thread(&worker->loading, &running->queues, load, worker, error) ||
+            !start_thread(&worker->computing, &running->queues, compute, worker, error))
             return false;
     for (int i = 0; i < pass->sizing->writers; i++) {
         Writer *writer = &running->writers[i];
-        *writer = (Writer){i,
-                           pass->work->plan->settings.output.type,
-                           writer->buffer,
-                           pass->sizing->strip_lines,
-                           running->tasks,
-                           pass->sink,
-                           pass->progress,
-                           pass->resources->timings};
-        if (!start_thread(&running->writing[i], &running->hub, write_slices, writer, error)) return false;
+        *writer = (Writer){.number = i,
+                           .type = pass->work->plan->type,
+                           .buffer = writer->buffer,
+                           .strip_lines = pass->sizing->strip_lines,
+                           .tasks = running->tasks,
+                           .sink = pass->sink,
+                           .progress = pass->progress,
+                           .timings = pass->resources->timings};
+        if (!start_thread(&running->writing[i], &running->queues, write_slices, writer, error)) return false;
     }
     return true;
 }
@@ -168,17 +167,17 @@ static void join_threads(Running *running) {
         join_thread(&running->workers[i].loading);
         join_thread(&running->workers[i].computing);
     }
-    Error ignored; /* it is the hub's own */
+    Error ignored; /* it is the one that the queues have */
     for (int i = 0; i < running->pass->sizing->writers; i++)
-        if (!queue_push(running->tasks, &(SliceTask){0}, &ignored)) break;
+        if (!queue_push(running->tasks, &(WriteTask){0}, &ignored)) break;
     for (int i = 0; i < running->pass->sizing->writers; i++) join_thread(&running->writing[i]);
 }
 
-static bool collect_events(const Pass *pass, const Front *front, Error *error) {
-    const int64_t count = front_event_count(front->plan);
+static bool collect_events(const Pass *pass, const Corrector *corrector, Error *error) {
+    const int64_t count = corrector_event_count(corrector->plan);
     unsigned long long *events = allocate(count, sizeof *events, error);
-    const bool ok = events && front->device->backend->transfer(front->device, events, front->events,
-                                                               count * (int64_t)sizeof *events, error);
+    const bool ok = events && corrector->device->backend->transfer(corrector->device, events, corrector->events,
+                                                                   count * (int64_t)sizeof *events, error);
     for (int64_t i = 0; ok && i < count; i++)
         if (events[i] > pass->row_events[i]) pass->row_events[i] = events[i];
     free(events);
@@ -186,15 +185,15 @@ static bool collect_events(const Pass *pass, const Front *front, Error *error) {
 }
 
 /* Also after a failure: no copy may still be under way when the buffers are reused. */
-static void retire_worker(Running *running, Worker *worker) {
+static void stop_worker(Running *running, Worker *worker) {
     Device *device = worker->stream.device;
     Error error;
     if (!device->backend->drain(device, &error) ||
-        (!running->hub.failed && !collect_events(running->pass, &worker->stream.front, &error)))
-        hub_fail(&running->hub, &error);
+        (!running->queues.failed && !collect_events(running->pass, &worker->stream.corrector, &error)))
+        queue_group_fail(&running->queues, &error);
     device->timings = NULL;
-    pages_release(worker->loader.band.views, row_block_bytes(running->pass->work->plan, worker->loader.band.capacity));
-    stream_destroy(&worker->stream);
+    pages_release(worker->loader.band.views,
+                  row_block_bytes(running->pass->work->plan->input, worker->loader.band.capacity));
 }
 
 bool pass_run(const Pass *pass, int *short_of_memory, Error *error) {
@@ -202,13 +201,14 @@ bool pass_run(const Pass *pass, int *short_of_memory, Error *error) {
     Running *running = allocate(1, sizeof *running, error);
     if (!running) return false;
     running->pass = pass;
-    hub_init(&running->hub);
-    if (!set_up(running, short_of_memory, error) || !start_threads(running, error)) hub_fail(&running->hub, error);
+    queue_group_init(&running->queues);
+    if (!set_up(running, short_of_memory, error) || !start_threads(running, error))
+        queue_group_fail(&running->queues, error);
     if (running->tasks) join_threads(running);
-    for (int i = 0; i < running->worker_count; i++) retire_worker(running, &running->workers[i]);
-    const bool ok = !running->hub.failed;
-    if (!ok) *error = running->hub.error;
-    hub_destroy(&running->hub);
+    for (int i = 0; i < running->worker_count; i++) stop_worker(running, &running->workers[i]);
+    const bool ok = !running->queues.failed;
+    if (!ok) *error = running->queues.error;
+    queue_group_destroy(&running->queues);
     free(running->needed_rows);
     free(running);
     return ok;

@@ -1,93 +1,84 @@
 /* Sizes the work, runs a pass per tile, and tries again with less when a card's memory was not there after all. */
+#include "pipeline/pipeline.h"
+
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "pipeline/mosaic.h"
 #include "pipeline/pass.h"
+#include "pipeline/tiles.h"
 
-void pipeline_mark_rows(const Work *work, bool *rows) {
-    /* Shorter blocks for Paganin lie on another grid, so mark a whole block around each range. */
-    Chain chain = chain_create(work->plan, 1, 1);
-    for (Link *link = chain.links; link < chain.links + chain.count; link++)
-        if (link->stage == STAGE_PHASE) {
-            link->reach += link->chunk - 1;
-            link->chunk = 1;
-        }
-    chain_mark_rows(&chain, work->plan, work->ranges, work->range_count, rows);
-}
-
-static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
-    const Geometry *geometry = &pass.work->plan->geometry;
-    const Sizing *sizing = pass.sizing;
-    pass.tile = (Window){{0, geometry->width}, {0, geometry->height}};
-    if (sizing->tiles == 1) return pass_run(&pass, short_of_memory, error);
-    Mosaic mosaic;
-    bool ok = mosaic_open(&mosaic, pass.work->plan, pass.sink, sizing->writers, error);
-    pass.sink = mosaic_sink(&mosaic);
-    for (int y = 0; ok && y < geometry->height; y += sizing->tile_height)
-        for (int x = 0; ok && x < geometry->width; x += sizing->tile_width) {
-            pass.tile = mosaic.tile = (Window){{x, min_int(x + sizing->tile_width, geometry->width)},
-                                               {y, min_int(y + sizing->tile_height, geometry->height)}};
-            ok = pass_run(&pass, short_of_memory, error);
-        }
-    mosaic_close(&mosaic);
+bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, Resources *resources, Error *error) {
+    const Input *input = work->plan->input;
+    bool *rows = allocate(input->scan->rows, sizeof *rows, error);
+    if (!rows) return false;
+    mark_needed_rows(work, &work->plan->corrections, rows);
+    for (int i = 0; i < extra_count; i++) rows[extra[i]] = true;
+    const bool ok = row_cache_hold(&resources->cache, input, rows, resources->host_memory / 10 * 7, error);
+    free(rows);
     return ok;
 }
 
-static void describe_worker(const Crew *crew, const Sizing *sizing, int worker, char *text, size_t size) {
+static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
+    const Grid *grid = &pass.work->plan->geometry.grid;
+    const Sizing *sizing = pass.sizing;
+    pass.tile = grid_area(grid);
+    if (sizing->tiles == 1) return pass_run(&pass, short_of_memory, error);
+    TileJoiner joiner;
+    bool ok = joiner_open(&joiner, pass.work->plan, pass.sink, sizing->writers, error);
+    pass.sink = joiner_sink(&joiner);
+    for (int y = 0; ok && y < grid->height; y += sizing->tile_height)
+        for (int x = 0; ok && x < grid->width; x += sizing->tile_width) {
+            pass.tile = joiner.tile = (Rectangle){{x, min_int(x + sizing->tile_width, grid->width)},
+                                                  {y, min_int(y + sizing->tile_height, grid->height)}};
+            ok = pass_run(&pass, short_of_memory, error);
+        }
+    joiner_close(&joiner);
+    return ok;
+}
+
+static void describe_worker(const Devices *devices, const Sizing *sizing, int worker, char *text, size_t size) {
     const WorkerSize *own = &sizing->workers[worker];
     const int length =
-        snprintf(text, size, "%s: slabs of %d, %s of GPU memory, %s of host memory", crew->members[worker].device->name,
+        snprintf(text, size, "%s: slabs of %d, %s of GPU memory, %s of host memory", devices->list[worker].device->name,
                  own->stream.slab, format_bytes(own->device_bytes).text, format_bytes(own->host_bytes).text);
     if (own->band_rows) snprintf(text + length, size - (size_t)length, ", bands of %d rows", own->band_rows);
 }
 
-static void log_sizing(const Work *work, const Crew *crew, const Sizing *sizing) {
-    for (int i = 0; i < crew->count; i++) {
+static void log_sizing(const Work *work, const Devices *devices, const Sizing *sizing) {
+    for (int i = 0; i < devices->count; i++) {
         char text[512];
-        describe_worker(crew, sizing, i, text, sizeof text);
+        describe_worker(devices, sizing, i, text, sizeof text);
         if (sizing->workers[i].stream.slab == 0)
-            log_warning("%s is left out: it has too little free memory", crew->members[i].device->name);
+            log_warning("%s is left out: it has too little free memory", devices->list[i].device->name);
         else if (work->show_progress)
             log_verbose("%s", text);
     }
     if (sizing->tiles == 1 || !work->show_progress) return;
-    const Geometry *geometry = &work->plan->geometry;
-    const double across = min_int(sizing->tile_width + 2 * plan_denoise_reach(work->plan, 0), geometry->width);
-    const double down = min_int(sizing->tile_height + 2 * plan_denoise_reach(work->plan, 1), geometry->height);
+    const Grid *grid = &work->plan->geometry.grid;
+    const double across = min_int(sizing->tile_width + 2 * work->plan->denoiser.reach[0], grid->width);
+    const double down = min_int(sizing->tile_height + 2 * work->plan->denoiser.reach[1], grid->height);
     log_info("denoising in %d tiles of %d x %d pixels to fit the memory: the scan is read once for each, and their "
              "halos make up to %.1f times the work",
              sizing->tiles, sizing->tile_width, sizing->tile_height,
-             sizing->tiles * across * down / geometry->width / geometry->height);
+             sizing->tiles * across * down / grid->width / grid->height);
 }
 
-static void sum_events(const Work *work, const unsigned long long *row_events, int64_t events[EVENT_KINDS]) {
-    const Selection *selection = &work->plan->selection;
-    for (int event = 0; event < EVENT_KINDS; event++) {
-        unsigned long long sum = 0;
-        for (int i = 0; i < work->range_count; i++)
-            for (int slice = work->ranges[i].first; slice < work->ranges[i].end; slice++) {
-                const int64_t row = selection->slice_rows[slice];
-                for (int within = 0; within < selection->binning; within++)
-                    sum += row_events[(row * selection->binning + within) * EVENT_KINDS + event];
-                sum += row_events[(work->plan->scan->rows + row) * EVENT_KINDS + event];
-            }
-        events[event] = (int64_t)sum;
+/* Also lends the pool to the devices. */
+static void begin_sizing(Resources *resources, int64_t limits[MAX_WORKERS]) {
+    for (int i = 0; i < resources->devices.count; i++) {
+        resources->devices.list[i].device->pool = resources->pool;
+        limits[i] = INT64_MAX;
     }
 }
 
-static void without_limits(int64_t limits[MAX_WORKERS]) {
-    for (int i = 0; i < MAX_WORKERS; i++) limits[i] = INT64_MAX;
-}
-
-bool pipeline_run(const Work *work, const Resources *resources, int64_t events[EVENT_KINDS], Error *error) {
-    unsigned long long *row_events = allocate(front_event_count(work->plan), sizeof *row_events, error);
+bool pipeline_run(const Work *work, Resources *resources, int64_t events[EVENT_KINDS], Error *error) {
+    unsigned long long *row_events = allocate(corrector_event_count(work->plan), sizeof *row_events, error);
     int64_t limits[MAX_WORKERS];
-    without_limits(limits);
+    begin_sizing(resources, limits);
     Sizing sizing;
     bool ok = false;
     while (row_events && sizing_choose(work, resources, limits, &sizing, error)) {
-        log_sizing(work, resources->crew, &sizing);
+        log_sizing(work, &resources->devices, &sizing);
         Progress progress;
         progress_begin(&progress, work->show_progress, work_slices(work), sizing.tiles);
         int short_of_memory = -1;
@@ -103,21 +94,22 @@ bool pipeline_run(const Work *work, const Resources *resources, int64_t events[E
         log_info("%s; trying with less memory", error->message);
         limits[short_of_memory] = sizing.workers[short_of_memory].device_bytes - 1;
     }
-    if (ok && events) sum_events(work, row_events, events);
+    for (int i = 0; ok && events && i < work->range_count; i++)
+        corrector_sum_events(work->plan, row_events, sinograms_needed(work->plan, work->ranges[i]), events);
     free(row_events);
     return ok;
 }
 
-bool pipeline_describe(const Work *work, const Resources *resources, FILE *stream, Error *error) {
+bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) {
     int64_t limits[MAX_WORKERS];
-    without_limits(limits);
+    begin_sizing(resources, limits);
     Sizing sizing;
     if (!sizing_choose(work, resources, limits, &sizing, error)) return false;
     int64_t host_bytes = sizing.shared_host_bytes;
-    for (int i = 0; i < resources->crew->count; i++) {
+    for (int i = 0; i < resources->devices.count; i++) {
         if (sizing.workers[i].stream.slab == 0) continue;
         char text[512];
-        describe_worker(resources->crew, &sizing, i, text, sizeof text);
+        describe_worker(&resources->devices, &sizing, i, text, sizeof text);
         fprintf(stream, "worker       %s\n", text);
         host_bytes += sizing.workers[i].host_bytes;
     }

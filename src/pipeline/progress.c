@@ -35,10 +35,11 @@ static void show(const Progress *progress, double fraction, double now) {
     log_transient(line);
 }
 
-void progress_advance(Progress *progress) {
+void progress_advance(Progress *progress, int slices) {
     if (!progress->shown) return;
     pthread_mutex_lock(&progress->lock);
-    const double now = clock_seconds(), fraction = (double)++progress->done / progress->slices / progress->tiles;
+    progress->done += slices;
+    const double now = clock_seconds(), fraction = (double)progress->done / progress->slices / progress->tiles;
     const int tenth = (int)(10 * fraction);
     if (progress->on_terminal ? now - progress->last_shown >= 0.1
                               : now - progress->last_shown >= 5 && tenth > progress->last_tenth) {

@@ -17,8 +17,8 @@ typedef struct {
 
 void progress_begin(Progress *progress, bool shown, int slices, int tiles);
 
-/* One tile of one slice is done. From any thread. */
-void progress_advance(Progress *progress);
+/* One tile of some slices is done. From any thread. */
+void progress_advance(Progress *progress, int slices);
 void progress_end(Progress *progress);
 
 #endif

@@ -9,22 +9,23 @@
 
 typedef struct Queue Queue;
 
+/* Queues that fail together. */
 typedef struct {
     pthread_mutex_t lock;
-    Queue *queues;
+    Queue *first;
     bool failed;
     Error error; /* the first, when `failed` */
-} Hub;
+} QueueGroup;
 
-void hub_init(Hub *hub);
-void hub_fail(Hub *hub, const Error *error);
+void queue_group_init(QueueGroup *group);
+void queue_group_fail(QueueGroup *group, const Error *error);
 
 /* Frees its queues. */
-void hub_destroy(Hub *hub);
+void queue_group_destroy(QueueGroup *group);
 
-Queue *queue_create(Hub *hub, int capacity, size_t item_size, Error *error) MUST_CHECK;
+Queue *queue_create(QueueGroup *group, int capacity, size_t item_size, Error *error) MUST_CHECK;
 
-/* Both wait, and are false, with the hub's error, once it has failed. */
+/* Both wait, and are false, with the group's error, once it has failed. */
 bool queue_push(Queue *queue, const void *item, Error *error) MUST_CHECK;
 bool queue_pop(Queue *queue, void *item, Error *error) MUST_CHECK;
 

@@ -1,14 +1,20 @@
 #include "pipeline/schedule.h"
 
-#include "pipeline/chain.h"
+#include "pipeline/needs.h"
 
 void schedule_init(Schedule *schedule, const Work *work, int workers) {
     const Plan *plan = work->plan;
     *schedule = (Schedule){.plan = plan, .ranges = work->ranges, .range_count = work->range_count};
     pthread_mutex_init(&schedule->lock, NULL);
-    schedule->halo = plan_denoise_reach(plan, 2) +
-                     (plan->corrections.phase_margin + plan->corrections.unsharp.radius) / plan->selection.row_step;
-    schedule->share = max_int(divide_up(work_slices(work), workers), max_int(schedule->halo, 1));
+    const Geometry *geometry = &plan->geometry;
+    const int row_step = divide_up(geometry->sinogram_rows[geometry->sinograms - 1] + 1 - geometry->sinogram_rows[0],
+                                   geometry->sinograms);
+    int rows = 0;
+    for (int i = 0; i < plan->corrections.frame_count; i++)
+        rows = (rows + plan->corrections.list[i].reach) / plan->corrections.list[i].binning;
+    schedule->halo = plan->denoiser.reach[2] + rows / row_step;
+    schedule->depth = work->sink.depth;
+    schedule->share = round_up(max_int(divide_up(work_slices(work), workers), schedule->halo), schedule->depth);
 }
 
 static bool take_fresh_range(Schedule *schedule, Span *kept) {
@@ -29,10 +35,10 @@ static bool steal_range(Schedule *schedule, int slab, Span *kept) {
         most = left;
         victim = i;
     }
-    const int taken = most - round_up(divide_up(most, 2), slab);
-    if (taken <= 2 * schedule->halo) return false;
     Span *own = &schedule->workers[victim].kept;
-    *kept = (Span){own->end - taken, own->end};
+    const int cut = round_up(own->end - most + round_up(divide_up(most, 2), slab), schedule->depth);
+    if (own->end - cut <= 2 * schedule->halo) return false;
+    *kept = (Span){cut, own->end};
     own->end = kept->first;
     return true;
 }

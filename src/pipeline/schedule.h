@@ -5,12 +5,12 @@
 
 #include <pthread.h>
 
-#include "pipeline/pipeline.h"
+#include "pipeline/work.h"
 
 typedef struct {
     Span slices; /* to reconstruct, at most a slab; empty when there is no more work */
     Span volume; /* the range with its halos; the end is INT_MAX before the last step */
-    Span kept;   /* of the range. A thief may lower its end later, but never below slices.end */
+    Span kept;   /* of the range. Another worker may take over its top later, but never below slices.end */
 } Step;
 
 typedef struct {
@@ -19,7 +19,8 @@ typedef struct {
     const Span *ranges;
     int range_count, next_range, next_slice;
     int share; /* the longest piece of a range that a worker is handed */
-    int halo;
+    int halo;  /* about how many slices' worth of work is repeated at each end of a range */
+    int depth; /* ranges are cut only at multiples of this */
     struct {
         Span kept;
         int next;

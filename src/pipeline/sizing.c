@@ -11,13 +11,13 @@ enum { SMALLEST_TILE = 8 };
 
 typedef struct {
     const Work *work;
-    const Resources *resources;
+    Resources *resources;
     int longest_range; /* with its halo */
     int wanted_band_rows;
     int64_t device_budgets[MAX_WORKERS];
 } Problem;
 
-static void survey_ranges(Problem *problem) {
+static void find_longest_range(Problem *problem) {
     const Work *work = problem->work;
     for (int i = 0; i < work->range_count; i++)
         problem->longest_range =
@@ -25,105 +25,107 @@ static void survey_ranges(Problem *problem) {
 }
 
 /* A band holds a whole group of rows that are decoded together, and enough more to be worth a pass over the files. */
-static bool survey_rows(Problem *problem, Sizing *sizing, Error *error) {
-    const Scan *scan = problem->work->plan->scan;
+static bool plan_reading(Problem *problem, Sizing *sizing, Error *error) {
+    const Scan *scan = problem->work->plan->input->scan;
     bool *needed = allocate(scan->rows, sizeof *needed, error);
     if (!needed) return false;
-    pipeline_mark_rows(problem->work, needed);
+    mark_needed_rows(problem->work, &problem->work->plan->corrections, needed);
     int count = 0;
     for (int row = 0; row < scan->rows; row++) count += needed[row];
-    sizing->cached = row_cache_has(problem->resources->cache, needed, scan->rows);
+    sizing->cached = row_cache_has(&problem->resources->cache, needed, scan->rows);
     free(needed);
-    if (!sizing->cached) row_cache_drop(problem->resources->cache);
+    if (!sizing->cached) row_cache_drop(&problem->resources->cache);
     const int group = scan->frames[FRAMES_VIEWS].rows_decoded_together;
     if (!sizing->cached && group > 1)
-        problem->wanted_band_rows = min_int(round_up(problem->resources->crew->backend->best_slab, group), count);
+        problem->wanted_band_rows = min_int(round_up(problem->resources->devices.backend->best_slab, group), count);
     return true;
 }
 
 static void find_device_budgets(Problem *problem, const int64_t *limits) {
-    Crew *crew = problem->resources->crew;
-    for (int i = 0; i < crew->count; i++) {
-        Member *member = &crew->members[i];
-        int64_t budget = (crew->backend->free_bytes(member->device) - CARD_RESERVE) / member->sharers +
-                         arena_held_bytes(&member->memory);
-        if (problem->resources->gpu_memory && !crew->backend->on_host)
-            budget = min_int64(budget, problem->resources->gpu_memory / member->sharers);
+    Devices *devices = &problem->resources->devices;
+    for (int i = 0; i < devices->count; i++) {
+        OpenDevice *open = &devices->list[i];
+        int64_t budget = (devices->backend->free_bytes(open->device) - CARD_RESERVE) / open->sharers +
+                         arena_held_bytes(&open->memory);
+        if (problem->resources->gpu_memory && !devices->backend->on_host)
+            budget = min_int64(budget, problem->resources->gpu_memory / open->sharers);
         problem->device_budgets[i] = min_int64(budget, limits[i]);
     }
 }
 
 static WorkerSize measure(const Problem *problem, const Sizing *sizing, int worker, int slab) {
     const Plan *plan = problem->work->plan;
-    Crew *crew = problem->resources->crew;
-    WorkerSize size = {.stream = {min_int(slab, problem->longest_range), (double)slab / crew->backend->best_slab,
-                                  sizing->tile_width, sizing->tile_height}};
-    Arena arena = {.device = crew->members[worker].device};
+    Devices *devices = &problem->resources->devices;
+    WorkerSize size = {.stream = {.slab = min_int(slab, problem->longest_range),
+                                  .memory_share = (double)slab / devices->backend->best_slab,
+                                  .tile_width = sizing->tile_width,
+                                  .tile_height = sizing->tile_height}};
+    Arena arena = {.device = devices->list[worker].device};
     Stream stream;
     arena_begin(&arena, true);
-    stream_create(&stream, plan, &size.stream, problem->resources->pool, &arena);
-    size.host_bytes = 2 * row_block_bytes(plan, min_int(front_block_rows(size.stream.slab), plan->scan->rows));
-    *(crew->backend->on_host ? &size.host_bytes : &size.device_bytes) += arena.bytes;
+    stream_reserve(&stream, problem->work, &size.stream, &arena);
+    size.host_bytes = 2 * row_block_bytes(plan->input, corrector_block_rows(plan, size.stream.slab));
+    *(devices->backend->on_host ? &size.host_bytes : &size.device_bytes) += arena.bytes;
+    arena_free(&arena);
     return size;
 }
 
 /* Writers spend their time in the kernel, copying; a few more than there are cores cover their waits for the card. */
 static void choose_writers(const Problem *problem, Sizing *sizing) {
     const Plan *plan = problem->work->plan;
-    const Resources *resources = problem->resources;
-    const bool on_host = resources->crew->backend->on_host;
-    const int64_t voxel = voxel_bytes(plan->settings.output.type), threads = pool_size(resources->pool);
-    /* Tiles go to the mosaic, which takes them whole. */
+    Resources *resources = problem->resources;
+    const bool on_host = resources->devices.backend->on_host;
+    const int64_t voxel = voxel_bytes(plan->type), threads = pool_size(resources->pool);
+    const int depth = problem->work->sink.depth, lines = sizing->tile_height * depth;
+    /* Tiles go to a TileJoiner, which takes them whole. */
     const int64_t line = voxel * sizing->tile_width, strip = sizing->tiles > 1 ? 0 : problem->work->sink.strip_bytes;
-    sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), sizing->tile_height) : sizing->tile_height;
-    sizing->writer_bytes = on_host ? 0 : writer_buffer_bytes(line, sizing->tile_height, sizing->strip_lines);
-    const int64_t each = sizing->writer_bytes + (sizing->tiles > 1 ? plan_slice_bytes(plan) : 0);
+    sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), lines) : lines;
+    sizing->writer_bytes = on_host ? 0 : writer_buffer_bytes(line, sizing->tile_height, depth, sizing->strip_lines);
+    const int64_t each = sizing->writer_bytes + (sizing->tiles > 1 ? depth * plan_slice_bytes(plan) : 0);
     const int64_t wanted = min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4,
                                      min_int(work_slices(problem->work), MAX_WRITERS));
     sizing->writers = (int)max_int64(min_int64(wanted, resources->host_memory / 8 / max_int64(each, 1)), 1);
     sizing->shared_host_bytes =
-        sizing->writers * each + threads * plan->scan->scratch_bytes_per_thread + resources->cache->bytes;
+        sizing->writers * each + threads * plan->input->scan->scratch_bytes_per_thread + resources->cache.bytes;
 }
 
 /* Gives every worker the thickest slab that fits, leaving `band_share` of its host memory to a band. */
 static bool fit_workers(const Problem *problem, Sizing *sizing, int least_slab, double band_share) {
     const Plan *plan = problem->work->plan;
-    const Crew *crew = problem->resources->crew;
+    const Devices *devices = &problem->resources->devices;
     choose_writers(problem, sizing);
-    const int64_t host = (problem->resources->host_memory - sizing->shared_host_bytes) / crew->count;
-    const int64_t row_bytes = row_block_bytes(plan, 1);
+    const int64_t host = (problem->resources->host_memory - sizing->shared_host_bytes) / devices->count;
+    const int64_t row_bytes = row_block_bytes(plan->input, 1);
     const int64_t for_band = min_int64(problem->wanted_band_rows * row_bytes, (int64_t)(band_share * (double)host));
     bool any = false;
-    for (int i = 0; i < crew->count; i++) {
+    for (int i = 0; i < devices->count; i++) {
         WorkerSize *size = &sizing->workers[i];
         bool fits = false;
-        for (int slab = crew->backend->best_slab; !fits && slab >= least_slab; slab /= 2) {
+        for (int slab = devices->backend->best_slab; !fits && slab >= least_slab; slab /= 2) {
             *size = measure(problem, sizing, i, slab);
             fits = size->device_bytes <= problem->device_budgets[i] && size->host_bytes + for_band <= host;
         }
         if (fits) size->band_rows = (int)min_int64(problem->wanted_band_rows, (host - size->host_bytes) / row_bytes);
-        if (fits && size->band_rows) size->host_bytes += row_block_bytes(plan, size->band_rows);
+        if (fits && size->band_rows) size->host_bytes += row_block_bytes(plan->input, size->band_rows);
         if (!fits) size->stream.slab = 0;
         any = any || fits;
     }
     return any;
 }
 
-static void set_tiles(const Geometry *geometry, Sizing *sizing, int across, int down) {
-    sizing->tile_width = divide_up(geometry->width, across);
-    sizing->tile_height = divide_up(geometry->height, down);
-    sizing->tiles = divide_up(geometry->width, sizing->tile_width) * divide_up(geometry->height, sizing->tile_height);
+static void set_tiles(const Grid *grid, Sizing *sizing, int across, int down) {
+    sizing->tile_width = divide_up(grid->width, across);
+    sizing->tile_height = divide_up(grid->height, down);
+    sizing->tiles = divide_up(grid->width, sizing->tile_width) * divide_up(grid->height, sizing->tile_height);
 }
 
 /* Tries ever more tiles, by cutting their longer side, until they would be narrower than `smallest`. */
 static bool fit_tiles(const Problem *problem, Sizing *sizing, int least_slab, int smallest, double band_share) {
     const Plan *plan = problem->work->plan;
     for (int across = 1, down = 1;;) {
-        set_tiles(&plan->geometry, sizing, across, down);
+        set_tiles(&plan->geometry.grid, sizing, across, down);
         if (fit_workers(problem, sizing, least_slab, band_share)) return true;
-        if (plan->settings.denoise.method == DENOISE_NONE ||
-            max_int(sizing->tile_width, sizing->tile_height) <= smallest)
-            return false;
+        if (!plan->denoiser.kind || max_int(sizing->tile_width, sizing->tile_height) <= smallest) return false;
         int *cuts = sizing->tile_height >= sizing->tile_width ? &down : &across;
         *cuts += 1 + *cuts / 8;
     }
@@ -131,38 +133,37 @@ static bool fit_tiles(const Problem *problem, Sizing *sizing, int least_slab, in
 
 /* Tiles read the scan again and thin slabs waste lanes, so each is pushed to its end only when the other fails. */
 static bool fit(const Problem *problem, Sizing *sizing) {
-    const int halo = plan_denoise_reach(problem->work->plan, 0), roomy = max_int(16 * halo, 256);
+    const int halo = problem->work->plan->denoiser.reach[0], roomy = max_int(16 * halo, 256);
     return fit_tiles(problem, sizing, 8, roomy, 0.7) || fit_tiles(problem, sizing, 1, SMALLEST_TILE, 0.7) ||
            (problem->wanted_band_rows > 0 && fit_tiles(problem, sizing, 1, SMALLEST_TILE, 0));
 }
 
 static bool report_shortage(const Problem *problem, const Sizing *sizing, Error *error) {
-    const Resources *resources = problem->resources;
+    Resources *resources = problem->resources;
     const WorkerSize *least = &sizing->workers[0];
     const char *advice = "or use input.binning, input.views, input.columns or a smaller region";
     if (least->device_bytes > max_int64(problem->device_budgets[0], 0))
         return FAIL(error, STATUS_FAILED,
                     "not enough GPU memory: the smallest slab needs %s, and %s has %s for it; free the card, raise "
                     "run.gpu_memory, %s",
-                    format_bytes(least->device_bytes).text, resources->crew->members[0].device->name,
+                    format_bytes(least->device_bytes).text, resources->devices.list[0].device->name,
                     format_bytes(max_int64(problem->device_budgets[0], 0)).text, advice);
     return FAIL(error, STATUS_FAILED,
                 "not enough host memory: the smallest slab needs %s, and the cap is %s; raise run.host_memory, %s",
-                format_bytes(least->host_bytes * resources->crew->count + sizing->shared_host_bytes).text,
+                format_bytes(least->host_bytes * resources->devices.count + sizing->shared_host_bytes).text,
                 format_bytes(resources->host_memory).text, advice);
 }
 
-bool sizing_choose(const Work *work, const Resources *resources, const int64_t *device_limits, Sizing *sizing,
-                   Error *error) {
+bool sizing_choose(const Work *work, Resources *resources, const int64_t *device_limits, Sizing *sizing, Error *error) {
     Problem problem = {.work = work, .resources = resources};
     *sizing = (Sizing){0};
-    survey_ranges(&problem);
+    find_longest_range(&problem);
     find_device_budgets(&problem, device_limits);
-    if (!survey_rows(&problem, sizing, error)) return false;
+    if (!plan_reading(&problem, sizing, error)) return false;
     if (fit(&problem, sizing)) return true;
-    if (resources->cache->bytes) {
-        row_cache_drop(resources->cache);
-        if (!survey_rows(&problem, sizing, error)) return false;
+    if (resources->cache.bytes) {
+        row_cache_drop(&resources->cache);
+        if (!plan_reading(&problem, sizing, error)) return false;
         if (fit(&problem, sizing)) return true;
     }
     return report_shortage(&problem, sizing, error);

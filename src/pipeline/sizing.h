@@ -1,9 +1,8 @@
 /* Fits the work into the memory caps: slabs, tiles, bands and writers. No choice made here changes the result, except
- * for the height of Paganin's blocks. */
+ * for the height of the blocks of a correction that makes any. */
 #ifndef RECON_PIPELINE_SIZING_H
 #define RECON_PIPELINE_SIZING_H
 
-#include "pipeline/pipeline.h"
 #include "pipeline/stream.h"
 
 typedef struct {
@@ -22,7 +21,7 @@ typedef struct {
 } Sizing;
 
 /* `device_limits` are extra caps, one per worker: what is left to try after an allocation has failed. */
-bool sizing_choose(const Work *work, const Resources *resources, const int64_t *device_limits, Sizing *sizing,
+bool sizing_choose(const Work *work, Resources *resources, const int64_t *device_limits, Sizing *sizing,
                    Error *error) MUST_CHECK;
 
 #endif

@@ -1,127 +1,149 @@
 #include "pipeline/stream.h"
 
-/* Backprojection then writes the finished slices itself. */
-static bool is_direct(const Plan *plan) {
-    return plan->settings.denoise.method == DENOISE_NONE && plan->settings.output.type == VOXEL_FLOAT32;
+#include "operators/convert.h"
+
+/* The method then writes the finished slices itself. */
+static bool is_direct(const Stream *stream) {
+    return !stream->plan->denoiser.kind && stream->plan->type == VOXEL_FLOAT32 && stream->depth == 1;
 }
 
-void stream_create(Stream *stream, const Plan *plan, const StreamSize *size, Pool *pool, Arena *arena) {
-    const int slab = size->slab;
-    const Chain chain = chain_create(plan, slab, size->phase_share);
-    Workload workload = {.slab = slab, .phase_frame = chain.phase_frame};
-    *stream = (Stream){.device = arena->device, .plan = plan, .slab = slab};
-    front_create(&stream->front, plan, &chain, slab, arena);
-    stream->sinograms = arena_planes(arena, slab, plan->selection.views, plan->selection.width);
-    rings_create(&stream->rings, plan, &workload, arena);
-    arena->device->backend->prepare(arena->device, plan, &workload, pool, arena);
-    if (!is_direct(plan))
-        denoiser_create(&stream->denoiser, plan, slab,
-                        min_int(size->tile_width + 2 * plan_denoise_reach(plan, 0), plan->geometry.width),
-                        min_int(size->tile_height + 2 * plan_denoise_reach(plan, 1), plan->geometry.height), arena);
-    for (int i = 0; i < COUNT_OF(stream->slabs); i++) {
-        Slab *own = &stream->slabs[i];
-        own->device = arena->device;
-        own->fence = FENCE_SLAB + i;
-        own->voxels.capacity = slab;
-        own->voxels.base = arena_take(arena, (int64_t)slab * size->tile_width * size->tile_height *
-                                                 voxel_bytes(plan->settings.output.type));
-        own->events = arena_take(arena, (int64_t)slab * EVENT_KINDS * (int64_t)sizeof *own->events);
+static int64_t event_bytes(int slices) {
+    return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
+}
+
+void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Arena *arena) {
+    const Plan *plan = work->plan;
+    const Grid *grid = &plan->geometry.grid;
+    *stream = (Stream){.device = arena->device, .plan = plan, .slab = size->slab, .depth = work->sink.depth};
+    corrector_reserve(&stream->corrector, plan, size->slab, size->memory_share, arena);
+    stream->method = method_reserve(&plan->method, size->slab, arena);
+    const DenoiseSize largest = {.slab = size->slab,
+                                 .width = min_int(size->tile_width + 2 * plan->denoiser.reach[0], grid->width),
+                                 .height = min_int(size->tile_height + 2 * plan->denoiser.reach[1], grid->height),
+                                 .slices = grid->slices};
+    if (!is_direct(stream)) stream->denoiser = denoiser_reserve(&plan->denoiser, &largest, arena);
+    const int capacity = round_up(size->slab, stream->depth);
+    for (int i = 0; i < COUNT_OF(stream->outputs); i++) {
+        OutputBuffer *output = &stream->outputs[i];
+        output->device = arena->device;
+        output->fence = FENCE_OUTPUT + i;
+        output->voxels.capacity = capacity;
+        output->voxels.base =
+            arena_take(arena, (int64_t)capacity * size->tile_width * size->tile_height * voxel_bytes(plan->type));
+        output->events = arena_take(arena, event_bytes(capacity));
     }
 }
 
-static Span widened(Span span, int halo, int count) {
-    return (Span){max_int(span.first - halo, 0), min_int(span.end + halo, count)};
-}
-
-bool stream_start(Stream *stream, Window tile, Hub *hub, Queue *tasks, Error *error) {
+bool stream_start(Stream *stream, Rectangle tile, QueueGroup *queues, Queue *tasks, Error *error) {
     const Plan *plan = stream->plan;
     stream->tile = tile;
-    stream->window = (Window){widened(tile.x, plan_denoise_reach(plan, 0), plan->geometry.width),
-                              widened(tile.y, plan_denoise_reach(plan, 1), plan->geometry.height)};
+    stream->area = (Rectangle){.x = span_widened(tile.x, plan->denoiser.reach[0], plan->geometry.grid.width),
+                               .y = span_widened(tile.y, plan->denoiser.reach[1], plan->geometry.grid.height)};
     stream->tasks = tasks;
-    stream->free_slabs = queue_create(hub, COUNT_OF(stream->slabs), sizeof(Slab *), error);
-    stream->front.filled = queue_create(hub, 2, sizeof(Delivery), error);
-    stream->front.spent = queue_create(hub, 2, sizeof(Delivery), error);
-    if (!stream->free_slabs || !stream->front.filled || !stream->front.spent) return false;
-    for (int i = 0; i < COUNT_OF(stream->slabs); i++) {
-        Slab *slab = &stream->slabs[i];
-        slab->home = stream->free_slabs;
-        slab->voxels.line_stride = span_length(tile.x);
-        slab->voxels.plane_stride = slab->voxels.line_stride * span_length(tile.y);
-        if (!queue_push(slab->home, &slab, error)) return false;
+    stream->free_outputs = queue_create(queues, COUNT_OF(stream->outputs), sizeof(OutputBuffer *), error);
+    stream->corrector.filled = queue_create(queues, 2, sizeof(Delivery), error);
+    stream->corrector.spent = queue_create(queues, 2, sizeof(Delivery), error);
+    if (!stream->free_outputs || !stream->corrector.filled || !stream->corrector.spent) return false;
+    for (int i = 0; i < COUNT_OF(stream->outputs); i++) {
+        OutputBuffer *output = &stream->outputs[i];
+        output->home = stream->free_outputs;
+        output->voxels.line_stride = span_length(tile.x);
+        output->voxels.plane_stride = output->voxels.line_stride * span_length(tile.y);
+        if (!queue_push(output->home, &output, error)) return false;
     }
-    return denoiser_start(&stream->denoiser, error);
-}
-
-static bool take_slab(Stream *stream, Span slices, Slab **slab, Error *error) {
-    if (!queue_pop(stream->free_slabs, slab, error)) return false;
-    (*slab)->voxels.origin = slices.first;
     return true;
 }
 
-static bool send_slab(Stream *stream, Span slices, Slab *slab, Error *error) {
-    Device *device = stream->device;
-    if (!device->backend->enter(device, STAGE_NONE, error) ||
-        !device->backend->signal(device, LANE_COMPUTE, slab->fence, error))
-        return false;
-    atomic_store(&slab->unwritten, span_length(slices));
-    for (int slice = slices.first; slice < slices.end; slice++)
-        if (!queue_push(stream->tasks, &(SliceTask){slab, slice, slice - slices.first}, error)) return false;
+static bool begin_output(Stream *stream, int first_slice, Error *error) {
+    if (!queue_pop(stream->free_outputs, &stream->filling, error)) return false;
+    stream->filling->voxels.origin = first_slice;
     return true;
 }
 
-static bool finish_slices(Stream *stream, Planes slices_in, Span slices, Error *error) {
+static bool send_output(Stream *stream, int end, Error *error) {
     Device *device = stream->device;
-    const OutputSettings *output = &stream->plan->settings.output;
-    Slab *slab;
-    if (!take_slab(stream, slices, &slab, error)) return false;
-    const double top = output->type == VOXEL_UINT16 ? 65535 : 255;
-    const FinishJob job = {{slices, span_length(stream->tile.y), span_length(stream->tile.x), slab->events},
-                           slices_in,
-                           slab->voxels,
-                           stream->window,
-                           stream->tile,
-                           stream->plan->geometry.mask,
-                           output->type,
-                           (float)output->range[0],
-                           (float)fmin(top / (output->range[1] - output->range[0]), 1e38)};
-    return device->backend->enter(device, STAGE_CONVERT, error) &&
-           device->backend->clear(device, slab->events,
-                                  (int64_t)span_length(slices) * EVENT_KINDS * (int64_t)sizeof *slab->events, error) &&
-           device->backend->finish(device, &job, error) && send_slab(stream, slices, slab, error);
+    OutputBuffer *output = stream->filling;
+    const int first = output->voxels.origin;
+    stream->filling = NULL;
+    if (!device->backend->signal(device, LANE_COMPUTE, output->fence, error)) return false;
+    atomic_store(&output->unwritten, divide_up(end - first, stream->depth));
+    for (int slice = first; slice < end; slice += stream->depth) {
+        const WriteTask task = {.buffer = output, .block = {slice, min_int(slice + stream->depth, end)}};
+        if (!queue_push(stream->tasks, &task, error)) return false;
+    }
+    return true;
 }
 
-/* After the last step the front moves on through empty space until all that is kept has come out. */
+static bool convert(Stream *stream, Planes in, Span slices, Error *error) {
+    Device *device = stream->device;
+    const Plan *plan = stream->plan;
+    const OutputBuffer *output = stream->filling;
+    const double top = plan->type == VOXEL_UINT16 ? UINT16_MAX : UINT8_MAX, *range = plan->values.range;
+    const ConvertJob job = {
+        .extent = {.planes = slices,
+                   .lines = span_length(stream->tile.y),
+                   .columns = span_length(stream->tile.x),
+                   .events = output->events + (int64_t)(slices.first - output->voxels.origin) * EVENT_KINDS},
+        .in = in,
+        .out = output->voxels,
+        .in_area = stream->area,
+        .out_area = stream->tile,
+        .mask = plan->geometry.grid.mask,
+        .type = plan->type,
+        .low = (float)range[0],
+        .levels_per_unit = (float)fmin(top / (range[1] - range[0]), 1e38)};
+    return device->backend->enter(device, "convert", error) &&
+           device->backend->clear(device, job.extent.events, event_bytes(span_length(slices)), error) &&
+           apply_convert(device, &job, error) && leave_stage(device, error);
+}
+
+/* A buffer goes to the writers as soon as it ends with a whole block. */
+static bool finish_slices(Stream *stream, Planes in, Span slices, Error *error) {
+    while (slices.first < slices.end) {
+        if (!stream->filling && !begin_output(stream, slices.first, error)) return false;
+        const Planes *voxels = &stream->filling->voxels;
+        const int end = min_int(slices.end, voxels->origin + voxels->capacity);
+        if (!convert(stream, in, (Span){slices.first, end}, error)) return false;
+        const bool whole = end % stream->depth == 0 || end == stream->plan->geometry.grid.slices;
+        if (whole && !send_output(stream, end, error)) return false;
+        slices.first = end;
+    }
+    return true;
+}
+
+/* The denoiser's output lags its input. So after a range's last step it runs on, with no new slices, until all that
+ * is kept has come out. */
 static bool denoise_and_finish(Stream *stream, const Step *step, Error *error) {
-    const int lag = stream->denoiser.lag;
-    Span fresh = step->slices;
+    Device *device = stream->device;
+    Denoiser *denoiser = &stream->denoiser;
+    const int lag = denoiser->reach[2];
+    DenoiseJob job = {
+        .area = stream->area, .mask = stream->plan->geometry.grid.mask, .volume = step->volume, .fresh = step->slices};
     for (;;) {
-        const Span ready = {max_int(fresh.first - lag, step->kept.first), min_int(fresh.end - lag, step->kept.end)};
+        job.wanted =
+            (Span){max_int(job.fresh.first - lag, step->kept.first), min_int(job.fresh.end - lag, step->kept.end)};
         Planes result;
-        if (!denoiser_advance(&stream->denoiser, stream->window, step->volume, fresh, ready, &result, error))
+        if (!device->backend->enter(device, "denoise", error) ||
+            !denoiser->kind->run(denoiser, device, &job, &result, error) || !leave_stage(device, error) ||
+            !finish_slices(stream, result, job.wanted, error))
             return false;
-        if (ready.first < ready.end && !finish_slices(stream, result, ready, error)) return false;
-        if (step->volume.end == INT_MAX || ready.end == step->kept.end) return true;
-        fresh = (Span){fresh.end, min_int(fresh.end + stream->slab, step->kept.end + lag)};
+        if (step->volume.end == INT_MAX || job.wanted.end == step->kept.end) return true;
+        job.fresh = (Span){job.fresh.end, min_int(job.fresh.end + stream->slab, step->kept.end + lag)};
     }
 }
 
 bool stream_step(Stream *stream, const Step *step, Error *error) {
-    Device *device = stream->device;
-    if (step->slices.first == step->volume.first) front_restart(&stream->front);
-    if (!front_make(&stream->front, step->slices, stream->sinograms, error) ||
-        !rings_remove(&stream->rings, stream->sinograms, step->slices, error))
+    const bool direct = is_direct(stream);
+    if (step->slices.first == step->volume.first) corrector_restart(&stream->corrector);
+    if (!corrector_make(&stream->corrector, sinograms_needed(stream->plan, step->slices), error) ||
+        (direct && !begin_output(stream, step->slices.first, error)))
         return false;
-    ReconstructJob job = {stream->sinograms.base, step->slices, stream->denoiser.noisy, stream->window};
-    if (!is_direct(stream->plan))
-        return device->backend->reconstruct(device, &job, error) && device->backend->enter(device, STAGE_NONE, error) &&
-               denoise_and_finish(stream, step, error);
-    Slab *slab;
-    if (!take_slab(stream, step->slices, &slab, error)) return false;
-    job.out = slab->voxels;
-    return device->backend->reconstruct(device, &job, error) && send_slab(stream, step->slices, slab, error);
-}
-
-void stream_destroy(Stream *stream) {
-    denoiser_destroy(&stream->denoiser);
+    const MethodJob job = {.voxels = {.area = stream->area, .slices = step->slices},
+                           .sinograms = stream->corrector.sinograms.rows,
+                           .out = direct ? stream->filling->voxels : stream->denoiser.noisy};
+    if (!stream->method.kind->run(&stream->method, stream->device, &job, error) || !leave_stage(stream->device, error))
+        return false;
+    if (direct) return send_output(stream, step->slices.end, error);
+    return stream->denoiser.kind ? denoise_and_finish(stream, step, error)
+                                 : finish_slices(stream, job.out, step->slices, error);
 }

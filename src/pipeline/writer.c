@@ -3,99 +3,106 @@
 #include "base/clock.h"
 #include "base/stop.h"
 
-enum { COUNTS_BYTES = 4096 };
-
-/* One slice on its way out of its slab. From a card, the next strip arrives while the sink has the one before. */
+/* One block on its way out of a device. From a card, the next strip arrives while the sink has the one before. */
 typedef struct {
     const Writer *writer;
     Device *device;
-    Slab *slab; /* NULL once released */
+    OutputBuffer *source; /* NULL once released */
     const char *voxels;
     int64_t bytes, strip_bytes;
     double waited;
-} Departure;
+} Download;
 
-/* A page for the slice's counts, then two strips, or the slice if that is less. */
-int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int strip_lines) {
-    return COUNTS_BYTES + round_up_int64(line_bytes * min_int(2 * strip_lines, lines), COUNTS_BYTES);
+enum { PAGE_BYTES = 4096 };
+
+static int64_t counts_bytes(int slices) {
+    return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
 }
 
-static bool release(Departure *departure, Error *error) {
-    Slab *slab = departure->slab;
-    departure->slab = NULL;
-    return atomic_fetch_sub(&slab->unwritten, 1) > 1 || queue_push(slab->home, &slab, error);
+/* The block's counts, then two strips, or the block if that is less. */
+int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int depth, int strip_lines) {
+    return round_up_int64(counts_bytes(depth), PAGE_BYTES) +
+           round_up_int64(line_bytes * min_int(2 * strip_lines, lines * depth), PAGE_BYTES);
 }
 
-static char *place_in_buffer(const Departure *departure, int64_t offset) {
-    return departure->writer->buffer + COUNTS_BYTES + offset % (2 * departure->strip_bytes);
+static bool release(Download *download, Error *error) {
+    OutputBuffer *source = download->source;
+    download->source = NULL;
+    return atomic_fetch_sub(&source->unwritten, 1) > 1 || queue_push(source->home, &source, error);
 }
 
-static bool request_strip(const Departure *departure, int64_t offset, Error *error) {
-    Device *device = departure->device;
-    return device->backend->download(device, place_in_buffer(departure, offset), departure->voxels + offset,
-                                     min_int64(departure->strip_bytes, departure->bytes - offset), error);
+static char *place_in_buffer(const Download *download, int64_t offset) {
+    return download->writer->buffer + round_up_int64(counts_bytes(download->writer->sink.depth), PAGE_BYTES) +
+           offset % (2 * download->strip_bytes);
 }
 
-/* A card's slab is released as soon as the last strip has left it. */
+static bool request_strip(const Download *download, int64_t offset, Error *error) {
+    Device *device = download->device;
+    return device->backend->download(device, place_in_buffer(download, offset), download->voxels + offset,
+                                     min_int64(download->strip_bytes, download->bytes - offset), error);
+}
+
+/* A card's buffer is released as soon as the last strip has left it. */
 static bool fetch_strip(void *source, Strip *strip, Error *error) {
-    Departure *departure = source;
-    strip->bytes = min_int64(departure->strip_bytes, departure->bytes - strip->offset);
-    strip->voxels = departure->voxels + strip->offset;
-    if (strip->bytes == 0 || !departure->writer->buffer) return true;
-    strip->voxels = place_in_buffer(departure, strip->offset);
+    Download *download = source;
+    strip->bytes = min_int64(download->strip_bytes, download->bytes - strip->offset);
+    strip->voxels = download->voxels + strip->offset;
+    if (strip->bytes == 0 || !download->writer->buffer) return true;
+    strip->voxels = place_in_buffer(download, strip->offset);
     const int64_t end = strip->offset + strip->bytes;
     const double started = clock_seconds();
-    const bool ok = departure->device->backend->await_downloads(departure->device, error) &&
-                    (end < departure->bytes ? request_strip(departure, end, error) : release(departure, error));
-    departure->waited += clock_seconds() - started;
+    const bool ok = download->device->backend->await_downloads(download->device, error) &&
+                    (end < download->bytes ? request_strip(download, end, error) : release(download, error));
+    download->waited += clock_seconds() - started;
     return ok;
 }
 
-static bool hand_over(const Writer *writer, const SliceTask *task, Departure *departure, Error *error) {
-    Device *device = departure->device;
-    const bool counted = writer->type != VOXEL_FLOAT32;
-    const unsigned long long *counts = task->slab->events + (int64_t)task->slot * EVENT_KINDS;
+static bool hand_over(const Writer *writer, const WriteTask *task, Download *download, Error *error) {
+    Device *device = download->device;
+    const int counted = writer->type == VOXEL_FLOAT32 ? 0 : span_length(task->block);
+    const unsigned long long *counts =
+        task->buffer->events + (int64_t)(task->block.first - task->buffer->voxels.origin) * EVENT_KINDS;
     if (writer->buffer) {
-        if ((counted &&
-             !device->backend->download(device, writer->buffer, counts, EVENT_KINDS * sizeof *counts, error)) ||
-            !request_strip(departure, 0, error))
+        if ((counted && !device->backend->download(device, writer->buffer, counts, counts_bytes(counted), error)) ||
+            !request_strip(download, 0, error))
             return false;
         counts = (const void *)writer->buffer;
     }
-    Strips strips = {.fetch = fetch_strip, .source = departure};
-    return strips_advance(&strips, error) &&
-           writer->sink.take(writer->sink.context, task->slice, &strips, counted ? (int64_t)counts[EVENT_LIMITED] : 0,
-                             writer->number, error);
+    Strips strips = {.fetch = fetch_strip, .source = download};
+    if (!strips_advance(&strips, error)) return false;
+    int64_t clipped = 0;
+    for (int i = 0; i < counted; i++) clipped += (int64_t)counts[i * EVENT_KINDS + EVENT_LIMITED];
+    return writer->sink.take(writer->sink.context, task->block, &strips, clipped, writer->number, error);
 }
 
-static bool write_slice(const Writer *writer, const SliceTask *task, Error *error) {
-    Device *device = task->slab->device;
-    const Planes *planes = &task->slab->voxels;
-    const int64_t voxel = voxel_bytes(writer->type), bytes = planes->plane_stride * voxel;
-    Departure departure = {.writer = writer,
-                           .device = device,
-                           .slab = task->slab,
-                           .voxels = (const char *)planes->base + task->slot * bytes,
-                           .bytes = bytes,
-                           .strip_bytes = writer->strip_lines * planes->line_stride * voxel};
-    if (!device->backend->wait(device, task->slab->fence, error)) return false;
+static bool write_block(const Writer *writer, const WriteTask *task, Error *error) {
+    Device *device = task->buffer->device;
+    const Planes *planes = &task->buffer->voxels;
+    const int64_t voxel = voxel_bytes(writer->type);
+    Download download = {.writer = writer,
+                         .device = device,
+                         .source = task->buffer,
+                         .voxels = (const char *)planes->base + line_offset(planes, task->block.first, 0) * voxel,
+                         .bytes = span_length(task->block) * planes->plane_stride * voxel,
+                         .strip_bytes = writer->strip_lines * planes->line_stride * voxel};
+    if (!device->backend->wait(device, task->buffer->fence, error)) return false;
     const double started = clock_seconds();
-    bool ok = hand_over(writer, task, &departure, error);
+    bool ok = hand_over(writer, task, &download, error);
     /* A sink that fails, or has the slice already, leaves a strip under way. */
     Error secondary;
-    if (writer->buffer && departure.slab) ok = device->backend->await_downloads(device, ok ? error : &secondary) && ok;
-    if (!ok || (departure.slab && !release(&departure, error))) return false;
-    if (writer->buffer) timings_add(writer->timings, STAGE_DOWNLOAD, departure.waited);
-    timings_add(writer->timings, STAGE_WRITE, clock_seconds() - started - departure.waited);
-    progress_advance(writer->progress);
+    if (writer->buffer && download.source) ok = device->backend->await_downloads(device, ok ? error : &secondary) && ok;
+    if (!ok || (download.source && !release(&download, error))) return false;
+    if (writer->buffer) timings_add(writer->timings, "download", download.waited);
+    timings_add(writer->timings, "write", clock_seconds() - started - download.waited);
+    progress_advance(writer->progress, span_length(task->block));
     return true;
 }
 
 bool writer_run(const Writer *writer, Error *error) {
     for (;;) {
-        SliceTask task;
+        WriteTask task;
         if (!queue_pop(writer->tasks, &task, error)) return false;
-        if (!task.slab) return true;
-        if (!keep_running(error) || !write_slice(writer, &task, error)) return false;
+        if (!task.buffer) return true;
+        if (!keep_running(error) || !write_block(writer, &task, error)) return false;
     }
 }

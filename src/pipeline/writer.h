@@ -1,16 +1,15 @@
-/* A writing thread. It fetches a slice, or a strip of one, into its own small pinned buffer, so the slabs stay on the
- * card and the host needs no pool of slices. */
+/* A writing thread. It fetches a block, or a strip of one, into its own small pinned buffer, so finished slices wait
+ * on the card and the host needs no pool of slices. */
 #ifndef RECON_PIPELINE_WRITER_H
 #define RECON_PIPELINE_WRITER_H
 
-#include "pipeline/pipeline.h"
 #include "pipeline/progress.h"
 #include "pipeline/stream.h"
 
 typedef struct {
     int number;
     VoxelType type;
-    char *buffer; /* NULL when the slabs are in host memory */
+    char *buffer; /* NULL when the devices compute in host memory */
     int strip_lines;
     Queue *tasks;
     Sink sink;
@@ -18,7 +17,8 @@ typedef struct {
     Timings *timings;
 } Writer;
 
-int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int strip_lines);
+/* For blocks of `depth` slices of `lines` lines. */
+int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int depth, int strip_lines);
 bool writer_run(const Writer *writer, Error *error) MUST_CHECK;
 
 #endif

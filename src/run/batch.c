@@ -5,8 +5,9 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
-#include "params/params.h"
-#include "run/run.h"
+#include "run/driver.h"
+#include "run/resources.h"
+#include "scan/inspect.h"
 
 typedef struct {
     char *output; /* NULL when the run's parameters are faulty */
@@ -16,7 +17,7 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    Workshop *workshop;
+    Resources resources;
     const Command *command;
     Entry *entries;
     Settings settings;
@@ -27,7 +28,7 @@ typedef struct {
 static bool check_outputs_differ(Batch *batch, Error *error) {
     const Command *command = batch->command;
     for (int run = 0; command->run_count > 1 && run < command->run_count; run++) {
-        if (!command_run_settings(command, run, &batch->settings, error)) continue;
+        if (!command_settings(command, run, 0, &batch->settings, error)) continue;
         const char *output = batch->settings.output.path;
         for (int earlier = 0; earlier < run; earlier++)
             if (batch->entries[earlier].output && strcmp(batch->entries[earlier].output, output) == 0)
@@ -51,19 +52,16 @@ static void compare_range(Batch *batch, const double range[2]) {
                     range[0], range[1], first[0], first[1]);
 }
 
-static bool inspect(Batch *batch, Error *error) {
-    return workshop_equip(batch->workshop, &batch->settings.run, error) &&
-           scan_inspect(&batch->settings, batch->workshop->resources.pool, stdout, error);
+static bool inspect(Batch *batch, int run, Error *error) {
+    return command_settings(batch->command, run, 0, &batch->settings, error) &&
+           resources_configure(&batch->resources, &batch->settings.run, &batch->command->shard, error) &&
+           scan_inspect(&batch->settings, batch->resources.pool, stdout, error);
 }
 
 static bool attempt(Batch *batch, int run, Error *error) {
-    const Command *command = batch->command;
-    if (command->action == ACTION_SWEEP) return run_sweep(batch->workshop, command, run, error);
-    if (!command_run_settings(command, run, &batch->settings, error)) return false;
-    if (command->action == ACTION_INSPECT) return inspect(batch, error);
-    params_warn_of_idle_keys(&batch->settings);
+    if (batch->command->action == ACTION_INSPECT) return inspect(batch, run, error);
     double range[2];
-    if (!run_reconstruction(batch->workshop, command, &batch->settings, range, error)) return false;
+    if (!drive_run(batch->command, run, &batch->resources, range, error)) return false;
     compare_range(batch, range);
     return true;
 }
@@ -93,7 +91,6 @@ static Status run_all(Batch *batch) {
             log_info("%s== %s (%d of %d)", run ? "\n" : "", command_run_name(command, run), run + 1,
                      command->run_count);
         entry->attempted = true;
-        batch->workshop->has_later_runs = run + 1 < command->run_count;
         entry->status = attempt(batch, run, &error) ? STATUS_OK : error.status;
         entry->seconds = clock_seconds() - started;
         if (entry->status == STATUS_OK) continue;
@@ -106,14 +103,17 @@ static Status run_all(Batch *batch) {
     return worst;
 }
 
-Status batch_run(Workshop *workshop, const Command *command) {
+Status batch_run(const Command *command) {
     Error error;
-    Batch batch = {.workshop = workshop, .command = command, .first_range = {NAN, NAN}};
-    batch.entries = allocate(command->run_count, sizeof *batch.entries, &error);
-    const bool ready = batch.entries && check_outputs_differ(&batch, &error);
+    Batch *batch = allocate(1, sizeof *batch, &error);
+    Entry *entries = allocate(command->run_count, sizeof *entries, &error);
+    if (batch) *batch = (Batch){.command = command, .entries = entries, .first_range = {NAN, NAN}};
+    const bool ready = batch && entries && check_outputs_differ(batch, &error);
     if (!ready) log_error(&error);
-    const Status status = ready ? run_all(&batch) : error.status;
-    for (int run = 0; batch.entries && run < command->run_count; run++) free(batch.entries[run].output);
-    free(batch.entries);
+    const Status status = ready ? run_all(batch) : error.status;
+    if (batch) resources_release(&batch->resources);
+    for (int run = 0; entries && run < command->run_count; run++) free(entries[run].output);
+    free(entries);
+    free(batch);
     return status;
 }

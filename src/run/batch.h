@@ -2,9 +2,9 @@
 #ifndef RECON_RUN_BATCH_H
 #define RECON_RUN_BATCH_H
 
-#include "run/workshop.h"
+#include "cli/command.h"
 
 /* The highest status of any run. */
-Status batch_run(Workshop *workshop, const Command *command);
+Status batch_run(const Command *command);
 
 #endif

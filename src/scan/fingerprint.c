@@ -1,10 +1,13 @@
 /* A hash of the shapes, angles and frame lists, the stored size of every chunk or page, and the stored pixels: all of
  * a small stack, and samples spread over a large one. Nothing in it depends on a path, an inode or a time.
  * Output folders record it, so a change to what is hashed stops earlier runs from resuming. */
+#include "scan/fingerprint.h"
+
+#include <stdio.h>
 #include <xxhash.h>
 
+#include "base/growing.h"
 #include "scan/sources.h"
-#include "scan/stack/growing.h"
 
 enum {
     WHOLE_BYTES = 16 << 20, /* a stack up to this size is hashed whole */
@@ -118,7 +121,7 @@ static bool hash_scan(XXH3_state_t *state, Scan *scan, Pool *pool, Error *error)
     return true;
 }
 
-bool sources_fingerprint(Scan *scan, Pool *pool, Error *error) {
+bool scan_set_fingerprints(Scan *scan, Pool *pool, Error *error) {
     XXH3_state_t *state = XXH3_createState();
     if (!state) return FAIL(error, STATUS_FAILED, "not enough memory for the scan's fingerprint");
     XXH3_128bits_reset(state);

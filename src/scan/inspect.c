@@ -1,10 +1,13 @@
-/* --inspect: a parameter file that runs as it is, or says which key is still needed. */
+/* The file runs as it is, or says which key is still needed. */
+#include "scan/inspect.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "params/params.h"
-#include "scan/survey.h"
+#include "scan/formats/tiff/series.h"
+#include "scan/open.h"
 
 enum { COMMENT_WIDTH = 110 };
 
@@ -65,21 +68,21 @@ static bool offer_neighbours(FILE *stream, const char *path, Error *error) {
             print_key(stream, "# ", "darks", nearby.patterns[FRAMES_DARKS], error));
 }
 
-static bool print_need(FILE *stream, const Survey *survey, const Need *need, Error *error) {
+static bool print_need(FILE *stream, const ScanBuilder *builder, const Need *need, Error *error) {
     fprintf(stream, "\n# STILL NEEDED: input.%s\n", need->key);
     print_comment(stream, "", need->reason.message);
     if (strcmp(need->key, "angles") == 0) {
         fputs("# angles = angles.txt\n# Or, for even steps over half a turn without its end view:\n", stream);
-        fprintf(stream, "# angle_step_deg = %.12g\n", 180.0 / survey->scan->frames[FRAMES_VIEWS].count);
+        fprintf(stream, "# angle_step_deg = %.12g\n", 180.0 / builder->scan->frames[FRAMES_VIEWS].count);
         return true;
     }
     const bool values = strcmp(need->key, "values") == 0;
     fprintf(stream, "# %s =%s\n", need->key, values ? " counts" : "");
-    return !values || offer_neighbours(stream, survey->input->path, error);
+    return !values || offer_neighbours(stream, builder->input->path, error);
 }
 
-static void print_hints(FILE *stream, const char *section, const Survey *survey) {
-    const Scan *scan = survey->scan;
+static void print_hints(FILE *stream, const char *section, const ScanBuilder *builder) {
+    const Scan *scan = builder->scan;
     if (strcmp(section, "input") == 0) {
         fputs("\n# For a quick first look:\n# rows = middle\n", stream);
     } else if (strcmp(section, "geometry") == 0) {
@@ -100,21 +103,21 @@ static void print_hints(FILE *stream, const char *section, const Survey *survey)
     }
 }
 
-static bool print_file(FILE *stream, const Survey *survey, const Settings *settings, const Settings *defaults,
+static bool print_file(FILE *stream, const ScanBuilder *builder, const Settings *settings, const Settings *defaults,
                        Error *error) {
     static const char *const sections[] = {"input",          "geometry", "correction", "phase",
                                            "reconstruction", "denoise",  "output",     "run"};
     print_comment(stream, "recon parameters for ", settings->input.path);
-    for (int i = 0; i < survey->note_count; i++) print_comment(stream, "  ", survey->notes[i]);
-    fputs(survey->need_count ? "# It will run once the keys marked STILL NEEDED are set.\n" : "# It runs as it is.\n",
+    for (int i = 0; i < builder->note_count; i++) print_comment(stream, "  ", builder->notes[i]);
+    fputs(builder->need_count ? "# It will run once the keys marked STILL NEEDED are set.\n" : "# It runs as it is.\n",
           stream);
     fputs("# `recon --help` lists every key.\n", stream);
     for (int i = 0; i < COUNT_OF(sections); i++) {
         fprintf(stream, "\n[%s]\n", sections[i]);
         if (!print_given_keys(stream, sections[i], settings, defaults, error)) return false;
-        for (int need = 0; i == 0 && need < survey->need_count; need++)
-            if (!print_need(stream, survey, &survey->needs[need], error)) return false;
-        print_hints(stream, sections[i], survey);
+        for (int need = 0; i == 0 && need < builder->need_count; need++)
+            if (!print_need(stream, builder, &builder->needs[need], error)) return false;
+        print_hints(stream, sections[i], builder);
     }
     return fflush(stream) == 0 ||
            FAIL(error, STATUS_FAILED, "cannot write the parameter file: %s; check where the output goes", io_failure());
@@ -130,19 +133,19 @@ static bool adopt_sorting(const Sorting *sorting, InputSettings *input) {
     return sorting->patterns[FRAMES_VIEWS][0];
 }
 
-/* Fails only for what no key can mend. The caller destroys the survey either way. */
-static bool survey_leniently(InputSettings *input, Pool *pool, Survey **survey, Error *error) {
+/* Fails only for what no key can mend. The caller destroys the builder either way. */
+static bool build_leniently(InputSettings *input, Pool *pool, ScanBuilder **builder, Error *error) {
     for (int attempt = 0; attempt < 2; attempt++) {
-        survey_destroy(*survey);
-        *survey = survey_create(input, pool, error);
-        if (!*survey) return false;
-        if (survey_run(*survey, error)) return true;
-        if (!(*survey)->sorting.mixed) break;
-        if (attempt == 0 && adopt_sorting(&(*survey)->sorting, input)) continue;
-        survey_need(*survey, "path", error);
+        builder_destroy(*builder);
+        *builder = builder_create(input, pool, error);
+        if (!*builder) return false;
+        if (scan_build(*builder, error)) return true;
+        if (!(*builder)->sorting.mixed) break;
+        if (attempt == 0 && adopt_sorting(&(*builder)->sorting, input)) continue;
+        builder_need(*builder, "path", error);
         break;
     }
-    return (*survey)->need_count > 0 && (*survey)->scan->rows == 0;
+    return (*builder)->need_count > 0 && (*builder)->scan->rows == 0;
 }
 
 bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) {
@@ -153,10 +156,10 @@ bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *err
     params_defaults(defaults);
     /* The default output is named after the scan and lies in the working directory of the run. */
     memcpy(defaults->output.path, settings->output.path, sizeof defaults->output.path);
-    Survey *survey = NULL;
+    ScanBuilder *builder = NULL;
     const bool ok =
-        survey_leniently(&shown->input, pool, &survey, error) && print_file(stream, survey, shown, defaults, error);
-    survey_destroy(survey);
+        build_leniently(&shown->input, pool, &builder, error) && print_file(stream, builder, shown, defaults, error);
+    builder_destroy(builder);
     free(copies);
     return ok;
 }

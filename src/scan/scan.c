@@ -1,30 +1,20 @@
 #include "scan/scan.h"
 
-#include "base/log.h"
-#include "scan/survey.h"
+#include <math.h>
 
-/* One message for all the keys that are needed. */
-static bool check_needs(const Survey *survey, Error *error) {
-    if (survey->need_count == 0) return true;
-    *error = survey->needs[0].reason;
-    for (int i = 1; i < survey->need_count; i++) {
-        const Error earlier = *error;
-        error_set(error, earlier.status, "%s. Also, %s", earlier.message, survey->needs[i].reason.message);
-    }
-    return false;
-}
+#include "scan/sources.h"
 
-Scan *scan_open(const InputSettings *input, Pool *pool, Error *error) {
-    Survey *survey = survey_create(input, pool, error);
-    Scan *scan = NULL;
-    if (survey && survey_run(survey, error) && check_needs(survey, error) &&
-        sources_fingerprint(survey->scan, pool, error)) {
-        log_info("Scan %s", input->path);
-        for (int i = 0; i < survey->note_count; i++) log_info("  %s", survey->notes[i]);
-        scan = survey->scan;
-        survey->scan = NULL;
+Scan *scan_create(Error *error) {
+    Scan *scan = allocate(1, sizeof *scan, error);
+    ScanSources *sources = allocate(1, sizeof *sources, error);
+    if (!scan || !sources) {
+        free(scan);
+        free(sources);
+        return NULL;
     }
-    survey_destroy(survey);
+    decoder_shelf_init(&sources->shelf);
+    *scan = (Scan){.pixel_size_um = NAN, .energy_kev = NAN, .propagation_distance_mm = NAN, .sources = sources};
+    for (int kind = 0; kind < FRAME_KINDS; kind++) scan->frames[kind].rows_decoded_together = 1;
     return scan;
 }
 

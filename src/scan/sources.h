@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "scan/frames.h"
 #include "scan/stack/read_plan.h"
 
 enum { MAX_RUNS = 2, MAX_STACKS = 1 + 2 * MAX_RUNS }; /* flats and darks may come before and after the views */
@@ -33,11 +34,5 @@ struct ScanSources {
     DecoderShelf shelf;
     atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */
 };
-
-/* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
-bool sources_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
-
-/* Fills the scan's fingerprints. */
-bool sources_fingerprint(Scan *scan, Pool *pool, Error *error) MUST_CHECK;
 
 #endif

@@ -10,30 +10,26 @@
 #define JOURNAL_NAME "volume.journal"
 #define LOCK_NAME ".recon.lock"
 
-/* HDF5 keeps every source of a virtual data set open, and reads one that it cannot open as the fill value. So the
- * number of parts stays well below the lowest common limit on open files, 256. */
-enum { MAX_PARTS = 64 };
-
 typedef struct {
     char text[288];
 } FileName;
 
-const char *format_name(OutputFormat format);
-bool format_from_name(const char *name, OutputFormat *format);
+/* Names such as slice_00012.tif. With no digits there is one name, whatever the number. */
+typedef struct {
+    const char *stem;
+    int digits;
+    const char *extension;
+} NamePattern;
 
-/* The file with the voxels of detector row `number` (tiff), part `number` (hdf5-parts), or the whole volume. */
-FileName voxel_file_name(OutputFormat format, int number);
+FileName numbered_name(const NamePattern *pattern, int number);
 
-/* The master of hdf5-parts or the text header of raw; else NULL. */
-const char *companion_name(OutputFormat format);
+/* The number of a name, whole or partial, that follows the pattern; else -1. */
+int number_in_name(const NamePattern *pattern, const char *name);
 
 /* What a file is called until it is whole. */
 FileName partial_name(const char *name);
 bool name_is_partial(const char *name);
 bool name_ends_with(const char *name, const char *ending);
-
-/* Whether a run in this format writes `name`, whole or partial, beside its record and its parameters.
- * A NULL `shape` stands for every shape. */
-bool name_is_written(const char *name, OutputFormat format, const VolumeShape *shape);
+bool name_is_whole_or_partial(const char *name, const char *whole);
 
 #endif

@@ -7,8 +7,9 @@
 
 #include "base/io.h"
 #include "base/log.h"
-#include "volume/claim.h"
+#include "volume/formats/formats.h"
 #include "volume/lock.h"
+#include "volume/ownership.h"
 #include "volume/preview.h"
 #include "volume/store.h"
 
@@ -19,25 +20,25 @@ struct Output {
     OutputRequest request;
     Folder folder;
     Lock lock;
-    Claim claim;
+    Ownership ownership;
     Record record; /* as last read; others may change it between turns */
     Store store;
     Preview *preview;
     int first, end;
     atomic_int written;
-    bool is_founder; /* this process made the first record in the folder */
+    bool made_record; /* this process made the first record in the folder */
 };
 
 static bool check_format(const OutputRequest *request, Error *error) {
-    const OutputFormat format = request->settings->output.format;
-    if (!request->sharded || format == FORMAT_TIFF || format == FORMAT_HDF5_PARTS) return true;
+    const VolumeFormat *format = volume_format(request->settings->output.format);
+    if (!request->sharded || format->takes_shards) return true;
     return FAIL(error, STATUS_USAGE,
                 "output.format = %s is a single file, which shards cannot share; with --shard use tiff or hdf5-parts",
-                format_name(format));
+                format->name);
 }
 
 static bool examine(Output *output, Error *error) {
-    return claim_examine(&output->folder, &output->request, &output->record, &output->claim, error);
+    return ownership_examine(&output->folder, &output->request, &output->record, &output->ownership, error);
 }
 
 Output *output_open(const OutputRequest *request, Error *error) {
@@ -53,22 +54,22 @@ Output *output_open(const OutputRequest *request, Error *error) {
     return NULL;
 }
 
-bool output_settled(const Output *output, Settled *settled) {
-    if (output->claim == CLAIM_RESUME) *settled = output->record.settled;
-    return output->claim == CLAIM_RESUME;
+bool output_published_values(const Output *output, AutoValues *values) {
+    if (output->ownership == FOLDER_RESUME) *values = output->record.values;
+    return output->ownership == FOLDER_RESUME;
 }
 
-bool output_publish(Output *output, Settled *settled, const Settings *resolved, Error *error) {
+bool output_publish(Output *output, AutoValues *values, const Settings *resolved, Error *error) {
     if (output->request.dry_run) return true;
     if (!folder_create(&output->folder, error) || !lock_join(&output->lock, error) || !examine(output, error))
         return false;
-    if (output->claim != CLAIM_RESUME && !lock_require_alone(&output->lock, error)) return false;
-    output->is_founder = output->claim == CLAIM_VACANT;
-    if (!claim_take(&output->folder, &output->request, output->claim, settled, resolved, &output->record, error))
+    if (output->ownership != FOLDER_RESUME && !lock_require_alone(&output->lock, error)) return false;
+    output->made_record = output->ownership == FOLDER_VACANT;
+    if (!ownership_take(&output->folder, &output->request, output->ownership, values, resolved, &output->record, error))
         return false;
     lock_end_turn(&output->lock);
-    output->claim = CLAIM_RESUME;
-    *settled = output->record.settled;
+    output->ownership = FOLDER_RESUME;
+    *values = output->record.values;
     return true;
 }
 
@@ -82,23 +83,24 @@ static bool start_turn(Output *output, Error *error) {
 
 static bool open_store(Output *output, const VolumeShape *shape, Error *error) {
     const OutputSettings *settings = &output->request.settings->output;
-    const double *range = output->claim == CLAIM_RESUME ? output->record.settled.range : (double[]){NAN, NAN};
-    const Volume volume = {settings->format, settings->type, *shape, settings->units, {range[0], range[1]}};
-    return store_open(&output->store, &output->folder, &volume, error);
+    const double *range = output->ownership == FOLDER_RESUME ? output->record.values.range : (double[]){NAN, NAN};
+    const Volume volume = {
+        .type = settings->type, .shape = *shape, .units = settings->units, .range = {range[0], range[1]}};
+    return store_open(&output->store, volume_format(settings->format), &output->folder, &volume, error);
 }
 
 /* Whether an earlier process of this run has come as far as output_begin(). */
 static bool was_begun(const Output *output) {
-    return output->claim == CLAIM_RESUME && output->record.shape.slices > 0;
+    return output->ownership == FOLDER_RESUME && output->record.shape.slices > 0;
 }
 
 static bool find_progress(Output *output, Pool *pool, Error *error) {
     const Volume *volume = &output->store.volume;
-    if (!was_begun(output)) return claim_check_names(&output->folder, volume, &output->record, error);
+    if (!was_begun(output)) return ownership_check_names(&output->store, &output->record, error);
     const VolumeShape *now = &volume->shape, *then = &output->record.shape;
     if (now->slices == then->slices && now->height == then->height && now->width == then->width &&
         now->first_row == then->first_row && now->row_step == then->row_step)
-        return store_survey(&output->store, output->first, output->end, pool, error);
+        return store_check(&output->store, output->first, output->end, pool, error);
     return FAIL(error, STATUS_USAGE,
                 "%s/" RECORD_NAME " describes %d slices of %d x %d from row %d, but this run has %d of %d x %d from "
                 "row %d; use --restart, or set another output.path",
@@ -110,7 +112,8 @@ static bool check_space(const Output *output, int missing, Error *error) {
     const Store *store = &output->store;
     const Folder *folder = &output->folder;
     int64_t reclaimed = store_count(store, output->first, output->end, SLICE_DAMAGED) * store->bytes_per_slice;
-    if (output->claim == CLAIM_REPLACE && !claim_count_bytes(folder, &output->record, &reclaimed, error)) return false;
+    if (output->ownership == FOLDER_REPLACE && !ownership_count_bytes(folder, &output->record, &reclaimed, error))
+        return false;
     const int64_t needed = missing * store->bytes_per_slice, available = folder_free_bytes(folder);
     const int64_t margin = SMALL_FILE_BYTES + (int64_t)SMALL_BYTES_PER_SLICE * missing;
     if (output->request.dry_run)
@@ -126,7 +129,7 @@ static bool check_space(const Output *output, int missing, Error *error) {
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= (rlim_t)store->largest_file) return true;
     return FAIL(error, STATUS_FAILED,
                 "cannot write %s/%s: File too large: it needs %s, and the file size limit is %s; raise it (ulimit -f)",
-                folder->path, store->kind->locate(store, output->first).name.text,
+                folder->path, store->format->methods->locate(store, output->first).name.text,
                 format_bytes(store->largest_file).text, format_bytes((int64_t)limit.rlim_cur).text);
 }
 
@@ -144,7 +147,7 @@ static bool prepare(Output *output, int missing, Error *error) {
     if (damaged > 0)
         log_warning("%d of the slices in %s had the wrong size, header or content, and are redone", damaged,
                     output->folder.path);
-    return store->kind->prepare(store, output->first, output->end, error);
+    return store->format->methods->prepare(store, output->first, output->end, error);
 }
 
 bool output_begin(Output *output, const VolumeShape *shape, int first, int end, Pool *pool, Error *error) {
@@ -172,34 +175,39 @@ bool output_has_slice(const Output *output, int slice) {
     return store_has(&output->store, slice);
 }
 
+int output_depth(const Output *output) {
+    return volume_format(output->request.settings->output.format)->depth;
+}
+
 int64_t output_strip_bytes(const Output *output) {
-    return output->store.kind->strip_bytes;
+    return output->store.format->methods->strip_bytes;
 }
 
 /* Shows each strip to the preview on its way to the store. */
 typedef struct {
     Preview *preview;
-    int slice;
+    Span block;
     Strips *strips;
-} Watch;
+} PreviewTap;
 
-static bool fetch_watched(void *source, Strip *strip, Error *error) {
-    const Watch *watch = source;
-    if (!strips_advance(watch->strips, error)) return false;
-    *strip = watch->strips->current;
-    if (strip->bytes > 0) preview_note(watch->preview, watch->slice, *strip);
+static bool fetch_for_preview(void *source, Strip *strip, Error *error) {
+    const PreviewTap *tap = source;
+    if (!strips_advance(tap->strips, error)) return false;
+    *strip = tap->strips->current;
+    preview_note(tap->preview, tap->block, *strip);
     return true;
 }
 
-bool output_write_slice(Output *output, int slice, Strips *strips, int64_t clipped, Error *error) {
+bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, Error *error) {
     Store *store = &output->store;
-    if (store_has(store, slice)) return true;
-    if (store->volume.type == VOXEL_FLOAT32) clipped = 0;
-    preview_note(output->preview, slice, strips->current);
-    Strips watched = {strips->current, fetch_watched, &(Watch){output->preview, slice, strips}};
-    if (!store->kind->write(store, slice, &watched, clipped, error)) return false;
-    store->states[slice] = clipped;
-    output->written++;
+    if (store_has(store, slices.first)) return true;
+    preview_note(output->preview, slices, strips->current);
+    PreviewTap tap = {.preview = output->preview, .block = slices, .strips = strips};
+    Strips tapped = {.current = strips->current, .fetch = fetch_for_preview, .source = &tap};
+    if (!store->format->methods->write(store, slices, &tapped, clipped, error)) return false;
+    for (int slice = slices.first; slice < slices.end; slice++)
+        store->states[slice] = slice == slices.first ? clipped : 0;
+    output->written += span_length(slices);
     return true;
 }
 
@@ -217,7 +225,7 @@ static void count_clipped(Output *output) {
 
 static bool complete_volume(Output *output, Pool *pool, Error *error) {
     Store *store = &output->store;
-    if (store->kind->seal && !store->kind->seal(store, error)) return false;
+    if (store->format->methods->seal && !store->format->methods->seal(store, error)) return false;
     if (!output->record.complete) count_clipped(output);
     return (output->record.complete && folder_has(&output->folder, PREVIEW_NAME)) ||
            preview_save(output->preview, pool, error);
@@ -228,7 +236,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
     Store *store = &output->store;
     Record *record = &output->record;
     const int slices = store->volume.shape.slices;
-    if (!start_turn(output, error) || !store_survey(store, 0, slices, pool, error)) return false;
+    if (!start_turn(output, error) || !store_check(store, 0, slices, pool, error)) return false;
     const int lost = store_count(store, output->first, output->end, SLICE_MISSING);
     if (lost > 0)
         return FAIL(error, STATUS_FAILED,
@@ -244,7 +252,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
             !record_save(&output->folder, record, error))
             return false;
     }
-    if (record->complete && !claim_tidy(&output->folder, record, error)) return false;
+    if (record->complete && !ownership_tidy(&output->folder, record, error)) return false;
     lock_end_turn(&output->lock);
     return true;
 }
@@ -253,7 +261,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
  * other parameters: those that the message about a full disk suggests, for one. */
 static void withdraw(Output *output) {
     Error ignored;
-    if (output->is_founder && output->record.shape.slices == 0 && lock_take_turn(&output->lock, &ignored) &&
+    if (output->made_record && output->record.shape.slices == 0 && lock_take_turn(&output->lock, &ignored) &&
         lock_require_alone(&output->lock, &ignored) && record_load(&output->folder, &output->record, &ignored) &&
         output->record.shape.slices == 0 && folder_remove(&output->folder, PARAMETERS_NAME, &ignored))
         unlinkat(output->folder.handle, RECORD_NAME, 0);

@@ -23,12 +23,12 @@ static int compare_floats(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error *error) {
+bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Error *error) {
     float *values = allocate((int64_t)set_count * CONTRAST_SAMPLES_PER_SET, sizeof *values, error);
     if (!values) return false;
     const float corner = sets[0].values[0];
     int count = 0;
-    for (const Samples *set = sets; set < sets + set_count; set++) {
+    for (const Thumbnail *set = sets; set < sets + set_count; set++) {
         const int size = set->width * set->height;
         /* An odd step, so that the samples do not line up in a few columns. */
         for (int i = 0; i < size; i += divide_up(size, CONTRAST_SAMPLES_PER_SET) | 1)
@@ -53,7 +53,7 @@ static uint8_t *pixel_at(Picture *picture, int x, int y) {
     return &picture->pixels[(int64_t)y * picture->width + x];
 }
 
-void picture_draw(Picture *picture, Box box, const Samples *samples, Contrast contrast) {
+void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contrast contrast) {
     const double scale = contrast.high > contrast.low ? UINT8_MAX / (contrast.high - contrast.low) : 0;
     const double step = (double)samples->width / box.width;
     for (int y = 0; y < box.height; y++) {

@@ -9,7 +9,7 @@ enum { PICTURE_MARGIN = 8, LABEL_HEIGHT = 22 };
 typedef struct {
     int width, height;
     float *values;
-} Samples;
+} Thumbnail;
 
 typedef struct {
     int width, height;
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     int left, top, width, height;
-} Box;
+} Panel;
 
 /* The values that become black and white. */
 typedef struct {
@@ -39,11 +39,11 @@ static inline int scaled_length(int length, int longest, int side) {
 void sample_row(const void *row, VoxelType type, int length, float *values, int count);
 
 /* From the 1st to the 99th percentile, leaving out the value of the very first sample, which is the mask's. */
-bool contrast_find(const Samples *sets, int set_count, Contrast *contrast, Error *error) MUST_CHECK;
+bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Error *error) MUST_CHECK;
 
 /* The caller frees the pixels. */
 bool picture_create(Picture *picture, int width, int height, Error *error) MUST_CHECK;
-void picture_draw(Picture *picture, Box box, const Samples *samples, Contrast contrast);
+void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contrast contrast);
 
 /* One line, LABEL_HEIGHT tall. Text that is too long for `width` even in small letters loses its beginning. */
 void picture_label(Picture *picture, int left, int top, int width, const char *text);

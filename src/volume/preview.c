@@ -15,8 +15,8 @@ enum { CUT_SLICE, CUT_ROW, CUT_COLUMN, CUT_COUNT };
 struct Preview {
     const Store *store;
     const VolumeShape *shape;
-    Samples cuts[CUT_COUNT];
-    Box boxes[CUT_COUNT];
+    Thumbnail cuts[CUT_COUNT];
+    Panel boxes[CUT_COUNT];
     bool *noted; /* per slice */
 };
 
@@ -26,11 +26,11 @@ static bool plan_cut(Preview *preview, int cut, int width, int height, Error *er
     const int tall = cut == CUT_SLICE ? height : height * shape->row_step;
     const int longest = max_int(max_int(shape->width, shape->height), shape->slices * shape->row_step);
     const int side = cut == CUT_COLUMN ? COLUMN_CUT_SIDE : SIDE;
-    const Box *before = cut > 0 ? &preview->boxes[cut - 1] : NULL;
+    const Panel *before = cut > 0 ? &preview->boxes[cut - 1] : NULL;
     preview->boxes[cut] =
-        (Box){PICTURE_MARGIN + (before ? before->left + max_int(before->width, LEAST_PANEL_WIDTH) : 0), LABEL_HEIGHT,
-              scaled_length(width, longest, SIDE), scaled_length(tall, longest, SIDE)};
-    Samples *samples = &preview->cuts[cut];
+        (Panel){PICTURE_MARGIN + (before ? before->left + max_int(before->width, LEAST_PANEL_WIDTH) : 0), LABEL_HEIGHT,
+                scaled_length(width, longest, SIDE), scaled_length(tall, longest, SIDE)};
+    Thumbnail *samples = &preview->cuts[cut];
     samples->width = min_int(width, scaled_length(width, longest, side));
     samples->height = min_int(height, scaled_length(tall, longest, side));
     samples->values = allocate((int64_t)samples->width * samples->height, sizeof(float), error);
@@ -60,7 +60,7 @@ void preview_destroy(Preview *preview) {
 
 /* The line of an upright cut that shows this slice, or NULL. */
 static float *line_of(const Preview *preview, int cut, int slice) {
-    const Samples *samples = &preview->cuts[cut];
+    const Thumbnail *samples = &preview->cuts[cut];
     const int slices = preview->shape->slices, nearest = sample_position(slice, slices, samples->height);
     if (sample_position(nearest, samples->height, slices) != slice) return NULL;
     return samples->values + (int64_t)nearest * samples->width;
@@ -80,7 +80,7 @@ static bool take(const Preview *preview, SliceSource source, void *scratch, int 
 
 static bool take_slice(Preview *preview, int slice, SliceSource source, void *scratch) {
     const int width = preview->shape->width, height = preview->shape->height;
-    const Samples *flat = &preview->cuts[CUT_SLICE];
+    const Thumbnail *flat = &preview->cuts[CUT_SLICE];
     float *row = line_of(preview, CUT_ROW, slice), *column = line_of(preview, CUT_COLUMN, slice);
     const int column_samples = column ? preview->cuts[CUT_COLUMN].width : 0;
     bool ok = !row || take(preview, source, scratch, 0, height / 2, width, row, preview->cuts[CUT_ROW].width);
@@ -92,8 +92,12 @@ static bool take_slice(Preview *preview, int slice, SliceSource source, void *sc
     return preview->noted[slice] = ok;
 }
 
-void preview_note(Preview *preview, int slice, Strip strip) {
-    take_slice(preview, slice, (SliceSource){.strip = strip}, NULL);
+void preview_note(Preview *preview, Span block, Strip strip) {
+    const int64_t slice_bytes = volume_slice_bytes(&preview->store->volume);
+    for (int slice = block.first; slice < block.end && strip.offset + strip.bytes > 0; slice++) {
+        if (strip.offset < slice_bytes) take_slice(preview, slice, (SliceSource){.strip = strip}, NULL);
+        strip.offset -= slice_bytes; /* it now counts from the next slice */
+    }
 }
 
 static bool read_back(void *context, int slice, int thread, Error *error) {
@@ -103,7 +107,7 @@ static bool read_back(void *context, int slice, int thread, Error *error) {
     const bool shown =
         slice == preview->shape->slices / 2 || line_of(preview, CUT_ROW, slice) || line_of(preview, CUT_COLUMN, slice);
     if (!shown || preview->noted[slice]) return true;
-    const SlicePlace place = store->kind->locate(store, slice);
+    const SlicePlace place = store->format->methods->locate(store, slice);
     const int file = openat(store->folder->handle, place.name.text, O_RDONLY | O_CLOEXEC);
     if (file < 0) return FOLDER_FAIL(store->folder, "open", place.name.text, error);
     posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
@@ -126,7 +130,7 @@ static void draw(const Preview *preview, Contrast contrast, Picture *picture) {
     const int places[CUT_COUNT] = {volume_row(shape, shape->slices / 2), shape->height / 2, shape->width / 2};
     char text[128];
     for (int cut = 0; cut < CUT_COUNT; cut++) {
-        const Box box = preview->boxes[cut];
+        const Panel box = preview->boxes[cut];
         snprintf(text, sizeof text, "%s %d", titles[cut], places[cut]);
         picture_label(picture, box.left, 0, max_int(box.width, LEAST_PANEL_WIDTH), text);
         picture_draw(picture, box, &preview->cuts[cut], contrast);
@@ -137,7 +141,7 @@ static void draw(const Preview *preview, Contrast contrast, Picture *picture) {
 }
 
 bool preview_save(Preview *preview, Pool *pool, Error *error) {
-    const Box last = preview->boxes[CUT_COUNT - 1];
+    const Panel last = preview->boxes[CUT_COUNT - 1];
     Contrast contrast;
     Picture picture;
     if (!pool_run(pool, preview->shape->slices, read_back, preview, error) ||

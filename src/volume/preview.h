@@ -10,8 +10,8 @@ typedef struct Preview Preview;
 Preview *preview_create(const Store *store, Error *error) MUST_CHECK;
 void preview_destroy(Preview *preview);
 
-/* From many threads: every strip of a slice, once. */
-void preview_note(Preview *preview, int slice, Strip strip);
+/* From many threads: every strip of a block of slices, once. */
+void preview_note(Preview *preview, Span block, Strip strip);
 
 /* Once the store is sealed. */
 bool preview_save(Preview *preview, Pool *pool, Error *error) MUST_CHECK;

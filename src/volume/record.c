@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "volume/formats/formats.h"
 #include "volume/json_text.h"
 
 enum { RECORD_VERSION = 1, MAX_LISTED_PROCESSES = 4096 };
@@ -41,11 +42,13 @@ static bool unpack(Record *record) {
         return false;
     record->complete = complete;
     record->clipped = json_is_integer(clipped) ? json_integer_value(clipped) : -1;
-    record->settled = (Settled){number_or_nan(center),
-                                {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
-                                number_or_nan(tv_weight),
-                                strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
-    return format_from_name(format, &record->format) && unpack_shape(record->json, &record->shape);
+    record->values =
+        (AutoValues){.center = number_or_nan(center),
+                     .range = {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
+                     .tv_weight = number_or_nan(tv_weight),
+                     .backend = strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
+    record->format = volume_format_named(format);
+    return record->format && unpack_shape(record->json, &record->shape);
 }
 
 bool record_load(const Folder *folder, Record *record, Error *error) {
@@ -100,20 +103,20 @@ void record_free(Record *record) {
     *record = (Record){0};
 }
 
-bool record_create(Record *record, const OutputSettings *output, const Settled *settled, json_t *identity,
+bool record_create(Record *record, const OutputSettings *output, const AutoValues *values, json_t *identity,
                    Error *error) {
     record_free(record);
-    const bool has_range = output->type != VOXEL_FLOAT32 && !isnan(settled->range[0]);
+    const bool has_range = output->type != VOXEL_FLOAT32 && !isnan(values->range[0]);
     json_t *json = record->json =
         json_pack("{s:i, s:s, s:b}", "format_version", RECORD_VERSION, "version", RECON_VERSION, "complete", false);
-    bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", format_name(output->format), "type",
+    bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", volume_format(output->format)->name, "type",
                                      volume_type_name(output->type), "units", volume_units_name(output->units)));
     ok &= update(json, json_pack("{s:n, s:n, s:n, s:n}", "shape", "first_row", "row_step", "voxel_size_um"));
-    ok &= update(json, json_pack("{s:o, s:o, s:n, s:o}", "center", number_or_null(settled->center), "range",
-                                 has_range ? json_pack("[ff]", settled->range[0], settled->range[1]) : json_null(),
-                                 "clipped_voxels", "tv_weight", number_or_null(settled->tv_weight)));
+    ok &= update(json, json_pack("{s:o, s:o, s:n, s:o}", "center", number_or_null(values->center), "range",
+                                 has_range ? json_pack("[ff]", values->range[0], values->range[1]) : json_null(),
+                                 "clipped_voxels", "tv_weight", number_or_null(values->tv_weight)));
     ok &= update(json, json_pack("{s:s, s:[], s:[], s:{s:f}, s:[]}", "backend",
-                                 settled->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "warnings", "seconds",
+                                 values->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "warnings", "seconds",
                                  "total", 0.0, "processes"));
     ok &= update(json, identity);
     return (ok && unpack(record)) || RECORD_FAIL(error);
@@ -136,9 +139,9 @@ static json_t *describe_work(const RunReport *report) {
     int failures = 0;
     for (int i = 0; i < report->device_count; i++)
         failures += json_array_append_new(devices, json_from_text(report->devices[i])) != 0;
-    for (int i = 0; i < report->stage_count; i++)
-        failures +=
-            json_object_set_new(seconds, report->stages[i].name, number_or_null(report->stages[i].seconds)) != 0;
+    StageTotal stage;
+    for (int i = 0; (stage = timings_total(report->timings, i)).name; i++)
+        if (stage.seconds > 0) failures += json_object_set_new(seconds, stage.name, number_or_null(stage.seconds)) != 0;
     failures += json_object_set_new(seconds, "total", json_real(clock_seconds() - report->started)) != 0;
     if (failures == 0) return work;
     json_decref(work);

@@ -4,13 +4,14 @@
 
 #include <jansson.h>
 
-#include "volume/folder.h"
+#include "volume/request.h"
+#include "volume/store.h"
 
 typedef struct {
     json_t *json; /* NULL where the folder has no record */
     bool complete;
-    OutputFormat format;
-    Settled settled;
+    const VolumeFormat *format;
+    AutoValues values;
     VolumeShape shape; /* no slices until a process has begun to write */
     int64_t clipped;   /* -1 until known */
 } Record;
@@ -21,7 +22,7 @@ bool record_save(const Folder *folder, const Record *record, Error *error) MUST_
 void record_free(Record *record);
 
 /* Replaces `record` with that of a new run. It takes over `identity`, an object with further members. */
-bool record_create(Record *record, const OutputSettings *output, const Settled *settled, json_t *identity,
+bool record_create(Record *record, const OutputSettings *output, const AutoValues *values, json_t *identity,
                    Error *error) MUST_CHECK;
 
 /* What one process did, and the warnings of base/log.h that the record lacks. */

@@ -4,18 +4,18 @@
 
 enum { SLICES_PER_TASK = 16 };
 
-bool store_open(Store *store, const Folder *folder, const Volume *volume, Error *error) {
-    *store = (Store){.kind = volume->format == FORMAT_TIFF ? &slice_file_store : &container_store,
+bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, const Volume *volume, Error *error) {
+    *store = (Store){.format = format,
                      .folder = folder,
                      .volume = *volume,
                      .states = allocate(volume->shape.slices, sizeof *store->states, error)};
     if (!store->states) return false;
     for (int slice = 0; slice < volume->shape.slices; slice++) atomic_init(&store->states[slice], SLICE_MISSING);
-    return store->kind->open(store, error);
+    return store->format->methods->open(store, error);
 }
 
 void store_close(Store *store) {
-    if (store->kind && store->kind->close) store->kind->close(store);
+    if (store->format && store->format->methods->close) store->format->methods->close(store);
     free((void *)store->states);
     *store = (Store){0};
 }
@@ -23,23 +23,24 @@ void store_close(Store *store) {
 typedef struct {
     Store *store;
     int first, end;
-} Survey;
+} CheckedSlices;
 
-static bool survey_some(void *context, int item, int thread, Error *error) {
+static bool check_some(void *context, int item, int thread, Error *error) {
     (void)thread;
-    const Survey *survey = context;
-    const int first = survey->first + item * SLICES_PER_TASK;
-    for (int slice = first; slice < min_int(first + SLICES_PER_TASK, survey->end); slice++) {
+    const CheckedSlices *checked = context;
+    const int first = checked->first + item * SLICES_PER_TASK;
+    for (int slice = first; slice < min_int(first + SLICES_PER_TASK, checked->end); slice++) {
         int64_t state;
-        if (!survey->store->kind->check(survey->store, slice, &state, error)) return false;
-        survey->store->states[slice] = state;
+        if (!checked->store->format->methods->check(checked->store, slice, &state, error)) return false;
+        checked->store->states[slice] = state;
     }
     return true;
 }
 
-bool store_survey(Store *store, int first, int end, Pool *pool, Error *error) {
-    return store->kind->refresh(store, error) &&
-           pool_run(pool, divide_up(end - first, SLICES_PER_TASK), survey_some, &(Survey){store, first, end}, error);
+bool store_check(Store *store, int first, int end, Pool *pool, Error *error) {
+    return store->format->methods->refresh(store, error) &&
+           pool_run(pool, divide_up(end - first, SLICES_PER_TASK), check_some, &(CheckedSlices){store, first, end},
+                    error);
 }
 
 int store_count(const Store *store, int first, int end, int64_t state) {

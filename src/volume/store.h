@@ -1,13 +1,15 @@
-/* Where the slices of a volume are kept: each in its own file, or many in a container with a journal beside it. */
+/* The files that keep a volume in some format, and which of its slices they hold. */
 #ifndef RECON_VOLUME_STORE_H
 #define RECON_VOLUME_STORE_H
 
 #include <stdatomic.h>
 
+#include "base/pool.h"
+#include "base/span.h"
 #include "base/strips.h"
 #include "volume/folder.h"
 
-/* The state of a whole slice is its count of clipped voxels. */
+/* The state of a whole slice is its count of clipped voxels. A block's count stands at its first slice. */
 enum {
     SLICE_DAMAGED = -3, /* something is there, and must go before the slice is written again */
     SLICE_MISSING = -2,
@@ -20,38 +22,50 @@ typedef struct {
 } SlicePlace;
 
 typedef struct Store Store;
+typedef struct VolumeFormat VolumeFormat;
 
-/* refresh, prepare and seal are called during the folder's turn; check and write from many threads. */
+/* refresh, prepare and seal are called while this process has the folder's lock; check and write from many threads. */
 typedef struct {
+    /* Whether the store writes `name`, whole or partial. A NULL `shape` stands for every shape. */
+    bool (*writes)(const VolumeFormat *format, const VolumeShape *shape, const char *name);
     bool (*open)(Store *store, Error *error);
-    bool (*refresh)(Store *store, Error *error); /* before a round of checks */
-    bool (*check)(const Store *store, int slice, int64_t *state, Error *error);
+    bool (*refresh)(Store *store, Error *error);                                /* before a round of checks */
+    bool (*check)(const Store *store, int slice, int64_t *state, Error *error); /* alike for the slices of a block */
     bool (*prepare)(Store *store, int first, int end, Error *error); /* for writing those that are not whole */
-    bool (*write)(const Store *store, int slice, Strips *strips, int64_t clipped, Error *error);
-    bool (*seal)(Store *store, Error *error);            /* when every slice is whole */
+    bool (*write)(const Store *store, Span block, Strips *strips, int64_t clipped, Error *error);
+    bool (*seal)(Store *store, Error *error);            /* when every slice is whole; may be NULL */
     SlicePlace (*locate)(const Store *store, int slice); /* once sealed */
-    void (*close)(Store *store);
-    int64_t strip_bytes; /* what suits write; 0 if the first strip must be the whole slice */
-} StoreKind;
+    void (*close)(Store *store);                         /* may be NULL */
+    int64_t strip_bytes; /* what suits write; 0 if the first strip must be the whole block */
+} StoreMethods;
 
-extern const StoreKind slice_file_store, container_store;
+/* An output format. formats/formats.c lists them. */
+struct VolumeFormat {
+    const char *name;
+    int depth;         /* the slices of a block, which are written together; 1 for single slices */
+    bool takes_shards; /* several processes may write at once */
+    NamePattern voxel_files;
+    const StoreMethods *methods;
+    const struct ContainerFormat *container; /* for CONTAINER_METHODS */
+};
 
 struct Store {
-    const StoreKind *kind;
+    const VolumeFormat *format;
     const Folder *folder;
     Volume volume;
-    _Atomic int64_t *states;       /* per slice */
-    int64_t bytes_per_slice;       /* on disk */
-    int64_t largest_file;          /* bytes */
-    struct Containers *containers; /* of container_store */
+    _Atomic int64_t *states; /* per slice */
+    int64_t bytes_per_slice; /* on disk */
+    int64_t largest_file;    /* bytes */
+    void *state;             /* the methods' own */
 };
 
 /* Touches no file. Every slice starts as missing. Call store_close() either way. */
-bool store_open(Store *store, const Folder *folder, const Volume *volume, Error *error) MUST_CHECK;
+bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, const Volume *volume,
+                Error *error) MUST_CHECK;
 void store_close(Store *store);
 
 /* Brings the states of slices first to end - 1 up to date with the folder. */
-bool store_survey(Store *store, int first, int end, Pool *pool, Error *error) MUST_CHECK;
+bool store_check(Store *store, int first, int end, Pool *pool, Error *error) MUST_CHECK;
 
 static inline bool store_has(const Store *store, int slice) {
     return store->states[slice] >= SLICE_UNCOUNTED;

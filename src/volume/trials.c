@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "volume/formats/tiff_header.h"
 #include "volume/inputs.h"
 #include "volume/picture.h"
-#include "volume/tiff.h"
 
 #define SHEET_NAME "contact_sheet.png"
 
@@ -28,10 +28,10 @@ static bool is_trial_file(const char *name, const void *context) {
 }
 
 /* Where a tile's label starts; its picture is below. */
-static Box tile_box(const Trials *trials, int column, int row) {
+static Panel tile_box(const Trials *trials, int column, int row) {
     const int side = trials->tile_side;
-    return (Box){PICTURE_MARGIN + column * (side + PICTURE_MARGIN), row * (side + LABEL_HEIGHT + PICTURE_MARGIN), side,
-                 side};
+    return (Panel){PICTURE_MARGIN + column * (side + PICTURE_MARGIN), row * (side + LABEL_HEIGHT + PICTURE_MARGIN),
+                   side, side};
 }
 
 Trials *trials_open(const Settings *settings, int count, Error *error) {
@@ -42,7 +42,7 @@ Trials *trials_open(const Settings *settings, int count, Error *error) {
     trials->count = count;
     trials->columns = (int)ceil(sqrt(max_int(count, 1)));
     trials->tile_side = clamp_int(SHEET_SIDE / trials->columns, SMALLEST_TILE, LARGEST_TILE);
-    const Box beyond = tile_box(trials, trials->columns, divide_up(count, trials->columns));
+    const Panel beyond = tile_box(trials, trials->columns, divide_up(count, trials->columns));
     if (path_format(trials->folder.path, error, "%s_try", settings->output.path) &&
         folder_open(&trials->folder, error) &&
         inputs_check_apart(settings, &trials->folder, is_trial_file, NULL, NULL, error) &&
@@ -55,10 +55,10 @@ Trials *trials_open(const Settings *settings, int count, Error *error) {
 /* Each tile has its own contrast, since the swept key may change the scale of the values. */
 static bool draw_tile(Trials *trials, const char *name, const Volume *volume, const void *voxels, Error *error) {
     const int width = volume->shape.width, height = volume->shape.height, longest = max_int(width, height);
-    const Box tile = tile_box(trials, trials->added % trials->columns, trials->added / trials->columns);
-    const Box box = {tile.left, tile.top + LABEL_HEIGHT, scaled_length(width, longest, tile.width),
-                     scaled_length(height, longest, tile.height)};
-    const Samples samples = {box.width, box.height, allocate((int64_t)box.width * box.height, sizeof(float), error)};
+    const Panel tile = tile_box(trials, trials->added % trials->columns, trials->added / trials->columns);
+    const Panel box = {tile.left, tile.top + LABEL_HEIGHT, scaled_length(width, longest, tile.width),
+                       scaled_length(height, longest, tile.height)};
+    const Thumbnail samples = {box.width, box.height, allocate((int64_t)box.width * box.height, sizeof(float), error)};
     if (!samples.values) return false;
     const int64_t row_bytes = (int64_t)width * voxel_bytes(volume->type);
     for (int y = 0; y < box.height; y++)
@@ -80,7 +80,7 @@ bool trials_add(Trials *trials, const char *name, const VolumeShape *shape, Voxe
     if (trials->added == 0 &&
         !(folder_create(folder, error) && folder_remove_matching(folder, is_trial_file, NULL, error)))
         return false;
-    const Volume volume = {FORMAT_TIFF, type, *shape, trials->units, {NAN, NAN}};
+    const Volume volume = {.type = type, .shape = *shape, .units = trials->units, .range = {NAN, NAN}};
     TiffHeader header;
     tiff_slice_header(&volume, -1, &header);
     FileName file;

@@ -2,7 +2,7 @@
 #ifndef RECON_VOLUME_TRIALS_H
 #define RECON_VOLUME_TRIALS_H
 
-#include "volume/output.h"
+#include "volume/volume.h"
 
 typedef struct Trials Trials;
 

@@ -2,12 +2,18 @@
 #ifndef RECON_VOLUME_VOLUME_H
 #define RECON_VOLUME_VOLUME_H
 
-#include "volume/output.h"
+#include "params/settings.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "voxels are written as they lie in memory");
 
+/* The whole volume, not one shard's part. Slice i is named by its row, first_row + i * row_step. */
 typedef struct {
-    OutputFormat format;
+    int slices, height, width;
+    int first_row, row_step;
+    double voxel_size_um; /* in x and y; times row_step in z. NAN when unknown */
+} VolumeShape;
+
+typedef struct {
     VoxelType type;
     VolumeShape shape;
     Units units;

@@ -15,6 +15,8 @@
 #include "base/order.h"
 #include "base/pages.h"
 #include "params/params.h"
+#include "scan/open.h"
+#include "scan/read.h"
 
 typedef struct {
     int input;
@@ -95,7 +97,8 @@ static bool measure_device(Pool *pool, Error *error) {
     if (!cuda_backend()) return FAIL(error, STATUS_FAILED, "built without CUDA");
     Device *device = cuda_backend()->open(0, error);
     if (!device) return false;
-    Arena card = {.device = device}, host = {.device = device, .staging = true, .pool = pool};
+    device->pool = pool;
+    Arena card = {.device = device}, host = {.device = device, .staging = true};
     void *first = arena_zeros(&card, bytes), *second = arena_take(&card, bytes), *pinned = arena_take(&host, bytes);
     arena_pin(&host);
     const bool ok = arena_end(&card, error) && arena_end(&host, error) &&

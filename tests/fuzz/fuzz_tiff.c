@@ -2,8 +2,8 @@
  * libtiff writes, since random bytes seldom get past the header. */
 #include <tiffio.h>
 
+#include "scan/formats/tiff/tiff_stack.h"
 #include "scan/stack/read_plan.h"
-#include "scan/tiff/tiff_stack.h"
 #include "text_input.h"
 
 enum { HEADER_BYTES = 3, MOST_BYTES = 1 << 16, LARGEST_SCRATCH = 8 << 20 };

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
+#include "analysis/center/center.h"
 #include "base/log.h"
 #include "base/sizes.h"
-#include "center/center.h"
 
 enum { ROWS = 4, ROW_STEP = 100, MOST_VIEWS = 512 };
 static const double DEGREE = M_PI / 180;

@@ -40,12 +40,12 @@ static void flags_are_read_in_any_order_and_form(void **state) {
                     &error);
     assert_true(command.action == ACTION_RUN && command.dry_run && command.restart && command.level == LOG_QUIET);
     assert_true(!command.shard.given && command.shard.count == 1 && command.shard.local_count == 1);
-    assert_accepted(command_run_settings(&command, 0, &settings, &error), &error);
+    assert_accepted(command_settings(&command, 0, 0, &settings, &error), &error);
     assert_int_equal(settings.input.binning, 4);
     assert_true(parse("-h") && command.action == ACTION_HELP);
     assert_true(parse("p.ini|--version") && command.action == ACTION_VERSION);
     assert_true(parse("--inspect|x y.h5|--set|input.entry=/e") && command.action == ACTION_INSPECT);
-    assert_accepted(command_run_settings(&command, 0, &settings, &error), &error);
+    assert_accepted(command_settings(&command, 0, 0, &settings, &error), &error);
     assert_in_scratch(settings.input.path, "x y.h5");
     assert_string_equal(settings.input.entry, "/e");
 }
@@ -155,13 +155,14 @@ static void trials_are_named_by_the_value_used(void **state) {
         {"geometry.shifts=a/s t.txt,b/s t.txt", "shifts_s_t.txt shifts_s_t.txt_2 "},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        char line[256], names[1024] = "", name[256];
+        char line[256], names[1024] = "";
         snprintf(line, sizeof line, "--set|input.path=a|--set|denoise.method=tv|--sweep|%s", cases[i][0]);
         assert_accepted(parse(line), &error);
         assert_int_equal(command.action, ACTION_SWEEP);
         char *end = names;
         for (int trial = 0; trial < command.trial_count; trial++) {
-            assert_accepted(command_trial_settings(&command, 0, trial, &settings, name, &error), &error);
+            assert_accepted(command_settings(&command, 0, trial, &settings, &error), &error);
+            const char *name = command_trial_name(&command, trial);
             end = stpcpy(stpcpy(end, name), " ");
             if (i < 3) assert_true(settings.geometry.center == strtod(name + strlen("center_"), NULL));
         }
@@ -172,9 +173,9 @@ static void trials_are_named_by_the_value_used(void **state) {
 static void a_sweep_supplies_its_key_and_needs_it_to_matter(void **state) {
     (void)state;
     assert_accepted(parse("--set|input.path=a|--set|phase.method=paganin|--sweep|phase.delta_beta=10,100"), &error);
-    assert_accepted(command_run_settings(&command, 0, &settings, &error), &error);
+    assert_accepted(command_settings(&command, 0, 0, &settings, &error), &error);
     assert_accepted(parse("--set|input.path=a|--sweep|phase.delta_beta=10,100"), &error);
-    assert_refused(command_run_settings(&command, 0, &settings, &error), &error, STATUS_USAGE, "no effect without");
+    assert_refused(command_settings(&command, 0, 0, &settings, &error), &error, STATUS_USAGE, "no effect without");
 }
 
 static void each_file_runs_with_each_line_of_the_list(void **state) {
@@ -188,17 +189,17 @@ static void each_file_runs_with_each_line_of_the_list(void **state) {
                "e.h5 input.binning=99");
     assert_accepted(parse("missing.ini|p.ini|--scans|day/list.txt|--set|geometry.center=2"), &error);
     assert_int_equal(command.run_count, 6);
-    assert_refused(command_run_settings(&command, 2, &settings, &error), &error, STATUS_USAGE, "missing.ini: cannot");
+    assert_refused(command_settings(&command, 2, 0, &settings, &error), &error, STATUS_USAGE, "missing.ini: cannot");
     assert_string_equal(command_run_name(&command, 3), "day/list.txt:3 (a b T=300.h5) with p.ini");
-    assert_accepted(command_run_settings(&command, 3, &settings, &error), &error);
+    assert_accepted(command_settings(&command, 3, 0, &settings, &error), &error);
     assert_in_scratch(settings.input.path, "day/a b T=300.h5");
     assert_in_scratch(settings.output.path, "a b T=300_rec");
     assert_true(settings.geometry.center == 2 && settings.input.binning == 1);
-    assert_accepted(command_run_settings(&command, 4, &settings, &error), &error);
+    assert_accepted(command_settings(&command, 4, 0, &settings, &error), &error);
     assert_in_scratch(settings.input.path, "day/c d.e=f.h5");
     assert_in_scratch(settings.output.path, "day/x #1");
     assert_true(settings.geometry.center == 3 && settings.input.exclude.count == 2);
-    assert_refused(command_run_settings(&command, 5, &settings, &error), &error, STATUS_USAGE,
+    assert_refused(command_settings(&command, 5, 0, &settings, &error), &error, STATUS_USAGE,
                    "day/list.txt:5: input.binning: 99 is too large");
 }
 

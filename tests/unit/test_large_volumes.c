@@ -13,8 +13,8 @@
 #include <cmocka.h>
 
 #include "base/io.h"
-#include "volume/store.h"
-#include "volume/tiff.h"
+#include "volume/formats/formats.h"
+#include "volume/formats/tiff_header.h"
 
 /* More than 2^32 voxels in all. */
 enum { SLICES = 4100, SIDE = 1025, LAST = SLICES - 1 };
@@ -47,20 +47,20 @@ static int tear_down(void **state) {
     return !ok;
 }
 
-/* Writes the last slice alone, checks that a survey finds just that one, and gives the files their final names. */
+/* Writes the last slice alone, checks that the store finds just that one, and gives the files their final names. */
 static void write_last_slice(const Fixture *fixture, OutputFormat format, const char *name, char *path) {
-    const Volume volume = {format, VOXEL_UINT8, {SLICES, SIDE, SIDE, 0, 1, NAN}, UNITS_PER_PIXEL, {0, 1}};
+    const Volume volume = {VOXEL_UINT8, {SLICES, SIDE, SIDE, 0, 1, NAN}, UNITS_PER_PIXEL, {0, 1}};
     Error error;
     Store store;
     Pool *pool = pool_create(2, &error);
-    assert_true(store_open(&store, &fixture->folder, &volume, &error));
-    assert_true(store.kind->prepare(&store, 0, SLICES, &error));
+    assert_true(store_open(&store, volume_format(format), &fixture->folder, &volume, &error));
+    assert_true(store.format->methods->prepare(&store, 0, SLICES, &error));
     Strips whole = strips_of_whole(fixture->written, sizeof fixture->written);
-    assert_true(store.kind->write(&store, LAST, &whole, 7, &error));
-    assert_true(store_survey(&store, 0, SLICES, pool, &error));
+    assert_true(store.format->methods->write(&store, (Span){LAST, LAST + 1}, &whole, 7, &error));
+    assert_true(store_check(&store, 0, SLICES, pool, &error));
     assert_int_equal(store_count(&store, 0, SLICES, SLICE_MISSING), SLICES - 1);
     assert_int_equal(store.states[LAST], 7);
-    assert_true(store.kind->seal(&store, &error));
+    assert_true(store.format->methods->seal(&store, &error));
     assert_true(path_format(path, &error, "%s/%s", fixture->folder.path, name));
     store_close(&store);
     pool_destroy(pool);
@@ -118,7 +118,7 @@ static void test_hdf5_parts(void **state) {
 static void test_a_slice_of_four_gibibytes_is_bigtiff(void **state) {
     enum { WIDE = 1 << 15 };
     const Fixture *fixture = *state;
-    const Volume volume = {FORMAT_TIFF, VOXEL_FLOAT32, {1, WIDE, WIDE, 0, 1, 0.65}, UNITS_PER_PIXEL, {NAN, NAN}};
+    const Volume volume = {VOXEL_FLOAT32, {1, WIDE, WIDE, 0, 1, 0.65}, UNITS_PER_PIXEL, {NAN, NAN}};
     Error error;
     TiffHeader header;
     char path[MAX_PATH_BYTES];

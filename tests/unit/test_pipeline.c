@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "params/params.h"
 #include "pipeline/pipeline.h"
+#include "scan/open.h"
 
 enum { VIEWS = 6, ROWS = 200, WIDTH = 12, CARDS = 2, LINE_BYTES = WIDTH * sizeof(float) };
 
@@ -19,18 +20,19 @@ typedef struct {
 
 static Card cards[CARDS];
 static Backend simulated;
-static Crew crew;
 static Settings settings;
-static RowCache cache;
-static Resources resources = {.crew = &crew, .cache = &cache, .host_memory = 1 << 30};
+static Resources resources = {.host_memory = 1 << 30};
 static Scan *scan;
+static Input *input;
 static Plan *plan;
+static float pixels[VIEWS][ROWS][WIDTH];
 static atomic_int downloads_under_way;
-static int strip_bytes;
+static int strip_bytes, depth;
 
 typedef struct {
     float voxels[ROWS][WIDTH * WIDTH];
     atomic_int deliveries[ROWS], strips;
+    _Atomic int64_t clipped;
 } Volume;
 static Volume expected, actual;
 
@@ -101,34 +103,39 @@ static bool wait_for_fence(Device *device, int fence, Error *error) {
 }
 
 /* A slow card stands still until the other has done more than its half, however the threads are scheduled. */
-static bool reconstruct(Device *device, const ReconstructJob *job, Error *error) {
+static bool backproject(Device *device, const BackprojectJob *job, Error *error) {
     Card *card = card_of(device);
     for (int waits = 0; card->slow && cards[1].slices_made <= ROWS / 2 + 10 && waits < 20000; waits++) usleep(500);
     card->slices_made += span_length(job->slices);
-    return still_works(device, error) && cpu_backend()->reconstruct(device, job, error);
+    return still_works(device, error) && cpu_backend()->backproject(device, job, error);
 }
 
-static bool keep_slice(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
-    (void)clipped, (void)writer;
+static bool keep_block(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
+    (void)writer;
     Volume *volume = context;
+    if (block.first % depth != 0 || block.end != min_int(block.first + depth, ROWS))
+        return FAIL(error, STATUS_FAILED, "slices %d:%d are no block", block.first, block.end);
     for (const Strip *strip = &strips->current; strip->bytes > 0; volume->strips++) {
-        memcpy((char *)volume->voxels[slice] + strip->offset, strip->voxels, (size_t)strip->bytes);
+        memcpy((char *)volume->voxels[block.first] + strip->offset, strip->voxels, (size_t)strip->bytes);
         if (!strips_advance(strips, error)) return false;
     }
-    volume->deliveries[slice]++;
+    for (int slice = block.first; slice < block.end; slice++) volume->deliveries[slice]++;
+    volume->clipped += clipped;
     return true;
 }
 
 static bool run_with(Sink sink, Error *error) {
     log_reset_warnings();
-    const bool ok = pipeline_run(&(Work){plan, &(Span){0, ROWS}, 1, sink, false}, &resources, NULL, error);
+    const bool ok = pipeline_run(
+        &(Work){.plan = plan, .ranges = &(Span){0, plan->geometry.grid.slices}, .range_count = 1, .sink = sink},
+        &resources, NULL, error);
     assert_int_equal(downloads_under_way, 0);
     return ok;
 }
 
 static bool run_into(Volume *volume, Error *error) {
     memset(volume, 0, sizeof *volume);
-    return run_with((Sink){keep_slice, volume, strip_bytes}, error);
+    return run_with((Sink){keep_block, volume, depth, strip_bytes}, error);
 }
 
 static void assert_gives_the_volume(void) {
@@ -142,9 +149,9 @@ static void assert_gives_the_volume(void) {
 }
 
 static void write_scan(void) {
-    static float pixels[VIEWS * ROWS * WIDTH];
     unsigned short seed[3] = {1, 2, 3};
-    for (int i = 0; i < COUNT_OF(pixels); i++) pixels[i] = (float)erand48(seed);
+    for (int i = 0; i < VIEWS * ROWS * WIDTH; i++)
+        pixels[i / WIDTH / ROWS][i / WIDTH % ROWS][i % WIDTH] = (float)erand48(seed);
     const hid_t file = H5Fcreate("scan.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     const hid_t space = H5Screate_simple(3, (hsize_t[]){VIEWS, ROWS, WIDTH}, NULL);
     const hid_t views = H5Dcreate2(file, "views", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
@@ -154,32 +161,45 @@ static void write_scan(void) {
     H5Fclose(file);
 }
 
+static void replan(void) {
+    Error error;
+    plan_destroy(plan);
+    input_destroy(input);
+    input = input_create(&settings, scan, resources.pool, &error);
+    const AutoValues values = auto_values_given(&settings);
+    plan = input ? plan_create(input, &values, NULL, &error) : NULL;
+    assert_accepted(plan != NULL, &error);
+}
+
 static void make_plan(Error *error) {
     static const Override keys[] = {
         {"input.path=scan.h5", "test", NULL},          {"input.data=/views", "test", NULL},
         {"input.values=line_integrals", "test", NULL}, {"input.angle_step_deg=30", "test", NULL},
         {"denoise.method=tv", "test", NULL},           {"denoise.tv_weight=0.01", "test", NULL},
-        {"denoise.tv_iterations=2", "test", NULL}};
+        {"denoise.tv_iterations=2", "test", NULL},     {"geometry.center=5.2", "test", NULL}};
     assert_accepted(params_load(NULL, keys, COUNT_OF(keys), &settings, error), error);
     scan = scan_open(&settings.input, resources.pool, error);
     assert_accepted(scan != NULL, error);
-    plan = plan_create(&settings, scan, resources.pool, error);
-    assert_accepted(plan && plan_set_center(plan, &settings, 5.2, error), error);
+    plan = NULL;
+    input = NULL;
+    replan();
 }
 
-/* The expected volume comes from one plain CPU worker; the crew is then replaced by two cards. */
+/* The expected volume comes from one plain CPU worker; it is then replaced by two cards. */
 static int set_up(void **state) {
     Error error;
     if (enter_scratch(state) != 0) return -1;
     log_set_level(LOG_QUIET);
     strip_bytes = 5 * LINE_BYTES;
+    depth = 1;
     write_scan();
     resources.pool = pool_create(2, &error);
     make_plan(&error);
-    crew_ask(&crew, &(CrewRequest){.backend = BACKEND_CPU, .local_count = 1});
-    assert_accepted(crew_wait(&crew, &error) && run_into(&expected, &error), &error);
-    crew_ask(&crew, &(CrewRequest){.backend = BACKEND_CPU, .devices = {.count = CARDS}, .local_count = 1});
-    assert_accepted(crew_wait(&crew, &error), &error);
+    devices_request(&resources.devices, &(DeviceRequest){.backend = BACKEND_CPU, .local_count = 1});
+    assert_accepted(devices_wait(&resources.devices, &error) && run_into(&expected, &error), &error);
+    devices_request(&resources.devices,
+                    &(DeviceRequest){.backend = BACKEND_CPU, .devices = {.count = CARDS}, .local_count = 1});
+    assert_accepted(devices_wait(&resources.devices, &error), &error);
 
     simulated = *cpu_backend();
     simulated.on_host = false;
@@ -192,18 +212,19 @@ static int set_up(void **state) {
     simulated.download = download;
     simulated.await_downloads = await_downloads;
     simulated.wait = wait_for_fence;
-    simulated.reconstruct = reconstruct;
-    crew.backend = &simulated;
+    simulated.backproject = backproject;
+    resources.devices.backend = &simulated;
     for (int i = 0; i < CARDS; i++) {
-        cards[i] = (Card){.device = crew.members[i].device, .claimed_free = 1 << 30, .really_free = 1 << 30};
+        cards[i] = (Card){.device = resources.devices.list[i].device, .claimed_free = 1 << 30, .really_free = 1 << 30};
         cards[i].device->backend = &simulated;
     }
     return 0;
 }
 
 static int tear_down(void **state) {
-    crew_dismiss(&crew);
+    devices_close(&resources.devices);
     plan_destroy(plan);
+    input_destroy(input);
     scan_close(scan);
     pool_destroy(resources.pool);
     return leave_scratch(state);
@@ -237,7 +258,7 @@ static void memory_that_is_not_there_after_all_gives_thinner_slabs(void **state)
     assert_gives_the_volume();
     for (int i = 0; i < CARDS; i++) {
         cards[i].really_free = cards[i].used - 100;
-        arena_free(&crew.members[i].memory);
+        arena_free(&resources.devices.list[i].memory);
     }
     assert_gives_the_volume();
     assert_int_equal(log_warning_count(), 0);
@@ -270,17 +291,125 @@ static void strips_are_whole_lines_of_the_size_that_the_sink_asks_for(void **sta
 }
 
 /* As a resumed run does with the slices that it has already. */
-static bool keep_odd_slices(void *context, int slice, Strips *strips, int64_t clipped, int writer, Error *error) {
-    return slice % 2 == 0 || keep_slice(context, slice, strips, clipped, writer, error);
+static bool keep_odd_slices(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
+    return block.first % 2 == 0 || keep_block(context, block, strips, clipped, writer, error);
 }
 
 static void a_sink_may_leave_a_slice_unread(void **state) {
     (void)state;
     Error error;
     memset(&actual, 0, sizeof actual);
-    assert_accepted(run_with((Sink){keep_odd_slices, &actual, strip_bytes}, &error), &error);
+    assert_accepted(run_with((Sink){keep_odd_slices, &actual, depth, strip_bytes}, &error), &error);
     for (int slice = 1; slice < ROWS; slice += 2)
         assert_memory_equal(actual.voxels[slice], expected.voxels[slice], sizeof actual.voxels[slice]);
+}
+
+static void blocks_arrive_whole_whoever_makes_them(void **state) {
+    (void)state;
+    static const int depths[] = {3, 16, 24, 64, ROWS + 1};
+    for (int i = 0; i < 2 * COUNT_OF(depths); i++) {
+        depth = depths[i / 2];
+        strip_bytes = i % 2 ? 0 : 5 * LINE_BYTES;
+        cards[0].slow = depth < 20;
+        cards[1].slices_made = 0;
+        assert_gives_the_volume();
+    }
+}
+
+static void blocks_are_joined_from_tiles_and_count_their_clipped_voxels(void **state) {
+    (void)state;
+    Error error;
+    settings.output.type = VOXEL_UINT8;
+    settings.output.range[0] = 0, settings.output.range[1] = 0.05;
+    settings.reconstruction.size = 2 * WIDTH; /* which fills a slice of Volume with bytes */
+    replan();
+    assert_accepted(run_into(&expected, &error), &error);
+    depth = 7;
+    /* Less and less, until the slices come in tiles: each is then backprojected more than once. */
+    for (resources.gpu_memory = cards[0].used; cards[0].slices_made + cards[1].slices_made < 2 * ROWS;) {
+        resources.gpu_memory -= 4000;
+        cards[0].slices_made = cards[1].slices_made = 0;
+        assert_accepted(run_into(&actual, &error), &error);
+        assert_memory_equal(actual.voxels, expected.voxels, sizeof actual.voxels);
+        assert_true(actual.clipped == expected.clipped && expected.clipped > 0);
+    }
+    resources.gpu_memory = 0;
+}
+
+/* Row r becomes row r + 1 or r - 1 of its input: the state is the three taps. */
+static bool shift_rows(const Correction *self, Device *device, const CorrectionJob *job, Error *error) {
+    const BlurJob blur = {.extent = job->extent,
+                          .in = job->in,
+                          .out = job->out,
+                          .axis = ALONG_PLANES,
+                          .held = job->held,
+                          .taps = self->state,
+                          .radius = 1,
+                          .blur_gain = 1};
+    return device->backend->blur(device, &blur, error);
+}
+
+static void any_number_of_corrections_can_need_their_neighbours(void **state) {
+    (void)state;
+    enum { SHIFTS = 60 };
+    static float up[3] = {0, 0, 1}, down[3] = {1, 0, 0};
+    static const CorrectionKind shift = {.stage = "shift", .state_bytes = sizeof up, .run = shift_rows};
+    static Correction list[1 + 2 * SHIFTS];
+    for (int i = 0; i < COUNT_OF(list); i++) {
+        list[i] = plan->corrections.list[0];
+        if (i == 0) continue;
+        list[i].kind = &shift;
+        list[i].reach = 1;
+        list[i].state = i <= SHIFTS ? up : down;
+    }
+    plan->corrections = (Corrections){.list = list, .count = COUNT_OF(list), .frame_count = COUNT_OF(list)};
+    Error error;
+    assert_accepted(run_into(&actual, &error), &error);
+    /* The first rows were shifted off the detector. */
+    assert_memory_not_equal(actual.voxels[0], expected.voxels[0], sizeof actual.voxels[0]);
+    for (int slice = SHIFTS + plan->denoiser.reach[2]; slice < ROWS; slice++)
+        assert_memory_equal(actual.voxels[slice], expected.voxels[slice], sizeof actual.voxels[slice]);
+}
+
+/* As in a cone, a slice falls on more rows the higher it lies. */
+static Span widening_rows(const Geometry *geometry, Box voxels) {
+    const int first = geometry->grid.slice_rows[voxels.slices.first],
+              last = geometry->grid.slice_rows[voxels.slices.end - 1];
+    return (Span){first - first / 20, min_int(last + last / 8 + 1, ROWS)};
+}
+
+static bool sum_footprints(const Method *self, Device *device, const MethodJob *job, Error *error) {
+    (void)device, (void)error;
+    for (int slice = job->voxels.slices.first; slice < job->voxels.slices.end; slice++) {
+        const Span seen = self->kind->needs(self, (Box){.slices = {slice, slice + 1}}).sinograms;
+        float *sum = line_of(&job->out, slice, 0);
+        *sum = 0;
+        for (int sinogram = seen.first; sinogram < seen.end; sinogram++)
+            *sum += line_of(&job->sinograms, sinogram, 2)[3];
+    }
+    return true;
+}
+
+static void a_slice_may_need_many_rows(void **state) {
+    (void)state;
+    static const Beam widening = {.rows = widening_rows};
+    settings.denoise.method = DENOISE_NONE;
+    for (settings.input.rows.step = 1; settings.input.rows.step < 10; settings.input.rows.step += 8) {
+        Error error;
+        replan();
+        MethodKind summing = *plan->method.kind;
+        summing.run = sum_footprints;
+        plan->method.kind = &summing;
+        plan->geometry.beam = &widening;
+        assert_accepted(geometry_list_sinograms(&plan->geometry, &plan->heap, &error) && run_into(&actual, &error),
+                        &error);
+        for (int slice = 0; slice < plan->geometry.grid.slices; slice++) {
+            const Span rows = widening_rows(&plan->geometry, (Box){.slices = {slice, slice + 1}});
+            float sum = 0;
+            for (int row = rows.first; row < rows.end; row++) sum += pixels[2][row][3];
+            assert_true(sum > 0 && actual.voxels[slice][0] == sum);
+        }
+    }
 }
 
 int main(void) {
@@ -292,6 +421,10 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_fault_at_any_moment_ends_the_run_with_its_message, set_up, tear_down),
         cmocka_unit_test_setup_teardown(strips_are_whole_lines_of_the_size_that_the_sink_asks_for, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_sink_may_leave_a_slice_unread, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(blocks_arrive_whole_whoever_makes_them, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(blocks_are_joined_from_tiles_and_count_their_clipped_voxels, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(any_number_of_corrections_can_need_their_neighbours, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_slice_may_need_many_rows, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,8 +7,9 @@
 
 #include "base/log.h"
 #include "params/params.h"
-#include "scan/scan.h"
-#include "scan/stack/samples.h"
+#include "scan/open.h"
+#include "scan/read.h"
+#include "scan/stack/number_type.h"
 
 enum { MOST = 24, TRIALS = 150, READERS = 3, READS = 6 };
 
@@ -156,20 +157,20 @@ static void samples_keep_their_sign_and_size(void **state) {
     (void)state;
     const bool big = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__; /* `swapped` for the big-endian bytes below */
     const struct {
-        Sample sample;
+        NumberType sample;
         uint8_t bytes[8];
         float value;
     } cases[] = {
-        {{SAMPLE_SIGNED, 1, big}, {0xfe}, -2},         {{SAMPLE_UNSIGNED, 1, big}, {0xfe}, 254},
-        {{SAMPLE_SIGNED, 2, big}, {0x80, 1}, -32767},  {{SAMPLE_UNSIGNED, 2, big}, {0x80, 1}, 32769},
-        {{SAMPLE_SIGNED, 4, big}, {0x80}, -0x1p31F},   {{SAMPLE_UNSIGNED, 4, big}, {0x80}, 0x1p31F},
-        {{SAMPLE_SIGNED, 8, big}, {0x80}, -0x1p63F},   {{SAMPLE_UNSIGNED, 8, big}, {0x80}, 0x1p63F},
-        {{SAMPLE_FLOAT, 2, big}, {0xc1, 0}, -2.5F},    {{SAMPLE_FLOAT, 2, big}, {0, 3}, 0x3p-24F},
-        {{SAMPLE_FLOAT, 2, big}, {0x7c, 0}, INFINITY}, {{SAMPLE_FLOAT, 8, big}, {0xbf, 0xf8}, -1.5F},
+        {{STORED_SIGNED, 1, big}, {0xfe}, -2},         {{STORED_UNSIGNED, 1, big}, {0xfe}, 254},
+        {{STORED_SIGNED, 2, big}, {0x80, 1}, -32767},  {{STORED_UNSIGNED, 2, big}, {0x80, 1}, 32769},
+        {{STORED_SIGNED, 4, big}, {0x80}, -0x1p31F},   {{STORED_UNSIGNED, 4, big}, {0x80}, 0x1p31F},
+        {{STORED_SIGNED, 8, big}, {0x80}, -0x1p63F},   {{STORED_UNSIGNED, 8, big}, {0x80}, 0x1p63F},
+        {{STORED_FLOAT, 2, big}, {0xc1, 0}, -2.5F},    {{STORED_FLOAT, 2, big}, {0, 3}, 0x3p-24F},
+        {{STORED_FLOAT, 2, big}, {0x7c, 0}, INFINITY}, {{STORED_FLOAT, 8, big}, {0xbf, 0xf8}, -1.5F},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         float value = NAN;
-        samples_convert(cases[i].sample, cases[i].bytes, 1, PIXEL_FLOAT32, &value);
+        convert_to_pixels(cases[i].sample, cases[i].bytes, 1, PIXEL_FLOAT32, &value);
         assert_true(value == cases[i].value);
     }
 }

@@ -6,40 +6,41 @@
 #include <lzf.h>
 #include <zstd.h>
 
-#include "scan/codecs/stages.h"
+#include "scan/codecs/transforms.h"
 
-static int64_t undo_deflate(const Stage *stage) {
+static int64_t undo_deflate(const Decoding *decoding) {
     size_t produced = 0;
-    const enum libdeflate_result result = libdeflate_zlib_decompress(
-        stage->decoder->deflate, stage->in, (size_t)stage->in_bytes, stage->out, (size_t)stage->capacity, &produced);
+    const enum libdeflate_result result =
+        libdeflate_zlib_decompress(decoding->decoder->deflate, decoding->in, (size_t)decoding->in_bytes, decoding->out,
+                                   (size_t)decoding->capacity, &produced);
     return result == LIBDEFLATE_SUCCESS ? (int64_t)produced : DAMAGED;
 }
 
-static int64_t undo_zstd(const Stage *stage) {
-    const size_t produced = ZSTD_decompressDCtx(stage->decoder->zstd, stage->out, (size_t)stage->capacity, stage->in,
-                                                (size_t)stage->in_bytes);
+static int64_t undo_zstd(const Decoding *decoding) {
+    const size_t produced = ZSTD_decompressDCtx(decoding->decoder->zstd, decoding->out, (size_t)decoding->capacity,
+                                                decoding->in, (size_t)decoding->in_bytes);
     return ZSTD_isError(produced) ? DAMAGED : (int64_t)produced;
 }
 
-static int64_t undo_blosc(const Stage *stage) {
+static int64_t undo_blosc(const Decoding *decoding) {
     size_t claimed = 0;
-    if (blosc_cbuffer_validate(stage->in, (size_t)stage->in_bytes, &claimed) != 0) return DAMAGED;
-    if (claimed > (size_t)stage->capacity) return DAMAGED;
-    const int produced = blosc_decompress_ctx(stage->in, stage->out, claimed, 1);
+    if (blosc_cbuffer_validate(decoding->in, (size_t)decoding->in_bytes, &claimed) != 0) return DAMAGED;
+    if (claimed > (size_t)decoding->capacity) return DAMAGED;
+    const int produced = blosc_decompress_ctx(decoding->in, decoding->out, claimed, 1);
     return produced > 0 ? produced : DAMAGED;
 }
 
-static int64_t undo_lzf(const Stage *stage) {
-    if (stage->in_bytes == 0 || stage->in_bytes > UINT_MAX) return DAMAGED;
-    const unsigned produced = lzf_decompress(stage->in, (unsigned)stage->in_bytes, stage->out,
-                                             (unsigned)min_int64(stage->capacity, UINT_MAX));
+static int64_t undo_lzf(const Decoding *decoding) {
+    if (decoding->in_bytes == 0 || decoding->in_bytes > UINT_MAX) return DAMAGED;
+    const unsigned produced = lzf_decompress(decoding->in, (unsigned)decoding->in_bytes, decoding->out,
+                                             (unsigned)min_int64(decoding->capacity, UINT_MAX));
     return produced > 0 ? (int64_t)produced : DAMAGED;
 }
 
 typedef struct {
     int id;
     const char *name;
-    int64_t (*undo)(const Stage *stage); /* NULL for the checksum, which leaves the data in place */
+    int64_t (*undo)(const Decoding *decoding); /* NULL for the checksum, which leaves the data in place */
 } CodecKind;
 
 static const CodecKind *find_kind(int id) {
@@ -84,7 +85,7 @@ bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_
     }
     if (!create_contexts(decoder, error) || !buffer_reserve(&decoder->spare, capacity, error)) return false;
     const Buffer in = decoder->data, out = decoder->spare;
-    *bytes = kind->undo(&(Stage){in.bytes, *bytes, out.bytes, capacity, codec->parameters, decoder});
+    *bytes = kind->undo(&(Decoding){in.bytes, *bytes, out.bytes, capacity, codec->parameters, decoder});
     decoder->data = out;
     decoder->spare = in;
     if (*bytes == OUT_OF_MEMORY) return FAIL(error, STATUS_FAILED, "not enough memory to decode %s", kind->name);

@@ -1,5 +1,5 @@
 /* HDF5's Fletcher-32: two running sums of big-endian 16-bit words in ones' complement, stored little-endian. */
-#include "scan/codecs/stages.h"
+#include "scan/codecs/transforms.h"
 
 enum { WORDS_PER_BLOCK = 256 }; /* a block's weighted sum stays below 2^32 */
 

@@ -3,7 +3,7 @@
 #include <lz4.h>
 #include <string.h>
 
-#include "scan/codecs/stages.h"
+#include "scan/codecs/transforms.h"
 
 static bool take_big_endian(BlockStream *stream, int bytes, int64_t most, int64_t *value) {
     if (stream->end - stream->next < bytes) return false;
@@ -14,9 +14,9 @@ static bool take_big_endian(BlockStream *stream, int bytes, int64_t most, int64_
     return true;
 }
 
-bool block_stream_open(const Stage *stage, BlockStream *stream) {
-    *stream = (BlockStream){.next = stage->in, .end = stage->in + stage->in_bytes};
-    return take_big_endian(stream, 8, stage->capacity, &stream->total_bytes) &&
+bool block_stream_open(const Decoding *decoding, BlockStream *stream) {
+    *stream = (BlockStream){.next = decoding->in, .end = decoding->in + decoding->in_bytes};
+    return take_big_endian(stream, 8, decoding->capacity, &stream->total_bytes) &&
            take_big_endian(stream, 4, UINT32_MAX, &stream->block_bytes);
 }
 
@@ -32,17 +32,17 @@ bool lz4_block_decode(const uint8_t *in, int64_t in_bytes, uint8_t *out, int64_t
            LZ4_decompress_safe((const char *)in, (char *)out, (int)in_bytes, (int)out_bytes) == out_bytes;
 }
 
-int64_t undo_lz4(const Stage *stage) {
+int64_t undo_lz4(const Decoding *decoding) {
     BlockStream stream;
-    if (!block_stream_open(stage, &stream) || stream.block_bytes == 0) return DAMAGED;
+    if (!block_stream_open(decoding, &stream) || stream.block_bytes == 0) return DAMAGED;
     for (int64_t done = 0; done < stream.total_bytes; done += stream.block_bytes) {
         const int64_t bytes = min_int64(stream.block_bytes, stream.total_bytes - done);
         const uint8_t *block = NULL;
         int64_t stored = 0;
         if (!block_stream_next(&stream, &block, &stored)) return DAMAGED;
         if (stored == bytes) /* a block that did not shrink is stored as it is */
-            memcpy(stage->out + done, block, (size_t)bytes);
-        else if (!lz4_block_decode(block, stored, stage->out + done, bytes))
+            memcpy(decoding->out + done, block, (size_t)bytes);
+        else if (!lz4_block_decode(block, stored, decoding->out + done, bytes))
             return DAMAGED;
     }
     return stream.total_bytes;

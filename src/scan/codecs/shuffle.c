@@ -1,7 +1,7 @@
 /* HDF5's shuffle filter stores byte 0 of every element, then byte 1, and so on. Bytes left over follow unchanged. */
 #include <string.h>
 
-#include "scan/codecs/stages.h"
+#include "scan/codecs/transforms.h"
 
 static inline void interleave(const uint8_t *restrict in, int64_t count, int64_t size, uint8_t *restrict out) {
     for (int64_t i = 0; i < count; i++)
@@ -19,11 +19,11 @@ void interleave_bytes(const uint8_t *restrict in, int64_t count, int64_t size, u
     }
 }
 
-int64_t undo_shuffle(const Stage *stage) {
-    const int64_t size = stage->parameters[0];
+int64_t undo_shuffle(const Decoding *decoding) {
+    const int64_t size = decoding->parameters[0];
     if (size == 0) return DAMAGED;
-    const int64_t count = stage->in_bytes / size, whole = count * size;
-    interleave_bytes(stage->in, count, size, stage->out);
-    memcpy(stage->out + whole, stage->in + whole, (size_t)(stage->in_bytes - whole));
-    return stage->in_bytes;
+    const int64_t count = decoding->in_bytes / size, whole = count * size;
+    interleave_bytes(decoding->in, count, size, decoding->out);
+    memcpy(decoding->out + whole, decoding->in + whole, (size_t)(decoding->in_bytes - whole));
+    return decoding->in_bytes;
 }

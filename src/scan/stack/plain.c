@@ -2,7 +2,7 @@
 
 /* How many of the lines from `first` on follow one another in the file and among the slots. */
 static int run_length(const PlainLines *source, const Picks *lines, int plane, int first, int64_t offset, int most) {
-    const int64_t line_bytes = (int64_t)source->stack->columns * source->sample.bytes;
+    const int64_t line_bytes = (int64_t)source->stack->columns * source->stored.bytes;
     const Pick *picks = lines->picks + first;
     int count = 1;
     while (count < most && first + count < lines->count && picks[count].index == picks[0].index + count &&
@@ -12,27 +12,26 @@ static int run_length(const PlainLines *source, const Picks *lines, int plane, i
     return count;
 }
 
-bool plain_read_plane(const PlainLines *source, const Selection *selection, Pick plane, Decoder *decoder,
-                      Error *error) {
+bool plain_read_plane(const PlainLines *source, const StackRead *request, Pick plane, Decoder *decoder, Error *error) {
     const int columns = source->stack->columns;
-    const int64_t line_bytes = (int64_t)columns * source->sample.bytes;
-    const bool direct = sample_is_pixel(source->sample, selection->type) && selection->columns == columns &&
-                        selection->lines.stride == line_bytes;
+    const int64_t line_bytes = (int64_t)columns * source->stored.bytes;
+    const bool direct = number_type_is_pixel(source->stored, request->type) && request->columns == columns &&
+                        request->lines.stride == line_bytes;
     if (!direct && !buffer_reserve(&decoder->data, PLAIN_SCRATCH_BYTES, error)) return false;
-    const int most = direct ? selection->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
-    Selection run = *selection;
-    run.planes = (Picks){&plane, 1, selection->planes.stride};
-    for (int first = 0; first < selection->lines.count; first += run.lines.count) {
-        const Pick line = selection->lines.picks[first];
+    const int most = direct ? request->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
+    StackRead run = *request;
+    run.planes = (Picks){&plane, 1, request->planes.stride};
+    for (int first = 0; first < request->lines.count; first += run.lines.count) {
+        const Pick line = request->lines.picks[first];
         const int64_t offset = source->line_offset(source->stack, plane.index, line.index);
-        const int count = run_length(source, &selection->lines, plane.index, first, offset, most);
-        run.lines = (Picks){selection->lines.picks + first, count, selection->lines.stride};
-        uint8_t *target = direct ? selection_line(selection, plane, line) : decoder->data.bytes;
+        const int count = run_length(source, &request->lines, plane.index, first, offset, most);
+        run.lines = (Picks){request->lines.picks + first, count, request->lines.stride};
+        uint8_t *target = direct ? stack_read_line(request, plane, line) : decoder->data.bytes;
         if (!input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error)) return false;
         if (direct)
-            samples_convert(source->sample, target, (int64_t)count * columns, selection->type, target);
+            convert_to_pixels(source->stored, target, (int64_t)count * columns, request->type, target);
         else
-            block_deliver(&(Block){target, source->sample, plane.index, line.index, 0, count, columns}, &run);
+            block_deliver(&(DecodedBlock){target, source->stored, plane.index, line.index, 0, count, columns}, &run);
     }
     return true;
 }
@@ -41,11 +40,11 @@ typedef struct {
     Stack stack;
     InputFile file;
     int64_t offset;
-    Sample sample;
+    NumberType stored;
 } PlainStack;
 
 static int64_t bytes_before(const PlainStack *plain, int plane, int line) {
-    return ((int64_t)plane * plain->stack.lines + line) * plain->stack.columns * plain->sample.bytes;
+    return ((int64_t)plane * plain->stack.lines + line) * plain->stack.columns * plain->stored.bytes;
 }
 
 static int64_t line_offset(const Stack *stack, int plane, int line) {
@@ -59,13 +58,13 @@ static bool check_plane(const Stack *stack, int plane, Error *error) {
                 stack->name, plane);
 }
 
-static bool read_selection(const Stack *stack, const Selection *selection, Decoder *decoder, Error *error) {
+static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
     const PlainStack *plain = (const PlainStack *)stack;
-    if (!check_plane(stack, selection->planes.picks[0].index, error)) return false;
-    const PlainLines source = {stack, &plain->file, input_file_borrow(&plain->file, error), plain->sample, line_offset};
+    if (!check_plane(stack, request->planes.picks[0].index, error)) return false;
+    const PlainLines source = {stack, &plain->file, input_file_borrow(&plain->file, error), plain->stored, line_offset};
     bool ok = source.descriptor >= 0;
-    for (int p = 0; ok && p < selection->planes.count; p++)
-        ok = plain_read_plane(&source, selection, selection->planes.picks[p], decoder, error);
+    for (int p = 0; ok && p < request->planes.count; p++)
+        ok = plain_read_plane(&source, request, request->planes.picks[p], decoder, error);
     input_file_hand_back(&plain->file, source.descriptor);
     return ok;
 }
@@ -80,7 +79,7 @@ static void release(Stack *stack) {
     input_file_close(&((PlainStack *)stack)->file);
 }
 
-Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], Sample sample,
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], NumberType stored,
                         bool hold_file, Error *error) {
     static const StackMethods methods = {
         .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
@@ -88,10 +87,10 @@ Stack *plain_stack_open(const char *name, const char *path, int64_t offset, cons
     if (!plain) return NULL;
     Stack *stack = &plain->stack;
     plain->offset = offset;
-    plain->sample = sample;
-    stack->type = sample_pixel_type(sample);
+    plain->stored = stored;
+    stack->type = number_type_to_pixel(stored);
     stack->scratch_bytes = PLAIN_SCRATCH_BYTES;
-    stack_describe(stack, "%s, contiguous", sample_name(sample));
+    stack_describe(stack, "%s, contiguous", number_type_name(stored));
     if (!stack_set_shape(stack, shape[0], shape[1], shape[2], error) || !input_file_open(&plain->file, path, error) ||
         (offset >= 0 &&
          !input_file_holds(&plain->file, (uint64_t)offset, (uint64_t)bytes_before(plain, stack->planes, 0), error))) {

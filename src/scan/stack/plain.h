@@ -11,16 +11,16 @@ typedef struct {
     const Stack *stack;
     const InputFile *file;
     int descriptor;
-    Sample sample;
+    NumberType stored;
     int64_t (*line_offset)(const Stack *stack, int plane, int line);
 } PlainLines;
 
 /* The selected lines of one plane. */
-bool plain_read_plane(const PlainLines *source, const Selection *selection, Pick plane, Decoder *decoder,
+bool plain_read_plane(const PlainLines *source, const StackRead *request, Pick plane, Decoder *decoder,
                       Error *error) MUST_CHECK;
 
 /* A stack whose planes lie end to end from `offset`; with a negative offset, one that was never written. */
-Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], Sample sample,
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], NumberType stored,
                         bool hold_file, Error *error) MUST_CHECK;
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/growing.h"
 #include "base/stop.h"
-#include "scan/stack/growing.h"
 
 typedef struct ShelvedDecoder {
     Decoder decoder;
@@ -12,7 +12,7 @@ typedef struct ShelvedDecoder {
 
 typedef struct ReadTask {
     const Stack *stack;
-    Selection selection;
+    StackRead request;
 } ReadTask;
 
 typedef struct PickList {
@@ -67,15 +67,15 @@ static Picks take_blocks(const Picks *picks, int first, int block, int64_t wante
     return taken;
 }
 
-bool read_plan_add(ReadPlan *plan, const Stack *stack, const Selection *selection, Error *error) {
-    if (selection->planes.count == 0 || selection->lines.count == 0) return true;
-    if (stack->methods->delegate) return stack->methods->delegate(stack, selection, plan, error);
-    const int64_t task_lines = plan->task_bytes / ((int64_t)selection->columns * pixel_bytes(selection->type));
-    Selection part = *selection;
-    for (int p = 0; p < selection->planes.count; p += part.planes.count) {
-        part.planes = take_blocks(&selection->planes, p, stack->block_planes, task_lines / selection->lines.count);
-        for (int l = 0; l < selection->lines.count; l += part.lines.count) {
-            part.lines = take_blocks(&selection->lines, l, stack->block_lines, task_lines / part.planes.count);
+bool read_plan_add(ReadPlan *plan, const Stack *stack, const StackRead *request, Error *error) {
+    if (request->planes.count == 0 || request->lines.count == 0) return true;
+    if (stack->methods->delegate) return stack->methods->delegate(stack, request, plan, error);
+    const int64_t task_lines = plan->task_bytes / ((int64_t)request->columns * pixel_bytes(request->type));
+    StackRead part = *request;
+    for (int p = 0; p < request->planes.count; p += part.planes.count) {
+        part.planes = take_blocks(&request->planes, p, stack->block_planes, task_lines / request->lines.count);
+        for (int l = 0; l < request->lines.count; l += part.lines.count) {
+            part.lines = take_blocks(&request->lines, l, stack->block_lines, task_lines / part.planes.count);
             if (!MAKE_ROOM(plan->tasks, plan->task_count, plan->task_capacity, error)) return false;
             plan->tasks[plan->task_count++] = (ReadTask){stack, part};
         }
@@ -89,7 +89,7 @@ static bool run_task(void *context, int item, int thread, Error *error) {
     const ReadTask *task = &plan->tasks[item];
     ShelvedDecoder *shelved = take_decoder(plan->shelf, error);
     if (!shelved) return false;
-    const bool ok = task->stack->methods->read(task->stack, &task->selection, &shelved->decoder, error);
+    const bool ok = task->stack->methods->read(task->stack, &task->request, &shelved->decoder, error);
     put_decoder_back(plan->shelf, shelved);
     return ok;
 }
@@ -122,12 +122,12 @@ static bool read_band(const Stack *stack, int plane, int first_line, int lines, 
     Pick *picks = read_plan_picks(&plan, lines, error);
     if (!picks) return false;
     for (int i = 0; i < lines; i++) picks[i] = (Pick){first_line + i, i};
-    const Selection selection = {.planes = {&(Pick){plane, 0}, 1, 0},
-                                 .lines = {picks, lines, (int64_t)stack->columns * pixel_bytes(stack->type)},
-                                 .columns = stack->columns,
-                                 .type = stack->type,
-                                 .pixels = pixels};
-    const bool ok = read_plan_add(&plan, stack, &selection, error) && read_plan_run(&plan, shelf, NULL, error);
+    const StackRead request = {.planes = {&(Pick){plane, 0}, 1, 0},
+                               .lines = {picks, lines, (int64_t)stack->columns * pixel_bytes(stack->type)},
+                               .columns = stack->columns,
+                               .type = stack->type,
+                               .pixels = pixels};
+    const bool ok = read_plan_add(&plan, stack, &request, error) && read_plan_run(&plan, shelf, NULL, error);
     read_plan_release(&plan);
     return ok;
 }

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "base/pool.h"
 #include "scan/stack/stack.h"
 
 /* Decoders that are not in use. There are never more than the threads that have read at one time. */
@@ -26,7 +27,7 @@ struct ReadPlan {
 
 /* Room for picks that lasts as long as the plan. */
 Pick *read_plan_picks(ReadPlan *plan, int count, Error *error) MUST_CHECK;
-bool read_plan_add(ReadPlan *plan, const Stack *stack, const Selection *selection, Error *error) MUST_CHECK;
+bool read_plan_add(ReadPlan *plan, const Stack *stack, const StackRead *request, Error *error) MUST_CHECK;
 
 /* With no pool, on the calling thread. */
 bool read_plan_run(ReadPlan *plan, DecoderShelf *shelf, Pool *pool, Error *error) MUST_CHECK;

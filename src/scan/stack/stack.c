@@ -53,18 +53,18 @@ Picks picks_in_block(const Picks *picks, int first, int block) {
     return (Picks){picks->picks + first, end - first, picks->stride};
 }
 
-void block_deliver(const Block *block, const Selection *selection) {
-    const int first = max_int(block->first_column, selection->first_column);
-    const int stop = min_int(block->first_column + block->columns, selection->first_column + selection->columns);
+void block_deliver(const DecodedBlock *block, const StackRead *request) {
+    const int first = max_int(block->first_column, request->first_column);
+    const int stop = min_int(block->first_column + block->columns, request->first_column + request->columns);
     if (first >= stop) return;
-    const int64_t skipped_bytes = (int64_t)(first - selection->first_column) * pixel_bytes(selection->type);
-    for (int p = 0; p < selection->planes.count; p++)
-        for (int l = 0; l < selection->lines.count; l++) {
-            const Pick plane = selection->planes.picks[p], line = selection->lines.picks[l];
+    const int64_t skipped_bytes = (int64_t)(first - request->first_column) * pixel_bytes(request->type);
+    for (int p = 0; p < request->planes.count; p++)
+        for (int l = 0; l < request->lines.count; l++) {
+            const Pick plane = request->planes.picks[p], line = request->lines.picks[l];
             const int64_t row =
                 (int64_t)(plane.index - block->first_plane) * block->lines + line.index - block->first_line;
             const int64_t start = row * block->columns + first - block->first_column;
-            samples_convert(block->sample, block->samples + start * block->sample.bytes, stop - first, selection->type,
-                            selection_line(selection, plane, line) + skipped_bytes);
+            convert_to_pixels(block->stored, block->numbers + start * block->stored.bytes, stop - first, request->type,
+                              stack_read_line(request, plane, line) + skipped_bytes);
         }
 }

@@ -5,7 +5,7 @@
 
 #include "scan/codecs/codecs.h"
 #include "scan/stack/input_file.h"
-#include "scan/stack/samples.h"
+#include "scan/stack/number_type.h"
 
 /* Plane or line `index` of the stack goes to position `slot` of the destination. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     int first_column, columns;
     PixelType type;  /* the stack's, or a wider one */
     uint8_t *pixels; /* first_column of slots 0, 0 */
-} Selection;
+} StackRead;
 
 /* Stored bytes of pixels. */
 typedef struct {
@@ -37,9 +37,9 @@ typedef struct Stack Stack;
 typedef struct ReadPlan ReadPlan;
 
 typedef struct {
-    /* One of these two: a stack reads from files, on any thread, or passes the selection on to other stacks. */
-    bool (*read)(const Stack *stack, const Selection *selection, Decoder *decoder, Error *error);
-    bool (*delegate)(const Stack *stack, const Selection *selection, ReadPlan *plan, Error *error);
+    /* One of these two: a stack reads from files, on any thread, or passes the request on to other stacks. */
+    bool (*read)(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error);
+    bool (*delegate)(const Stack *stack, const StackRead *request, ReadPlan *plan, Error *error);
     /* Fails if part of the plane was never written. NULL where a stack that opens is whole. */
     bool (*check_plane)(const Stack *stack, int plane, Error *error);
     /* In an order that does not depend on where the extents lie. */
@@ -72,19 +72,19 @@ bool stack_check_plane(const Stack *stack, int plane, Error *error) MUST_CHECK;
 /* The picks from `first` on that share its block of `block` indices. */
 Picks picks_in_block(const Picks *picks, int first, int block);
 
-static inline uint8_t *selection_line(const Selection *selection, Pick plane, Pick line) {
-    return selection->pixels + plane.slot * selection->planes.stride + line.slot * selection->lines.stride;
+static inline uint8_t *stack_read_line(const StackRead *request, Pick plane, Pick line) {
+    return request->pixels + plane.slot * request->planes.stride + line.slot * request->lines.stride;
 }
 
-/* Decoded samples of a box of the stack. */
+/* Decoded numbers of a box of the stack. */
 typedef struct {
-    const uint8_t *samples;
-    Sample sample;
+    const uint8_t *numbers;
+    NumberType stored;
     int first_plane, first_line, first_column;
     int lines, columns;
-} Block;
+} DecodedBlock;
 
 /* Delivers the selected columns that the block has. It must have all selected planes and lines. */
-void block_deliver(const Block *block, const Selection *selection);
+void block_deliver(const DecodedBlock *block, const StackRead *request);
 
 #endif

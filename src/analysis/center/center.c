@@ -1,0 +1,100 @@
+/* Turns the best finding into a centre and warnings, or into advice. */
+#include "analysis/center/center.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "analysis/center/trial.h"
+#include "base/log.h"
+
+enum { LEAST_WIDTH = 8 };
+static const double DEGREE = M_PI / 180, LEAST_SPAN_DEG = 160;
+static const double DOUBTFUL_DEVIATION = 0.25, NOTABLE_DRIFT = 1; /* pixels */
+
+/* The sweep has up to 40 steps of half a pixel or more, and stays on the detector. */
+static bool give_up(const CenterSearch *search, const char *cause, double around, double reach, Error *error) {
+    const double step = fmax(0.5, ceil(reach / 10) / 2), last = search->width - 1;
+    const double middle = fmax(0, fmin(last, round(around)));
+    return FAIL(error, STATUS_INPUT,
+                "cannot find the rotation centre: %s; look for the sharpest slice with "
+                "--sweep geometry.center=%g:%g:%g and set geometry.center",
+                cause, fmax(0, middle - 20 * step), fmin(last, middle + 20 * step), step);
+}
+
+static bool give_up_near_middle(const CenterSearch *search, const char *cause, Error *error) {
+    return give_up(search, cause, search->width / 2.0, search->width / 10.0, error);
+}
+
+/* A half turn is of use only with its axis near the middle, but a full turn's may be anywhere. */
+static bool give_up_anywhere(const Views *views, const char *cause, Error *error) {
+    const CenterSearch *search = views->search;
+    if (!is_full_turn(views)) return give_up_near_middle(search, cause, error);
+    return give_up(search, cause, search->width / 2.0, search->width / 2.0, error);
+}
+
+static bool explain_failure(const Views *views, const Finding *finding, Error *error) {
+    char cause[160];
+    const double best = finding->peak.axis.center - views->mean_shift;
+    const double rival = finding->peak.rival_center - views->mean_shift;
+    if (!views_show_motion(views)) return give_up_anywhere(views, "nothing is seen to move as the sample turns", error);
+    if (finding->verdict == AMBIGUOUS) {
+        snprintf(cause, sizeof cause, "columns %.1f and %.1f fit about equally well", best, rival);
+        return give_up(views->search, cause, (best + rival) / 2, fabs(best - rival), error);
+    }
+    if (finding->verdict == IMPRECISE) {
+        const double center = finding->fit.axis.center - views->mean_shift;
+        snprintf(cause, sizeof cause, "it is near column %.0f, but uncertain by %.1f pixels", center,
+                 finding->fit.deviation);
+        return give_up(views->search, cause, center, 3 * finding->fit.deviation, error);
+    }
+    return give_up_anywhere(views, "no column makes opposite views mirror images", error);
+}
+
+static void warn_of_doubt(const Finding *finding, double center) {
+    const char *doubt = finding->verdict == STILL_OUTLINE ? "it rests on the symmetry of an outline that does not move"
+                        : finding->verdict == PARTIAL_MATCH           ? "opposite views match only in part"
+                        : finding->fit.deviation > DOUBTFUL_DEVIATION ? "the scan does not fix it more closely"
+                                                                      : NULL;
+    if (doubt)
+        log_warning("the centre found, %.2f +- %.2f, is in doubt: %s; check it with --sweep", center,
+                    finding->fit.deviation, doubt);
+}
+
+static double report(const Views *views, const Finding *finding) {
+    const CenterSearch *search = views->search;
+    const int first = search->rows[0], last = search->rows[search->row_count - 1];
+    Axis axis = finding->fit.axis;
+    axis.center -= views->mean_shift;
+    const double center = round(100 * axis_column(axis, (first + last) / 2.0)) / 100;
+    if (fabs(axis.slope) * (last - first) >= NOTABLE_DRIFT)
+        log_warning("the rotation axis is tilted by %.3f degrees: the centre drifts from %.2f at row %d to %.2f at row "
+                    "%d. Using %.2f; for sharp slices far from the middle, run ranges of input.rows with their own "
+                    "geometry.center",
+                    atan(axis.slope) / DEGREE, axis_column(axis, first), first, axis_column(axis, last), last, center);
+    warn_of_doubt(finding, center);
+    return center;
+}
+
+static bool find_in(const Views *views, Pool *pool, double *center, Error *error) {
+    const int count = views->search->views;
+    const double span_deg = views->order[count - 1].angle / DEGREE * count / (count - 1);
+    if (span_deg < LEAST_SPAN_DEG) {
+        char cause[160];
+        snprintf(cause, sizeof cause, "the views span %.1f degrees, and the search needs %g", span_deg, LEAST_SPAN_DEG);
+        return give_up_near_middle(views->search, cause, error);
+    }
+    Finding best;
+    if (!try_methods(views, pool, &best, error)) return false;
+    if (best.verdict < STILL_OUTLINE) return explain_failure(views, &best, error);
+    *center = report(views, &best);
+    return true;
+}
+
+bool center_find(const CenterSearch *search, Pool *pool, double *center, Error *error) {
+    if (search->width < LEAST_WIDTH || search->views < 2 || search->row_count < 1)
+        return give_up_near_middle(search, "the scan has too few columns or views", error);
+    Views views;
+    const bool ok = views_open(search, pool, &views, error) && find_in(&views, pool, center, error);
+    views_close(&views);
+    return ok;
+}

@@ -1,0 +1,27 @@
+/* Real transforms of one length. They are planned on the calling thread without timing, and run on any thread. */
+#ifndef RECON_ANALYSIS_CENTER_FFT_H
+#define RECON_ANALYSIS_CENTER_FFT_H
+
+#include <complex.h>
+#include <fftw3.h>
+
+#include "base/sizes.h"
+
+typedef struct {
+    int length; /* even */
+    fftwf_plan forward, backward;
+} Fft;
+
+/* Takes the next fast length from `least_length` on. fft_destroy() is due after a failure too. */
+bool fft_create(int least_length, Fft *fft, Error *error) MUST_CHECK;
+void fft_destroy(Fft *fft);
+
+/* `count` zeroed arrays in one block for fftwf_free(). Each can hold a signal or its spectrum. */
+float *fft_allocate(const Fft *fft, int count, Error *error) MUST_CHECK;
+float *fft_signal(const Fft *fft, float *block, int index);
+float complex *fft_spectrum(const Fft *fft, float *block, int index);
+
+/* total += first * second, on every frequency. */
+void fft_add_product(const Fft *fft, const float complex *first, const float complex *second, float complex *total);
+
+#endif

@@ -1,0 +1,15 @@
+/* What the centre search is given. */
+#ifndef RECON_ANALYSIS_CENTER_SEARCH_H
+#define RECON_ANALYSIS_CENTER_SEARCH_H
+
+#include "base/pool.h"
+
+typedef struct {
+    const float *sinograms; /* [row_count][views][width]: finite line integrals, unbinned, with their stripes */
+    const int *rows;        /* the detector row of each, ascending */
+    int row_count, views, width;
+    const double *angles; /* radians, in any order, over any span */
+    const double *shifts; /* per view, added to its centre; may be NULL */
+} CenterSearch;
+
+#endif

@@ -1,0 +1,19 @@
+/* What reads of a scan deliver, in the host's byte order. Every other stored type becomes float32. */
+#ifndef RECON_BASE_PIXELS_H
+#define RECON_BASE_PIXELS_H
+
+#include "base/sizes.h"
+
+typedef enum { PIXEL_UINT8, PIXEL_UINT16, PIXEL_FLOAT32 } PixelType;
+
+SHARED_INLINE int pixel_bytes(PixelType type) {
+    return type == PIXEL_UINT8 ? 1 : type == PIXEL_UINT16 ? 2 : 4;
+}
+
+SHARED_INLINE float pixel_value(const void *pixels, PixelType type, int64_t at) {
+    return type == PIXEL_UINT16  ? (float)((const uint16_t *)pixels)[at]
+           : type == PIXEL_UINT8 ? (float)((const uint8_t *)pixels)[at]
+                                 : ((const float *)pixels)[at];
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Where the views were taken from, where the voxels lie, and which part of the scan a voxel is seen in.
+ * Lengths are in binned pixels, and columns count from the first that is used. */
+#ifndef RECON_GEOMETRY_GEOMETRY_H
+#define RECON_GEOMETRY_GEOMETRY_H
+
+#include "base/heap.h"
+#include "geometry/overlap.h"
+#include "geometry/shapes.h"
+
+typedef struct {
+    int size, width, height; /* the side of a whole slice; the region of it that is reconstructed */
+    Circle mask;             /* voxels outside it are 0 */
+    Circle computed;         /* the mask, widened where a denoiser reads across its rim */
+    int slices;
+    const int *slice_rows; /* per slice, ascending: the detector row at its height */
+} Grid;
+
+typedef struct Geometry Geometry;
+
+/* All that the pipeline needs to know about the shape of the beam. */
+typedef struct {
+    /* The detector rows on which these voxels fall in any view. Later slices never fall on earlier rows. */
+    Span (*rows)(const Geometry *geometry, Box voxels);
+} Beam;
+
+struct Geometry {
+    const Beam *beam;
+    int views, rows, columns;
+    const double *angles;  /* per view, in radians */
+    const double *centers; /* per view, the column of the rotation axis */
+    Overlap overlap;
+    Grid grid;
+    /* A sinogram is one detector row in all views. Only those that the grid needs are made, and numbered. */
+    int sinograms;
+    const int *sinogram_rows; /* ascending */
+};
+
+/* Fills in the last two members, from the beam and the grid. */
+bool geometry_list_sinograms(Geometry *geometry, Heap *heap, Error *error) MUST_CHECK;
+
+/* The views and sinograms that a box of voxels is seen in. */
+typedef struct {
+    Span views, sinograms;
+} Footprint;
+Footprint geometry_footprint(const Geometry *geometry, Box voxels);
+
+static inline Rectangle grid_area(const Grid *grid) {
+    return (Rectangle){.x = {0, grid->width}, .y = {0, grid->height}};
+}
+
+#endif

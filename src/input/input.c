@@ -1,0 +1,93 @@
+#include "input/input.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+static bool read_window(const char *path, Column *window, Error *error) {
+    if (!path[0]) return true;
+    Column column;
+    if (!column_read(path, &column, error)) return false;
+    *window = column;
+    bool usable = column.count >= 2, passes = false;
+    for (int i = 0; i < column.count; i++) {
+        usable = usable && fabs(column.values[i]) <= 1e6;
+        passes = passes || column.values[i] != 0;
+    }
+    if (usable && passes) return true;
+    return FAIL(error, STATUS_INPUT,
+                "%s: this is no filter window; give two or more values from frequency 0 to Nyquist, of about 1 where "
+                "the filter passes",
+                path);
+}
+
+static uint64_t hash_numbers(const int *numbers, int count, uint64_t seed) {
+    return XXH3_64bits_withSeed(numbers, (size_t)count * sizeof *numbers, seed);
+}
+
+static void make_digests(Input *input) {
+    const Selection *selection = &input->selection;
+    const Column *window = &input->filter_window;
+    const XXH64_hash_t shifts = XXH3_64bits(selection->shifts, (size_t)selection->views * sizeof(double));
+    snprintf(input->side_files, sizeof input->side_files, "%016llx%016llx",
+             input->settings->geometry.shifts[0] ? (unsigned long long)shifts : 0,
+             (unsigned long long)XXH3_64bits(window->values, (size_t)window->count * sizeof(double)));
+
+    const References *references = &input->references;
+    uint64_t digest =
+        XXH3_64bits_withSeed(input->scan->fingerprint, sizeof input->scan->fingerprint, references->method);
+    digest = XXH3_64bits_withSeed(&references->open_beam, sizeof references->open_beam, digest);
+    digest = hash_numbers(selection->frames, selection->views, digest);
+    digest = hash_numbers(references->darks, references->dark_count, digest);
+    digest = hash_numbers(references->flats, references->flat_count, digest);
+    input->rows_digest = hash_numbers(references->series_ends, references->series_count, digest);
+}
+
+static double given_or(double given, double stated) {
+    return isnan(given) ? stated : given;
+}
+
+static bool check_units(const Input *input, Error *error) {
+    if (input->settings->output.units != UNITS_PER_CM || input->pixel_size_um >= 1e-6) return true;
+    return FAIL(error, STATUS_USAGE,
+                "%s has no usable pixel size, which output.units = per_cm needs; set geometry.pixel_size_um",
+                input->settings->input.path);
+}
+
+Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Error *error) {
+    Input *input = allocate(1, sizeof *input, error);
+    if (!input) return NULL;
+    const GeometrySettings *given = &settings->geometry;
+    *input =
+        (Input){.settings = settings,
+                .scan = scan,
+                .pool = pool,
+                .pixel_size_um = given_or(given->pixel_size_um, scan->pixel_size_um),
+                .energy_kev = given_or(given->energy_kev, scan->energy_kev),
+                .propagation_distance_mm = given_or(given->propagation_distance_mm, scan->propagation_distance_mm)};
+    if (check_units(input, error) && selection_make(settings, scan, &input->selection, &input->heap, error) &&
+        read_window(settings->reconstruction.filter_file, &input->filter_window, error) &&
+        references_choose(settings, scan, &input->selection, pool, &input->references, &input->heap, error)) {
+        make_digests(input);
+        return input;
+    }
+    input_destroy(input);
+    return NULL;
+}
+
+void input_destroy(Input *input) {
+    if (!input) return;
+    free(input->filter_window.values);
+    heap_free(&input->heap);
+    free(input);
+}
+
+void input_fill_in(const Input *input, Settings *resolved) {
+    resolved->input.order = input->scan->order;
+    resolved->input.values = input->scan->values;
+    resolved->geometry.pixel_size_um = input->pixel_size_um;
+    resolved->geometry.energy_kev = input->energy_kev;
+    resolved->geometry.propagation_distance_mm = input->propagation_distance_mm;
+    if (input->scan->values == VALUES_COUNTS) resolved->correction.flat_method = input->references.method;
+}

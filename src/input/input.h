@@ -1,0 +1,28 @@
+/* All that a run reads: the part of the scan that it uses, and its side files. Nothing changes it once it is made. */
+#ifndef RECON_INPUT_INPUT_H
+#define RECON_INPUT_INPUT_H
+
+#include "base/column.h"
+#include "input/references.h"
+
+typedef struct Input {
+    const Settings *settings; /* as given */
+    const Scan *scan;
+    Pool *pool; /* for reads */
+    Selection selection;
+    References references;
+    double pixel_size_um, energy_kev, propagation_distance_mm; /* as given, else as the scan states them, else NAN */
+    Column filter_window;                                      /* reconstruction.filter_file; no values without it */
+    char side_files[33];                                       /* a digest of the shifts and the filter window */
+    uint64_t rows_digest; /* inputs with the same digest read the same bytes into a RowBlock */
+    Heap heap;
+} Input;
+
+/* Reads a few rows of the flats and darks. The settings, the scan and the pool outlive the result. */
+Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Error *error) MUST_CHECK;
+void input_destroy(Input *input);
+
+/* Writes what was taken from the scan into a copy of the settings, for recon.ini. */
+void input_fill_in(const Input *input, Settings *resolved);
+
+#endif

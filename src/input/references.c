@@ -1,0 +1,188 @@
+#include "input/references.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/order.h"
+#include "scan/read.h"
+
+enum { SAMPLED_ROWS = 5, SAMPLED_VIEWS = 9, FRAMES_PER_READ = 64 };
+
+/* Per frame: the mean of the sampled rows, and the brightest of their borders. Values that are not finite are 0. */
+typedef struct {
+    int count;
+    int *frames;
+    float *means, *borders;
+    float *scratch; /* room for `count` numbers */
+} Levels;
+
+static void measure_frame(const void *pixels, PixelType type, int64_t first, int rows, int columns, float *line,
+                          float *mean, float *border) {
+    double sum = 0;
+    for (int row = 0; row < rows; row++) {
+        for (int column = 0; column < columns; column++) {
+            const float value = pixel_value(pixels, type, first++);
+            line[column] = isfinite(value) ? value : 0;
+            sum += line[column];
+        }
+        *border = max_float(*border, brighter_border(line, columns, false));
+    }
+    *mean = (float)(sum / rows / columns);
+}
+
+/* Of all flats or darks, or of a few of the views in use. */
+static bool measure_levels(const Scan *scan, const Selection *selection, FrameKind kind, Pool *pool, Levels *levels,
+                           Heap *heap, Error *error) {
+    const FrameSet *set = &scan->frames[kind];
+    int rows[SAMPLED_ROWS];
+    const int row_count = min_int(SAMPLED_ROWS, scan->rows);
+    for (int i = 0; i < row_count; i++) rows[i] = (2 * i + 1) * scan->rows / (2 * row_count);
+    const int64_t frame_pixels = (int64_t)row_count * scan->columns;
+    levels->count = kind == FRAMES_VIEWS ? min_int(selection->views, SAMPLED_VIEWS) : set->count;
+    levels->frames = heap_allocate(heap, levels->count, sizeof(int), error);
+    levels->means = heap_allocate(heap, levels->count, sizeof(float), error);
+    levels->borders = heap_allocate(heap, levels->count, sizeof(float), error);
+    levels->scratch = heap_allocate(heap, levels->count, sizeof(float), error);
+    void *pixels = allocate(FRAMES_PER_READ * frame_pixels, sizeof(float), error);
+    float *line = allocate(scan->columns, sizeof(float), error);
+    bool ok = levels->frames && levels->means && levels->borders && levels->scratch && pixels && line;
+    for (int i = 0; ok && i < levels->count; i++)
+        levels->frames[i] = kind == FRAMES_VIEWS ? selection->frames[i * selection->views / levels->count] : i;
+    for (int first = 0; ok && first < levels->count; first += FRAMES_PER_READ) {
+        const ScanRead read = {.kind = kind,
+                               .frames = levels->frames + first,
+                               .frame_count = min_int(FRAMES_PER_READ, levels->count - first),
+                               .rows = rows,
+                               .row_count = row_count,
+                               .pixels = pixels};
+        ok = scan_read(scan, &read, pool, error);
+        for (int i = 0; ok && i < read.frame_count; i++)
+            measure_frame(pixels, set->type, i * frame_pixels, row_count, scan->columns, line,
+                          &levels->means[first + i], &levels->borders[first + i]);
+    }
+    free(pixels);
+    free(line);
+    return ok;
+}
+
+/* The upper median of the means within the bounds, or NAN if there are none. */
+static float usual_level(const Levels *levels, float least, float most) {
+    int count = 0;
+    for (int i = 0; i < levels->count; i++)
+        if (levels->means[i] >= least && levels->means[i] <= most) levels->scratch[count++] = levels->means[i];
+    return count ? select_rank(levels->scratch, count, count / 2) : NAN;
+}
+
+/* Keeps the frames whose mean is within the bounds, at the start of the lists. */
+static void keep_within(Levels *levels, float least, float most, const char *kind) {
+    char listed[128] = "";
+    int kept = 0;
+    for (int i = 0; i < levels->count; i++) {
+        const size_t length = strlen(listed);
+        if (levels->means[i] >= least && levels->means[i] <= most) {
+            levels->frames[kept] = levels->frames[i];
+            levels->means[kept++] = levels->means[i];
+        } else if (i - kept < 8) {
+            snprintf(listed + length, sizeof listed - length, "%s%d", length ? ", " : "", levels->frames[i]);
+        }
+    }
+    const int dropped = levels->count - kept;
+    if (dropped)
+        log_warning("%d of the %d %s are left out, because their brightness shows that they are not %s (numbers %s%s)",
+                    dropped, levels->count, kind, kind, listed, dropped > 8 ? ", ..." : "");
+    levels->count = kept;
+}
+
+/* The usual level of the flats that saw the beam. Most may have been taken with the shutter closed, so a median of all
+ * would not do: a flat counts only if it has at least a quarter of the signal of the views. */
+static float beam_level(const Levels *flats, const Levels *darks, float view_level) {
+    const float unlit = usual_level(darks, -INFINITY, view_level), dark = isnan(unlit) ? 0 : unlit;
+    const float lit = usual_level(flats, dark + 0.25F * (view_level - dark), INFINITY);
+    return isnan(lit) ? usual_level(flats, -INFINITY, INFINITY) : lit;
+}
+
+/* Drops darks that saw the beam, and those that were never read out. The usual dark is the median of the darks below
+ * half the beam. A dark stays if it differs from that by at most a tenth of the beam's signal; on a detector with an
+ * offset, it must also have 80% of the offset. If even the dimmest dark is as bright as the beam, all go. */
+static void drop_false_darks(Levels *darks, float dimmest, float view_level, float beam) {
+    const bool all_lit = dimmest > view_level && dimmest > 0.8F * beam && beam > view_level;
+    const float usual = usual_level(darks, dimmest, max_float(dimmest, (dimmest + beam) / 2));
+    const float slack = 0.1F * max_float(beam - usual, 0);
+    keep_within(darks, usual - (usual > 0.01F * slack ? min_float(slack, 0.2F * usual) : slack),
+                all_lit ? -INFINITY : usual + slack, "darks");
+}
+
+/* Shortens the lists of flats and darks. A true flat has between half and twice the usual signal. */
+static bool drop_false_frames(const char *path, Levels *views, Levels *flats, Levels *darks, References *references,
+                              Error *error) {
+    references->open_beam = select_median(views->borders, views->count);
+    const float view_level = usual_level(views, -INFINITY, INFINITY);
+    float dimmest = darks->count ? INFINITY : 0;
+    for (int i = 0; i < darks->count; i++) dimmest = min_float(dimmest, darks->means[i]);
+    const float beam = flats->count ? beam_level(flats, darks, view_level) : references->open_beam;
+    drop_false_darks(darks, dimmest, view_level, beam);
+    const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : 0;
+    if (!(beam > dark))
+        return FAIL(error, STATUS_INPUT,
+                    "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
+                    "input.values",
+                    path, flats->count ? "flats" : "borders of the views", beam, dark);
+    keep_within(flats, dark + 0.5F * (beam - dark), dark + 2 * (beam - dark), "flats");
+    references->least_beam = 1e-3F * (beam - dark);
+    return true;
+}
+
+/* A series taken before view n has the time n - 1/2. Outside the first and last series the nearest one holds. */
+static bool group_series(FlatMethod method, const Scan *scan, const Selection *selection, References *references,
+                         Heap *heap, Error *error) {
+    const int *taken_before = scan->views_before_flat, *flats = references->flats;
+    references->series_ends = heap_allocate(heap, references->flat_count, sizeof(int), error);
+    references->mix = heap_allocate(heap, selection->views, sizeof(FlatMix), error);
+    if (!references->series_ends || !references->mix) return false;
+    const bool by_time = method == FLAT_AUTO || method == FLAT_INTERPOLATED;
+    for (int i = 1; by_time && i < references->flat_count; i++)
+        if (taken_before[flats[i]] != taken_before[flats[i - 1]])
+            references->series_ends[references->series_count++] = i;
+    references->series_ends[references->series_count++] = references->flat_count;
+    if (method == FLAT_INTERPOLATED && references->series_count == 1)
+        log_warning("the scan has no second series of flats to interpolate towards, so their mean is used");
+    references->method = method != FLAT_AUTO ? method : references->series_count > 1 ? FLAT_INTERPOLATED : FLAT_MEAN;
+
+    int series = 0;
+    for (int view = 0; view < selection->views; view++) {
+        const int frame = selection->frames[view];
+        const int *ends = references->series_ends;
+        while (series + 1 < references->series_count && taken_before[flats[ends[series]]] <= frame) series++;
+        references->mix[view].series = series;
+        if (series + 1 == references->series_count) continue;
+        const int from = taken_before[flats[ends[series] - 1]], to = taken_before[flats[ends[series]]];
+        references->mix[view].fraction = max_float(((float)(frame - from) + 0.5F) / (float)(to - from), 0);
+    }
+    return true;
+}
+
+bool references_choose(const Settings *settings, const Scan *scan, const Selection *selection, Pool *pool,
+                       References *references, Heap *heap, Error *error) {
+    if (scan->values != VALUES_COUNTS) return true;
+    Levels levels[FRAME_KINDS], *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
+    for (FrameKind kind = 0; kind < FRAME_KINDS; kind++)
+        if (!measure_levels(scan, selection, kind, pool, &levels[kind], heap, error)) return false;
+    if (!drop_false_frames(settings->input.path, &levels[FRAMES_VIEWS], flats, darks, references, error)) return false;
+    references->flats = flats->frames;
+    references->flat_count = flats->count;
+    references->darks = darks->frames;
+    references->dark_count = darks->count;
+    return group_series(settings->correction.flat_method, scan, selection, references, heap, error);
+}
+
+bool measure_view_level(const Scan *scan, const Selection *selection, Pool *pool, float *level, Error *error) {
+    Heap heap = {0};
+    Levels views;
+    const bool ok = measure_levels(scan, selection, FRAMES_VIEWS, pool, &views, &heap, error);
+    if (ok) *level = usual_level(&views, -INFINITY, INFINITY);
+    heap_free(&heap);
+    return ok;
+}

@@ -1,0 +1,28 @@
+/* Chooses the flats and darks, by the brightness of a few of their rows, and groups the flats into series. */
+#ifndef RECON_INPUT_REFERENCES_H
+#define RECON_INPUT_REFERENCES_H
+
+#include "base/pool.h"
+#include "input/open_beam.h"
+#include "input/selection.h"
+
+/* All zero unless the scan holds counts. */
+typedef struct {
+    int flat_count, dark_count;
+    int *flats, *darks;
+    int series_count;
+    int *series_ends;  /* per series, the end of its part of `flats` */
+    FlatMethod method; /* never auto */
+    float open_beam;   /* the flat, when there are none */
+    float least_beam;  /* a flat that is less above its dark is only noise */
+    FlatMix *mix;      /* per view */
+} References;
+
+bool references_choose(const Settings *settings, const Scan *scan, const Selection *selection, Pool *pool,
+                       References *references, Heap *heap, Error *error) MUST_CHECK;
+
+/* The mean pixel of a typical view. */
+bool measure_view_level(const Scan *scan, const Selection *selection, Pool *pool, float *level,
+                        Error *error) MUST_CHECK;
+
+#endif

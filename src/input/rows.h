@@ -1,0 +1,42 @@
+/* Detector rows in host memory: the raw views, and the darks and flats reduced to references. */
+#ifndef RECON_INPUT_ROWS_H
+#define RECON_INPUT_ROWS_H
+
+#include "input/input.h"
+
+typedef struct {
+    int count, capacity;
+    int *rows;         /* ascending */
+    void *views;       /* [view][count][column] */
+    float *references; /* [the dark, then each series of flats][count][column] */
+    void *frames;      /* room to read the flats or darks into */
+} RowBlock;
+
+int reference_count(const Input *input);
+int64_t row_block_bytes(const Input *input, int capacity);
+
+/* An empty block in row_block_bytes() of `memory`, which may be NULL while measuring. */
+RowBlock row_block_in(void *memory, const Input *input, int capacity);
+
+/* Fills the block with its `rows` from the scan. */
+bool row_block_read(RowBlock *block, const Input *input, Error *error) MUST_CHECK;
+
+/* The place of a row in the block, or -1. */
+int row_block_find(const RowBlock *block, int row);
+
+/* The same as reading, from a block that has all the rows. */
+bool row_block_copy(RowBlock *block, const RowBlock *from, const Input *input, Error *error) MUST_CHECK;
+
+/* Rows that are kept for several passes over the scan, so that they are decoded once. */
+typedef struct {
+    RowBlock block;
+    void *memory;
+    int64_t bytes;
+} RowCache;
+
+/* Makes the cache hold the marked rows as well as those it has, if all that fits in `budget` bytes. */
+bool row_cache_hold(RowCache *cache, const Input *input, const bool *wanted, int64_t budget, Error *error) MUST_CHECK;
+bool row_cache_has(const RowCache *cache, const bool *wanted, int rows);
+void row_cache_drop(RowCache *cache);
+
+#endif

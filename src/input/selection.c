@@ -1,0 +1,116 @@
+#include "input/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/column.h"
+
+bool resolve_range(Range range, int count, const char *key, const char *things, Span *span, Error *error) {
+    *span = (Span){range.start, range.stop == RANGE_OPEN ? count : range.stop};
+    if (span->first < span->end && span->first + (span_length(*span) - 1) / range.step * range.step < count) {
+        span->end = min_int(span->end, count);
+        return true;
+    }
+    return FAIL(error, STATUS_USAGE, "%s reaches beyond the %d %s; choose within 0:%d", key, count, things, count);
+}
+
+static bool mark_views(const InputSettings *input, int count, bool *used, Error *error) {
+    Span span;
+    if (!resolve_range(input->views, count, "input.views", "views of the scan", &span, error)) return false;
+    for (int64_t view = span.first; view < span.end; view += input->views.step) used[view] = true;
+    for (int i = 0; i < input->exclude.count; i++) {
+        const Range range = input->exclude.ranges[i];
+        if (!resolve_range(range, count, "input.exclude", "views of the scan", &span, error)) return false;
+        for (int64_t view = span.first; view < span.end; view += range.step) used[view] = false;
+    }
+    return true;
+}
+
+static bool select_views(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
+    const int count = scan->frames[FRAMES_VIEWS].count;
+    selection->frames = heap_allocate(heap, count, sizeof(int), error);
+    selection->angles = heap_allocate(heap, count, sizeof(double), error);
+    selection->shifts = heap_allocate(heap, count, sizeof(double), error);
+    bool *used = allocate(count, sizeof(bool), error);
+    const bool ok = selection->frames && selection->angles && selection->shifts && used &&
+                    mark_views(&settings->input, count, used, error);
+    for (int frame = 0; ok && frame < count; frame++) {
+        if (!used[frame]) continue;
+        selection->frames[selection->views] = frame;
+        selection->angles[selection->views++] =
+            scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
+    }
+    free(used);
+    if (ok && selection->views == 0) return FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
+    return ok;
+}
+
+static bool read_shifts(const Settings *settings, const Scan *scan, Selection *selection, Error *error) {
+    const char *path = settings->geometry.shifts;
+    if (!path[0]) return true;
+    Column column;
+    if (!column_read(path, &column, error)) return false;
+    const int count = scan->frames[FRAMES_VIEWS].count;
+    bool ok =
+        column.count == count ||
+        FAIL(error, STATUS_INPUT, "%s has %d shifts and the scan has %d views; give one for every view, used or not",
+             path, column.count, count);
+    for (int view = 0; ok && view < selection->views; view++) {
+        const double shift = column.values[selection->frames[view]];
+        selection->shifts[view] = shift;
+        if (fabs(shift) >= scan->columns)
+            ok = FAIL(error, STATUS_INPUT,
+                      "%s: the shift %g is wider than the detector (%d); give shifts in detector pixels", path, shift,
+                      scan->columns);
+    }
+    free(column.values);
+    return ok;
+}
+
+/* The bins that lie wholly inside the span. */
+static Span whole_bins(Span pixels, int binning) {
+    return (Span){divide_up(pixels.first, binning), pixels.end / binning};
+}
+
+static bool select_columns(const Settings *settings, const Scan *scan, Selection *selection, Error *error) {
+    Span pixels;
+    if (!resolve_range(settings->input.columns, scan->columns, "input.columns", "columns of the detector", &pixels,
+                       error))
+        return false;
+    const Span bins = whole_bins(pixels, selection->binning);
+    selection->first_column = bins.first * selection->binning;
+    selection->width = span_length(bins);
+    if (selection->width >= 2) return true;
+    return FAIL(error, STATUS_USAGE,
+                "%s: fewer than two columns are left at binning %d; widen input.columns or lower input.binning",
+                settings->input.path, selection->binning);
+}
+
+static bool select_rows(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
+    const Range range = settings->input.rows;
+    selection->binned_rows = scan->rows / selection->binning;
+    Span bins = {selection->binned_rows / 2, min_int(selection->binned_rows / 2 + 1, selection->binned_rows)};
+    selection->row_step = 1;
+    if (!range.middle) {
+        Span pixels;
+        if (!resolve_range(range, scan->rows, "input.rows", "rows of the detector", &pixels, error)) return false;
+        bins = whole_bins(pixels, selection->binning);
+        selection->row_step = min_int(range.step, MAX_ROWS);
+    }
+    if (span_length(bins) < 1)
+        return FAIL(error, STATUS_USAGE,
+                    "input.rows holds no whole bin of %d rows (bins start at row 0); widen it or lower input.binning",
+                    selection->binning);
+    selection->slices = divide_up(span_length(bins), selection->row_step);
+    selection->slice_rows = heap_allocate(heap, selection->slices, sizeof(int), error);
+    if (!selection->slice_rows) return false;
+    for (int slice = 0; slice < selection->slices; slice++)
+        selection->slice_rows[slice] = bins.first + slice * selection->row_step;
+    return true;
+}
+
+bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
+    selection->binning = settings->input.binning;
+    return select_views(settings, scan, selection, heap, error) && read_shifts(settings, scan, selection, error) &&
+           select_columns(settings, scan, selection, error) && select_rows(settings, scan, selection, heap, error);
+}

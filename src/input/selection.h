@@ -1,0 +1,27 @@
+/* Which views, rows and columns of the scan a run uses. */
+#ifndef RECON_INPUT_SELECTION_H
+#define RECON_INPUT_SELECTION_H
+
+#include "base/heap.h"
+#include "base/span.h"
+#include "scan/scan.h"
+
+typedef struct {
+    int views;
+    int *frames;    /* per view, its number in the scan */
+    double *angles; /* radians, with the offset */
+    double *shifts; /* unbinned pixels */
+    int binning;
+    int binned_rows;         /* of the whole detector */
+    int first_column, width; /* unbinned; binned */
+    int slices, row_step;
+    int *slice_rows; /* binned detector rows, ascending */
+} Selection;
+
+bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap,
+                    Error *error) MUST_CHECK;
+
+/* `range` within 0 to `count`, or STATUS_USAGE naming `key` if it is empty or reaches past the `things`. */
+bool resolve_range(Range range, int count, const char *key, const char *things, Span *span, Error *error) MUST_CHECK;
+
+#endif

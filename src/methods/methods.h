@@ -1,0 +1,16 @@
+/* The table of methods. */
+#ifndef RECON_METHODS_METHODS_H
+#define RECON_METHODS_METHODS_H
+
+#include "methods/method.h"
+
+/* The one that the settings ask for, without its state. */
+Method method_choose(const Input *input, const Geometry *geometry);
+
+/* Once the geometry is complete. */
+bool method_create(Method *method, Heap *heap, Error *error) MUST_CHECK;
+
+/* One worker's copy. */
+Method method_reserve(const Method *shared, int slab, Arena *arena);
+
+#endif

@@ -1,0 +1,67 @@
+/* What a correction is. corrections.c lists them.
+ *
+ * A correction of frames makes rows from the rows of the one before it, and may need their neighbours. A correction
+ * of sinograms comes after all of those, and changes the line integrals of each row in place. */
+#ifndef RECON_OPERATORS_CORRECTION_H
+#define RECON_OPERATORS_CORRECTION_H
+
+#include "backend/arena.h"
+#include "input/input.h"
+
+typedef struct Correction Correction;
+
+/* The views as they pass from one correction to the next. */
+typedef struct {
+    int rows, columns;
+    bool transmission; /* else line integrals */
+} FrameShape;
+
+typedef struct {
+    Extent extent; /* the rows to make, with a line for each view */
+    Planes in, out;
+    Span held;         /* the rows of `in` that the extent needs */
+    Planes references; /* for the first correction, whose `in` is raw: as in a RowBlock */
+} CorrectionJob;
+
+/* The binned rows that will be asked of a correction: these, and `reach` more on each side. */
+typedef struct {
+    const int *rows;
+    int count, reach;
+    double memory_share; /* 1, or less where memory is short */
+} Demand;
+
+/* Blocks of `height` rows, one after the other from the first of `rows`. */
+typedef struct {
+    int height;
+    Span rows;
+} RowBlocks;
+
+/* Only `stage` and `run` are required. */
+typedef struct {
+    const char *stage; /* its name among the timings */
+    bool needs_transmission, counts_events;
+    size_t state_bytes;
+    bool (*is_wanted)(const Input *input);
+    /* Checks its keys, sets `reach` and `binning`, and makes its tables in `heap`. */
+    bool (*create)(Correction *self, Heap *heap, Error *error);
+    /* For one that makes whole blocks of rows, or none of a block. It cannot be the last correction of frames. */
+    RowBlocks (*choose_blocks)(const Correction *self, const Demand *demand);
+    /* Takes device memory for `self->batch` rows. `self` and its state are then one worker's own copy. */
+    void (*reserve)(Correction *self, Arena *arena);
+    bool (*run)(const Correction *self, Device *device, const CorrectionJob *job, Error *error);
+    /* Writes what it chose for `auto` into a copy of the settings, for recon.ini. */
+    void (*fill_in)(const Correction *self, Settings *resolved);
+} CorrectionKind;
+
+struct Correction {
+    const CorrectionKind *kind;
+    const Input *input;
+    FrameShape in, out;
+    int reach;        /* the input rows that it needs on each side of an output row */
+    int binning;      /* input rows and columns for each of the output */
+    int batch;        /* the most rows that one job makes */
+    RowBlocks blocks; /* no height unless it has any */
+    void *state;      /* `state_bytes`, zeroed */
+};
+
+#endif

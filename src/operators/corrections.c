@@ -1,0 +1,91 @@
+#include "operators/corrections.h"
+
+extern const CorrectionKind NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, RINGS_BY_MEAN,
+    RINGS_BY_SORTING, RINGS_BY_WAVELET;
+
+/* In the order in which they are applied. If the frames are corrected as transmission, LOGARITHM comes between. */
+static const CorrectionKind *const OF_FRAMES[] = {&NORMALISE, &ZINGERS, &BINNING, &BEAM_LEVEL, &PAGANIN, &UNSHARP_MASK};
+static const CorrectionKind *const OF_SINOGRAMS[] = {&RINGS_BY_MEAN, &RINGS_BY_SORTING, &RINGS_BY_WAVELET};
+
+/* With nothing else to do, the first correction takes the logarithm itself. Stored line integrals stay as they are
+ * where possible, because their exponential could underflow, or round small ones away. */
+static bool works_on_transmission(const Input *input) {
+    for (int i = 1; i < COUNT_OF(OF_FRAMES); i++)
+        if (OF_FRAMES[i]->is_wanted(input) &&
+            (OF_FRAMES[i]->needs_transmission || input->scan->values != VALUES_LINE_INTEGRALS))
+            return true;
+    return false;
+}
+
+/* `shape` is that of its input, and becomes that of its output. */
+static bool add(Corrections *corrections, const CorrectionKind *kind, const Input *input, FrameShape *shape, Heap *heap,
+                Error *error) {
+    if (kind->is_wanted && !kind->is_wanted(input)) return true;
+    Correction *self = &corrections->list[corrections->count++];
+    *self = (Correction){.kind = kind, .input = input, .in = *shape, .out = *shape, .binning = 1};
+    self->state = heap_allocate(heap, 1, kind->state_bytes, error);
+    if (!self->state || (kind->create && !kind->create(self, heap, error))) return false;
+    self->out.rows /= self->binning;
+    self->out.columns /= self->binning;
+    *shape = self->out;
+    return true;
+}
+
+/* Each correction must also serve the reach of those after it. */
+static void choose_blocks(Corrections *corrections, Demand demand) {
+    for (int i = corrections->frame_count - 1; i >= 0; i--) {
+        Correction *self = &corrections->list[i];
+        if (self->kind->choose_blocks) self->blocks = self->kind->choose_blocks(self, &demand);
+        demand.reach += self->reach;
+    }
+}
+
+bool corrections_create(const Input *input, const Demand *demand, Corrections *corrections, Heap *heap, Error *error) {
+    const int most = COUNT_OF(OF_FRAMES) + 1 + COUNT_OF(OF_SINOGRAMS);
+    *corrections = (Corrections){.list = heap_allocate(heap, most, sizeof(Correction), error)};
+    FrameShape shape = {.rows = input->scan->rows,
+                        .columns = input->selection.width * input->selection.binning,
+                        .transmission = works_on_transmission(input)};
+    bool ok = corrections->list != NULL;
+    for (int i = 0; ok && i < COUNT_OF(OF_FRAMES); i++) ok = add(corrections, OF_FRAMES[i], input, &shape, heap, error);
+    ok = ok && (!shape.transmission || add(corrections, &LOGARITHM, input, &shape, heap, error));
+    corrections->frame_count = corrections->count;
+    for (int i = 0; ok && i < COUNT_OF(OF_SINOGRAMS); i++)
+        ok = add(corrections, OF_SINOGRAMS[i], input, &shape, heap, error);
+    if (ok) choose_blocks(corrections, *demand);
+    return ok;
+}
+
+Corrections corrections_reserve(const Corrections *shared, const Demand *demand, int slab, Arena *arena) {
+    Corrections own = *shared;
+    own.list = arena_state(arena, shared->list, (size_t)shared->count * sizeof *shared->list);
+    if (!own.list) return (Corrections){0};
+    choose_blocks(&own, *demand);
+    for (Correction *self = own.list; self < own.list + own.count; self++) {
+        self->batch = self->blocks.height ? self->blocks.height : divide_up(slab, self->binning);
+        self->state = arena_state(arena, self->state, self->kind->state_bytes);
+        if (!self->state) return (Corrections){0};
+        if (self->kind->reserve) self->kind->reserve(self, arena);
+    }
+    return own;
+}
+
+Span correction_output(const Correction *correction, Span wanted) {
+    const int height = correction->blocks.height, origin = correction->blocks.rows.first;
+    if (height == 0) return wanted;
+    /* Only a worker's copy has a batch. Its blocks may be lower than the shared ones, and so start on any row. */
+    if (correction->batch == 0) return span_widened(wanted, height - 1, correction->out.rows);
+    return (Span){origin + (wanted.first - origin) / height * height,
+                  min_int(origin + round_up(wanted.end - origin, height), correction->blocks.rows.end)};
+}
+
+Span correction_input(const Correction *correction, Span output) {
+    const Span under = {output.first * correction->binning, output.end * correction->binning};
+    return span_widened(under, correction->reach, correction->in.rows);
+}
+
+Span corrections_raw_rows(const Corrections *corrections, Span rows) {
+    for (int i = corrections->frame_count - 1; i >= 0; i--)
+        rows = correction_input(&corrections->list[i], correction_output(&corrections->list[i], rows));
+    return rows;
+}

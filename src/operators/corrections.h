@@ -1,0 +1,26 @@
+/* The corrections that a run applies, in order, and which rows each needs of the one before. */
+#ifndef RECON_OPERATORS_CORRECTIONS_H
+#define RECON_OPERATORS_CORRECTIONS_H
+
+#include "operators/correction.h"
+
+typedef struct {
+    Correction *list;
+    int count, frame_count; /* the first `frame_count` correct frames, and the rest sinograms */
+} Corrections;
+
+/* Those that the settings ask for. `demand` is the rows of the run's sinograms. */
+bool corrections_create(const Input *input, const Demand *demand, Corrections *corrections, Heap *heap,
+                        Error *error) MUST_CHECK;
+
+/* One worker's copy, with its buffers for slabs of `slab` sinograms. It is empty if the arena has failed. */
+Corrections corrections_reserve(const Corrections *shared, const Demand *demand, int slab, Arena *arena);
+
+/* The rows that a correction makes when `wanted` are asked for, and the rows of its input that those need. */
+Span correction_output(const Correction *correction, Span wanted);
+Span correction_input(const Correction *correction, Span output);
+
+/* The detector rows behind these binned ones. For the shared list, that is enough for the copy of any worker. */
+Span corrections_raw_rows(const Corrections *corrections, Span rows);
+
+#endif

@@ -1,0 +1,51 @@
+/* Runs the corrections on a device. Each keeps its latest rows in a rolling buffer, so no row is computed twice however
+ * far its neighbours reach. Asking for sinograms pulls just the missing rows through the list. */
+#ifndef RECON_PIPELINE_CORRECTOR_H
+#define RECON_PIPELINE_CORRECTOR_H
+
+#include "pipeline/needs.h"
+#include "pipeline/queue.h"
+
+/* Consecutive rows on their way to the device. It may be refilled once its fence has passed. */
+typedef struct {
+    RowBlock *block;
+    int fence;
+} Delivery;
+
+typedef struct {
+    Planes rows;
+    int end; /* of those that it has been given */
+} RollingRows;
+
+typedef struct {
+    Device *device;
+    const Plan *plan;
+    int slab;
+    Corrections corrections;
+    Queue *filled, *spent; /* of Delivery, in the order of corrections_raw_rows() without repeats */
+
+    RollingRows *inputs; /* of each correction of frames, the first being raw; then the output of the last */
+    Planes references;
+    RollingRows sinograms;      /* by their numbers in the geometry */
+    unsigned long long *events; /* [correction of frames][detector row][EVENT_KINDS] */
+} Corrector;
+
+/* The capacity of a RowBlock that is delivered. */
+int corrector_block_rows(const Plan *plan, int slab);
+
+int64_t corrector_event_count(const Plan *plan);
+
+/* Adds up the events in the rows of these sinograms. */
+void corrector_sum_events(const Plan *plan, const unsigned long long *events, Span sinograms,
+                          int64_t sums[EVENT_KINDS]);
+
+/* `memory_share` is as in Demand. */
+void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double memory_share, Arena *arena);
+
+/* Forgets the rows held, before it starts on another range. */
+void corrector_restart(Corrector *corrector);
+
+/* Makes those of `wanted` that `sinograms` does not hold yet. */
+bool corrector_make(Corrector *corrector, Span wanted, Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,44 @@
+/* What the pipeline is given: the slices to make, where they go, and what it may use. */
+#ifndef RECON_PIPELINE_WORK_H
+#define RECON_PIPELINE_WORK_H
+
+#include "base/strips.h"
+#include "input/rows.h"
+#include "pipeline/devices.h"
+#include "plan/plan.h"
+
+enum { MAX_WRITERS = 64 };
+
+/* Where finished slices go. */
+typedef struct {
+    /* Takes each block once, on any writer's thread. `writer` is below MAX_WRITERS, and may index scratch space. */
+    bool (*take)(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error);
+    void *context;
+    int depth;           /* the slices of a block, counted from slice 0; only the volume's last block is shorter */
+    int64_t strip_bytes; /* the size of strip that suits it; 0 if the first must be the whole block */
+} Sink;
+
+/* What the runs of one command share. */
+typedef struct {
+    Devices devices;
+    Pool *pool;
+    RowCache cache;
+    Timings *timings;                /* may be NULL */
+    int64_t host_memory, gpu_memory; /* caps; 0 leaves a card's free memory as the only one */
+} Resources;
+
+typedef struct {
+    const Plan *plan;
+    const Span *ranges; /* ascending, apart, and of whole blocks; with denoising, each within one stack */
+    int range_count;
+    Sink sink;
+    bool show_progress;
+} Work;
+
+static inline int work_slices(const Work *work) {
+    int slices = 0;
+    for (int i = 0; i < work->range_count; i++) slices += span_length(work->ranges[i]);
+    return slices;
+}
+
+#endif

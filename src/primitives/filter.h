@@ -1,0 +1,24 @@
+/* The ramp filter: weights a chunk of views, convolves them by FFT, and packs them for a backprojector.
+ *
+ * The FFT convolves a view without its two end values. Each end enters as its value times a tabulated response:
+ * the kernel's step response for edge padding, the kernel itself for zero padding. */
+#ifndef RECON_PRIMITIVES_FILTER_H
+#define RECON_PRIMITIVES_FILTER_H
+
+#include "primitives/packed_views.h"
+#include "primitives/planes.h"
+
+/* The chunks of a slab come in order, from slot 0. */
+typedef struct {
+    Planes in; /* with no gaps between the lines of a plane */
+    Span sinograms, slots;
+    int views, columns;
+    Overlap overlap;
+    int length;            /* of the FFT */
+    const float *response; /* `length` complex numbers, with the FFT pair's 1/length */
+    const float *ends;     /* per bin, the responses to the view's first and last value */
+    PackedViews out;
+    void *scratch; /* zeroed once */
+} FilterJob;
+
+#endif

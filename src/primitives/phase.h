@@ -1,0 +1,34 @@
+/* Paganin's filter on a block of rows: each view is padded by its edge values and filtered by a 2-D FFT. */
+#ifndef RECON_PRIMITIVES_PHASE_H
+#define RECON_PRIMITIVES_PHASE_H
+
+#include "primitives/planes.h"
+
+/* The padded frame. The block's first pixel lies at (margin, margin). */
+typedef struct {
+    int height, width, margin;
+} PhaseFrame;
+
+typedef struct {
+    Planes in, out;
+    Span rows;      /* to write */
+    Span held_rows; /* real rows in `in`; beyond them the last is repeated */
+    int views, columns;
+    PhaseFrame frame;
+    float strength; /* pi lambda D delta/beta, in square pixels */
+    void *scratch;
+} PhaseJob;
+
+SHARED_INLINE float phase_padded_pixel(const PhaseJob *job, int view, int y, int x) {
+    const int row = clamp_int(job->rows.first - job->frame.margin + y, job->held_rows.first, job->held_rows.end - 1);
+    return line_of(&job->in, row, view)[clamp_int(x - job->frame.margin, 0, job->columns - 1)];
+}
+
+/* 1/(1 + strength f^2), with the FFT pair's 1/n. x runs over half of the spectrum. */
+SHARED_INLINE float phase_response(const PhaseJob *job, int y, int x) {
+    const float height = (float)job->frame.height, width = (float)job->frame.width;
+    const float fy = (float)min_int(y, job->frame.height - y) / height, fx = (float)x / width;
+    return 1 / ((1 + job->strength * (fx * fx + fy * fy)) * height * width);
+}
+
+#endif

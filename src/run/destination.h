@@ -1,0 +1,52 @@
+/* Where the driver sends its slices: an output folder, or the folder of a sweep. The calls come in this order. */
+#ifndef RECON_RUN_DESTINATION_H
+#define RECON_RUN_DESTINATION_H
+
+#include "cli/command.h"
+#include "pipeline/work.h"
+#include "volume/volume.h"
+
+/* One reconstruction: a run, or one value of a sweep. */
+typedef struct {
+    const Command *command;
+    Resources *resources;
+    double started;
+    bool is_last;     /* of the whole command */
+    const char *name; /* of a sweep's value */
+    Settings settings;
+    Input *input;
+    Plan *plan;
+    bool has_devices;
+    int64_t events[EVENT_KINDS];
+    void *state; /* the destination's, kept from one value of a sweep to the next */
+} Run;
+
+/* `published` and `publish` may be NULL. */
+typedef struct {
+    bool rereads; /* it takes many runs of a few slices, so their rows are worth keeping in memory */
+    /* Before any work is done: refuses what it cannot take, and gives the slices that this process is to make. */
+    bool (*open)(Run *run, Span *slices, Error *error);
+    /* Whether an earlier process has fixed the automatic values. */
+    bool (*published)(const Run *run, AutoValues *values);
+    /* Offers the values to other processes. If one of them was first, `values` becomes its. */
+    bool (*publish)(Run *run, AutoValues *values, Error *error);
+    /* Fills in the work's sink and ranges: those of `slices` that it lacks. */
+    bool (*begin)(Run *run, Span slices, Work *work, Error *error);
+    bool (*finish)(Run *run, Error *error); /* not in a dry run */
+    void (*close)(Run *run);                /* once, after the last run or a failure */
+} Destination;
+
+extern const Destination TO_VOLUME, TO_SWEEP;
+
+static inline VolumeShape volume_shape(const Plan *plan) {
+    const Selection *selection = &plan->input->selection;
+    const Grid *grid = &plan->geometry.grid;
+    return (VolumeShape){.slices = grid->slices,
+                         .height = grid->height,
+                         .width = grid->width,
+                         .first_row = grid->slice_rows[0],
+                         .row_step = selection->row_step,
+                         .voxel_size_um = plan->input->pixel_size_um * selection->binning};
+}
+
+#endif

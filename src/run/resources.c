@@ -1,0 +1,29 @@
+#include "run/resources.h"
+
+#include "run/machine.h"
+
+bool resources_configure(Resources *resources, const RunSettings *settings, const Shard *shard, Error *error) {
+    const int ranks = shard->local_count, threads = settings->threads ? settings->threads : machine_threads(ranks);
+    resources->host_memory = settings->host_memory ? settings->host_memory : machine_memory(ranks);
+    resources->gpu_memory = settings->gpu_memory;
+    if (resources->pool && pool_size(resources->pool) == threads) return true;
+    pool_destroy(resources->pool);
+    resources->pool = pool_create(threads, error);
+    return resources->pool != NULL;
+}
+
+void resources_request_devices(Resources *resources, BackendKind backend, const RunSettings *settings,
+                               const Shard *shard) {
+    const bool alone = machine_gpus_are_private();
+    const DeviceRequest request = {.backend = backend,
+                                   .devices = settings->devices,
+                                   .local_index = alone ? 0 : shard->local_index,
+                                   .local_count = alone ? 1 : shard->local_count};
+    devices_request(&resources->devices, &request);
+}
+
+void resources_release(Resources *resources) {
+    devices_close(&resources->devices);
+    row_cache_drop(&resources->cache);
+    pool_destroy(resources->pool);
+}

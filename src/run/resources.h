@@ -1,0 +1,18 @@
+/* Fits what the runs of a command share to one run's [run] keys and to this process's share of the node. */
+#ifndef RECON_RUN_RESOURCES_H
+#define RECON_RUN_RESOURCES_H
+
+#include "cli/command.h"
+#include "pipeline/work.h"
+
+/* Sets the threads and the caps. */
+bool resources_configure(Resources *resources, const RunSettings *settings, const Shard *shard,
+                         Error *error) MUST_CHECK;
+
+/* Starts the devices in the background; devices_wait() completes that. */
+void resources_request_devices(Resources *resources, BackendKind backend, const RunSettings *settings,
+                               const Shard *shard);
+
+void resources_release(Resources *resources);
+
+#endif

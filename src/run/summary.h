@@ -1,0 +1,18 @@
+/* What a run tells the user about its plan and its data. */
+#ifndef RECON_RUN_SUMMARY_H
+#define RECON_RUN_SUMMARY_H
+
+#include <stdio.h>
+
+#include "plan/plan.h"
+
+/* One line, before computing. */
+void summarise_start(const Plan *plan, int slices_to_do);
+
+/* The first part of --dry-run. */
+void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream);
+
+/* Warns of bad and opaque pixels in `slices` slices. */
+void summarise_events(const Plan *plan, int slices, const int64_t events[EVENT_KINDS]);
+
+#endif

@@ -1,0 +1,59 @@
+/* --sweep: of each value's run, only the middle slice is made, and goes to the sweep's folder. */
+#include <stdlib.h>
+
+#include "run/destination.h"
+#include "volume/trials.h"
+
+typedef struct {
+    Trials *trials; /* NULL in a dry run */
+    Span middle;
+    int finished;
+} State;
+
+static bool open_folder(Run *run, Span *slices, Error *error) {
+    const int middle = run->plan->geometry.grid.slices / 2;
+    *slices = (Span){middle, middle + 1};
+    if (run->state) return true;
+    State *state = run->state = allocate(1, sizeof *state, error);
+    if (!state || run->command->dry_run) return state != NULL;
+    state->trials = trials_open(&run->settings, run->command->trial_count, error);
+    return state->trials != NULL;
+}
+
+static bool add_trial(void *context, Span block, Strips *whole, int64_t clipped, int writer, Error *error) {
+    (void)clipped, (void)writer;
+    const Run *run = context;
+    const State *state = run->state;
+    VolumeShape shape = volume_shape(run->plan);
+    shape.slices = 1;
+    shape.first_row = run->plan->geometry.grid.slice_rows[block.first];
+    return trials_add(state->trials, run->name, &shape, run->plan->type, whole->current.voxels, error);
+}
+
+static bool begin(Run *run, Span slices, Work *work, Error *error) {
+    (void)error;
+    State *state = run->state;
+    const bool dry_run = run->command->dry_run;
+    state->middle = slices;
+    *work = (Work){.plan = run->plan,
+                   .ranges = &state->middle,
+                   .range_count = dry_run ? 0 : 1,
+                   .sink = {.take = add_trial, .context = run, .depth = 1}};
+    log_info("%s %s.tif, from row %d", dry_run ? "would write" : "writing", run->name,
+             run->plan->geometry.grid.slice_rows[slices.first]);
+    return true;
+}
+
+static bool finish(Run *run, Error *error) {
+    State *state = run->state;
+    return ++state->finished < run->command->trial_count || trials_finish(state->trials, error);
+}
+
+static void close_folder(Run *run) {
+    State *state = run->state;
+    if (state) trials_close(state->trials);
+    free(state);
+}
+
+const Destination TO_SWEEP = {
+    .rereads = true, .open = open_folder, .begin = begin, .finish = finish, .close = close_folder};

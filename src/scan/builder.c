@@ -1,0 +1,138 @@
+#include "scan/builder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/log.h"
+
+ScanBuilder *builder_create(const InputSettings *input, Pool *pool, Error *error) {
+    ScanBuilder *builder = allocate(1, sizeof *builder, error);
+    if (!builder) return NULL;
+    builder->input = input;
+    builder->pool = pool;
+    builder->scan = scan_create(error);
+    if (builder->scan) return builder;
+    free(builder);
+    return NULL;
+}
+
+void builder_destroy(ScanBuilder *builder) {
+    if (!builder) return;
+    scan_close(builder->scan);
+    free(builder->kinds);
+    free(builder);
+}
+
+void builder_note(ScanBuilder *builder, const char *label, const char *format, ...) {
+    if (builder->note_count == MAX_NOTES) return;
+    char *note = builder->notes[builder->note_count++];
+    const int used = snprintf(note, sizeof builder->notes[0], "%-9s ", label);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note + used, sizeof builder->notes[0] - (size_t)used, format, arguments);
+    va_end(arguments);
+}
+
+void builder_need(ScanBuilder *builder, const char *key, const Error *reason) {
+    if (builder->need_count < MAX_NEEDS) builder->needs[builder->need_count++] = (Need){key, *reason};
+}
+
+const Stack *builder_keep_stack(ScanBuilder *builder, Stack *stack) {
+    ScanSources *sources = builder->scan->sources;
+    if (stack) sources->stacks[sources->stack_count++] = stack;
+    return stack;
+}
+
+/* Appends the frames of that kind, or with no `kinds` all frames, to the scan's. */
+static bool add_run(ScanBuilder *builder, FrameKind kind, const Stack *stack, bool sinograms, const uint8_t *kinds,
+                    Error *error) {
+    Scan *scan = builder->scan;
+    const int stored = sinograms ? stack->lines : stack->planes;
+    FrameRun run = {stack, sinograms, allocate(stored + 1, sizeof *run.indices, error), 0};
+    if (!run.indices) return false;
+    for (int i = 0; i < stored; i++)
+        if (!kinds || kinds[i] == kind) run.indices[run.count++] = i;
+    if (run.count == 0) {
+        free(run.indices);
+        return true;
+    }
+    scan->sources->runs[kind][scan->sources->run_counts[kind]++] = run;
+    FrameSet *set = &scan->frames[kind];
+    set->count += run.count;
+    if (stack->type > set->type) set->type = stack->type;
+    const int together = min_int(sinograms ? stack->block_planes : stack->block_lines, scan->rows);
+    set->rows_decoded_together = max_int(set->rows_decoded_together, together);
+    scan->scratch_bytes_per_thread = max_int64(scan->scratch_bytes_per_thread, stack->scratch_bytes);
+    return true;
+}
+
+bool builder_set_shape(ScanBuilder *builder, const StoredFrames *views, Error *error) {
+    Scan *scan = builder->scan;
+    const Stack *stack = views->stack;
+    if (stack->planes == 0 || stack->lines == 0 || stack->columns == 0)
+        return FAIL(error, STATUS_INPUT, "%s is empty (%d x %d x %d); the scan wrote no frames", stack->name,
+                    stack->planes, stack->lines, stack->columns);
+    scan->order = builder->input->order != ORDER_AUTO ? builder->input->order : views->order;
+    if (scan->order == ORDER_AUTO) scan->order = stack->planes == 1 ? ORDER_SINOGRAMS : ORDER_PROJECTIONS;
+    const bool sinograms = scan->order == ORDER_SINOGRAMS;
+    scan->rows = sinograms ? stack->planes : stack->lines;
+    scan->columns = stack->columns;
+    builder->stored_frames = sinograms ? stack->lines : stack->planes;
+    return true;
+}
+
+bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *error) {
+    const Scan *scan = builder->scan;
+    const Stack *stack = views->stack;
+    const bool sinograms = scan->order == ORDER_SINOGRAMS;
+    if (!add_run(builder, FRAMES_VIEWS, stack, sinograms, builder->kinds, error)) return false;
+    const bool stated = builder->input->order != ORDER_AUTO || views->order != ORDER_AUTO;
+    const char *order = !sinograms ? "" : stated ? ", stored as sinograms" : ", a lone image taken as one sinogram";
+    const int count = scan->frames[FRAMES_VIEWS].count;
+    builder_note(builder, "views", "%d of %d row%s x %d columns%s%s%s (%s)", count, scan->rows,
+                 scan->rows > 1 ? "s" : "", scan->columns, views->where[0] ? " at " : "", views->where, order,
+                 stack->storage);
+    return count > 0 ||
+           FAIL(error, STATUS_INPUT, "%s has no frame keyed as a view; name the file with the views", stack->name);
+}
+
+/* Flats and darks need not be stored in the order of the views; their shape usually tells. */
+static bool find_order(const Scan *scan, FrameKind kind, const StoredFrames *frames, bool *sinograms, Error *error) {
+    const Stack *stack = frames->stack;
+    const bool as_frames = stack->lines == scan->rows;
+    const bool as_sinograms =
+        stack->planes == scan->rows && (scan->order == ORDER_SINOGRAMS || frames->order == ORDER_SINOGRAMS);
+    if (stack->columns != scan->columns || (!as_frames && !as_sinograms))
+        return FAIL(
+            error, STATUS_INPUT,
+            "%s holds %d x %d x %d pixels, but the views have %d rows x %d columns; set input.%s to those of this scan",
+            stack->name, stack->planes, stack->lines, stack->columns, scan->rows, scan->columns, frame_kind_name(kind));
+    *sinograms = as_sinograms;
+    if (!as_frames || !as_sinograms || scan->rows == 1) return true;
+    *sinograms = frames->order == ORDER_AUTO ? !frames->pages : frames->order == ORDER_SINOGRAMS;
+    if (frames->order == ORDER_AUTO)
+        log_warning("%s has as many frames as rows, so its order is not certain; it is read as %s", stack->name,
+                    *sinograms ? "sinograms, like the views" : "one frame per page");
+    return true;
+}
+
+bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFrames *frames, Error *error) {
+    const char *name = frame_kind_name(kind);
+    const int before = builder->scan->frames[kind].count;
+    bool sinograms = false;
+    if (!find_order(builder->scan, kind, frames, &sinograms, error) ||
+        !add_run(builder, kind, frames->stack, sinograms, sinograms ? NULL : frames->kinds, error))
+        return false;
+    const int count = builder->scan->frames[kind].count - before;
+    builder_note(builder, name, "%d at %s (%s)", count, frames->where, frames->stack->storage);
+    return count > 0 ||
+           FAIL(error, STATUS_INPUT, "%s holds no %s; set input.%s to others, or to none", frames->where, name, name);
+}
+
+bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) {
+    const FrameRun *views = &builder->scan->sources->runs[FRAMES_VIEWS][0];
+    if (!add_run(builder, kind, views->stack, views->sinograms, builder->kinds, error)) return false;
+    if (builder->scan->frames[kind].count)
+        builder_note(builder, frame_kind_name(kind), "%d, by their key", builder->scan->frames[kind].count);
+    return true;
+}

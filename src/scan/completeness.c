@@ -1,0 +1,73 @@
+#include "scan/completeness.h"
+
+#include "scan/read.h"
+
+static bool in_range(const Range *range, int index) {
+    return index >= range->start && index < range->stop && (index - range->start) % max_int(range->step, 1) == 0;
+}
+
+static bool view_is_used(const InputSettings *input, int view) {
+    for (int i = 0; i < input->exclude.count; i++)
+        if (in_range(&input->exclude.ranges[i], view)) return false;
+    return in_range(&input->views, view);
+}
+
+/* Views that the keys leave out may be missing, so that the finished part of a broken-off scan can be used. */
+static bool check_written(const ScanBuilder *builder, FrameKind kind, const FrameRun *run, Error *error) {
+    for (int i = 0; i < run_plane_count(run); i++) {
+        const bool used = kind != FRAMES_VIEWS || run->sinograms || view_is_used(builder->input, i);
+        if (used && !stack_check_plane(run->stack, run_plane(run, i), error)) return false;
+    }
+    return true;
+}
+
+/* Where space was set aside in advance, a scan that broke off ends in zeros: this finds where they begin. Reads check
+ * the other planes. Zero is a sound line integral, so there only views count, in a scan that starts with signal. */
+static bool check_ending(const Scan *scan, const int *planes, int count, Error *error) {
+    const Stack *stack = scan->sources->runs[FRAMES_VIEWS][0].stack;
+    DecoderShelf *shelf = &scan->sources->shelf;
+    const bool integrals = scan->values == VALUES_LINE_INTEGRALS;
+    if (count == 0 || scan->values == VALUES_AUTO || (integrals && scan->order == ORDER_SINOGRAMS)) return true;
+    bool blank = false;
+    if (!stack_plane_is_blank(stack, planes[count - 1], shelf, &blank, error)) return false;
+    if (!blank) return true;
+    for (int i = 0; integrals && i < min_int(count, 2); i++) {
+        if (!stack_plane_is_blank(stack, planes[i], shelf, &blank, error)) return false;
+        if (blank) return true;
+    }
+    int first_blank = count - 1;
+    for (int last_sound = -1; last_sound + 1 < first_blank;) {
+        const int middle = (last_sound + first_blank) / 2;
+        if (!stack_plane_is_blank(stack, planes[middle], shelf, &blank, error)) return false;
+        *(blank ? &first_blank : &last_sound) = middle;
+    }
+    return scan_check_signal(scan, planes[first_blank], error);
+}
+
+static bool check_used_planes(const ScanBuilder *builder, Error *error) {
+    const InputSettings *input = builder->input;
+    const FrameRun *run = &builder->scan->sources->runs[FRAMES_VIEWS][0];
+    int *planes = allocate(run_plane_count(run), sizeof *planes, error), count = 0;
+    for (int i = 0; planes && i < run_plane_count(run); i++)
+        if (run->sinograms ? !input->rows.middle && in_range(&input->rows, i) : view_is_used(input, i))
+            planes[count++] = run_plane(run, i);
+    const bool ok = planes && check_ending(builder->scan, planes, count, error);
+    free(planes);
+    return ok;
+}
+
+bool scan_check_complete(const ScanBuilder *builder, Error *error) {
+    Scan *scan = builder->scan;
+    ScanSources *sources = scan->sources;
+    int total = 0;
+    for (int kind = 0; kind < FRAME_KINDS; kind++) total += scan->frames[kind].count;
+    if (total > MAX_FRAMES)
+        return FAIL(error, STATUS_INPUT, "%s has %d views, flats and darks, beyond the limit of %d; split it",
+                    builder->input->path, total, MAX_FRAMES);
+    sources->has_signal = allocate(sources->runs[FRAMES_VIEWS][0].stack->planes, sizeof *sources->has_signal, error);
+    if (!sources->has_signal) return false;
+    for (int kind = 0; kind < FRAME_KINDS; kind++)
+        for (int i = 0; i < sources->run_counts[kind]; i++)
+            if (!check_written(builder, (FrameKind)kind, &sources->runs[kind][i], error)) return false;
+    return check_used_planes(builder, error);
+}

@@ -1,0 +1,30 @@
+/* What an input format provides. formats.c lists them. */
+#ifndef RECON_SCAN_FORMATS_FORMAT_H
+#define RECON_SCAN_FORMATS_FORMAT_H
+
+#include "scan/builder.h"
+
+typedef struct {
+    double *values; /* NULL where there are none; the caller frees them */
+    int count;
+    char unit[256];              /* as labelled, or "" */
+    char source[MAX_PATH_BYTES]; /* for errors */
+    char origin[MAX_PATH_BYTES]; /* for the note, if it differs */
+} AngleList;
+
+/* Members after add_named may be NULL. A scan may mix formats: the "named" ones serve any key that names this format's
+ * file, and the "own" ones read what input.path holds besides its views. */
+typedef struct ScanFormat {
+    const char *name;
+    bool (*recognises)(const ScanBuilder *builder, const Location *location);
+    bool (*add_views)(ScanBuilder *builder, Error *error);
+    bool (*add_named)(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error);
+    bool (*read_named_angles)(ScanBuilder *builder, const Location *location, AngleList *list, Error *error);
+    /* Adds the flats or darks that were taken before the views or, with `late`, after them. */
+    bool (*add_own)(ScanBuilder *builder, FrameKind kind, bool late, Error *error);
+    bool (*read_own_angles)(ScanBuilder *builder, AngleList *list, Error *error);
+    void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy and distance */
+    void (*close)(ScanBuilder *builder);           /* frees builder->file */
+} ScanFormat;
+
+#endif

@@ -1,0 +1,117 @@
+#include "scan/formats/hdf5/hyperslabs.h"
+
+enum { MAX_INDEX = MAX_FRAMES };
+
+typedef struct {
+    hsize_t start[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK], block[H5S_MAX_RANK];
+} Slab;
+
+static bool refuse_selection(Error *error) {
+    return FAIL(error, STATUS_INPUT,
+                "its selection is not a set of frames, rows and neighbouring columns; copy the frames into an ordinary "
+                "data set");
+}
+
+static bool read_regular(hid_t space, Slab *slab) {
+    return H5Sget_select_type(space) == H5S_SEL_HYPERSLABS && H5Sis_regular_hyperslab(space) > 0 &&
+           H5Sget_regular_hyperslab(space, slab->start, slab->stride, slab->count, slab->block) >= 0;
+}
+
+static bool is_unlimited(const Slab *slab, int axis) {
+    return slab->count[axis] == H5S_UNLIMITED || slab->block[axis] == H5S_UNLIMITED;
+}
+
+bool selection_is_unlimited(hid_t space) {
+    Slab slab;
+    const int rank = read_regular(space, &slab) ? H5Sget_simple_extent_ndims(space) : 0;
+    for (int axis = 0; axis < rank; axis++)
+        if (is_unlimited(&slab, axis)) return true;
+    return false;
+}
+
+static bool regular_indices(const Slab *slab, int axis, int size, int only_block, Indices *indices, Error *error) {
+    const bool unlimited = is_unlimited(slab, axis);
+    const hsize_t stride = slab->count[axis] == 1 ? 1 : slab->stride[axis];
+    const hsize_t block = slab->block[axis] == H5S_UNLIMITED ? MAX_INDEX : slab->block[axis];
+    hsize_t start = slab->start[axis], count = slab->count[axis] == H5S_UNLIMITED ? MAX_INDEX : slab->count[axis];
+    if (start > MAX_INDEX || stride > MAX_INDEX || block > MAX_INDEX || count > MAX_INDEX || count == 0 ||
+        (count > 1 && stride < block))
+        return refuse_selection(error);
+    if (unlimited && only_block >= 0) {
+        start += (hsize_t)only_block * stride;
+        count = 1;
+    }
+    hsize_t stop = start + (count - 1) * stride + block;
+    if (unlimited && stop > (hsize_t)size) stop = (hsize_t)size;
+    if (stop > MAX_INDEX) return refuse_selection(error);
+    if (stop <= start) return true;
+    *indices = (Indices){.first = (int)start, .count = (int)(stop - start)};
+    if (count == 1 || stride == block) return true;
+    indices->list = allocate((int64_t)(((stop - start) / stride + 1) * block), sizeof *indices->list, error);
+    if (!indices->list) return false;
+    indices->count = 0;
+    for (hsize_t first = start; first < stop; first += stride)
+        for (hsize_t index = first; index < first + block && index < stop; index++)
+            indices->list[indices->count++] = (int)index;
+    return true;
+}
+
+/* The indices that any block has along `axis`. A block is its first corner, then its last. */
+static bool union_indices(const hsize_t *blocks, int64_t block_count, int rank, int axis, Indices *indices,
+                          Error *error) {
+    hsize_t stop = 0;
+    for (int64_t i = 0; i < block_count; i++) {
+        const hsize_t last = blocks[(2 * i + 1) * rank + axis];
+        if (last >= MAX_INDEX) return refuse_selection(error);
+        if (last >= stop) stop = last + 1;
+    }
+    int *list = allocate((int64_t)stop + 1, sizeof *list, error);
+    if (!list) return false;
+    for (int64_t i = 0; i < block_count; i++)
+        for (hsize_t index = blocks[2 * i * rank + axis]; index <= blocks[(2 * i + 1) * rank + axis]; index++)
+            list[index] = 1;
+    int count = 0;
+    for (int index = 0; index < (int)stop; index++)
+        if (list[index]) list[count++] = index;
+    *indices = (Indices){list[0], count, list};
+    if ((int)stop - list[0] == count) {
+        free(list);
+        indices->list = NULL;
+    }
+    return true;
+}
+
+static bool irregular_indices(hid_t space, int rank, Indices *axes, Error *error) {
+    const hssize_t block_count = H5Sget_select_hyper_nblocks(space);
+    if (block_count <= 0 || block_count > MAX_INDEX) return refuse_selection(error);
+    hsize_t *blocks = allocate(2 * block_count * rank, sizeof *blocks, error);
+    bool ok = blocks &&
+              (H5Sget_select_hyper_blocklist(space, 0, (hsize_t)block_count, blocks) >= 0 || refuse_selection(error));
+    int64_t product = 1;
+    for (int axis = 0; ok && axis < rank; axis++) {
+        ok = union_indices(blocks, block_count, rank, axis, &axes[axis], error);
+        product *= axes[axis].count;
+    }
+    free(blocks);
+    return ok && (product == H5Sget_select_npoints(space) || refuse_selection(error));
+}
+
+bool indices_of_selection(hid_t space, const int shape[STACK_AXES], int only_block, Indices axes[STACK_AXES],
+                          Error *error) {
+    const H5S_sel_type type = H5Sget_select_type(space);
+    for (int axis = 0; axis < STACK_AXES; axis++)
+        axes[axis] = (Indices){.count = type == H5S_SEL_ALL ? shape[axis] : 0};
+    if (type == H5S_SEL_ALL || type == H5S_SEL_NONE) return true;
+    const int rank = H5Sget_simple_extent_ndims(space), skipped = STACK_AXES - rank;
+    if (type != H5S_SEL_HYPERSLABS || rank < 2 || rank > STACK_AXES) return refuse_selection(error);
+    if (skipped) axes[STACK_PLANES].count = 1;
+    Slab slab;
+    if (read_regular(space, &slab)) {
+        for (int axis = 0; axis < rank; axis++)
+            if (!regular_indices(&slab, axis, shape[skipped + axis], only_block, &axes[skipped + axis], error))
+                return false;
+    } else if (!irregular_indices(space, rank, axes + skipped, error)) {
+        return false;
+    }
+    return !axes[STACK_COLUMNS].list || refuse_selection(error);
+}

@@ -1,0 +1,33 @@
+/* Where beamlines put things in an HDF5 file. Callers hold h5_lock(). */
+#ifndef RECON_SCAN_FORMATS_HDF5_LAYOUTS_LAYOUT_H
+#define RECON_SCAN_FORMATS_HDF5_LAYOUTS_LAYOUT_H
+
+#include "scan/formats/hdf5/objects.h"
+
+typedef enum {
+    PART_DATA,
+    PART_IMAGE_KEY,
+    PART_ANGLES,
+    PART_FLATS,
+    PART_FLATS_AFTER,
+    PART_DARKS,
+    PART_DARKS_AFTER,
+    PART_ANGLE_START, /* these three stand in for missing angles */
+    PART_ANGLE_STEP,
+    PART_ANGLE_COUNT,
+    PART_PIXEL_SIZE,
+    PART_ENERGY,
+    PART_DISTANCE,
+    PARTS
+} Part;
+
+enum { MAX_PLACES = 4 };
+
+typedef struct {
+    const char *name;
+    bool (*is_entry)(hid_t group, const char *group_name);
+    /* Paths from the entry, best first. They may start with "../". */
+    const char *places[PARTS][MAX_PLACES];
+} Layout;
+
+#endif

@@ -1,0 +1,116 @@
+/* Data sets that only the HDF5 library can decode. Each read opens the file anew, so none stays open. */
+#include "base/text.h"
+#include "scan/formats/hdf5/storage.h"
+
+enum { LEAST_BOX_LINES = 64 };
+
+typedef struct {
+    Stack stack;
+    Stack *stored;
+    InputFile file;
+    char *path;
+    int rank;
+} LibraryStack;
+
+static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead *part, Decoder *decoder,
+                     Error *error) {
+    static const NumberType samples[] = {[PIXEL_UINT8] = {STORED_UNSIGNED, 1, false},
+                                         [PIXEL_UINT16] = {STORED_UNSIGNED, 2, false},
+                                         [PIXEL_FLOAT32] = {STORED_FLOAT, 4, false}};
+    const PixelType type = library->stack.type;
+    const int plane = part->planes.picks[0].index, line = part->lines.picks[0].index;
+    const int planes = part->planes.picks[part->planes.count - 1].index - plane + 1;
+    const int lines = part->lines.picks[part->lines.count - 1].index - line + 1;
+    if (!stack_check_plane(library->stored, plane, error) ||
+        !buffer_reserve(&decoder->data, (int64_t)planes * lines * part->columns * pixel_bytes(type), error))
+        return false;
+    const hsize_t start[] = {(hsize_t)plane, (hsize_t)line, (hsize_t)part->first_column};
+    const hsize_t count[] = {(hsize_t)planes, (hsize_t)lines, (hsize_t)part->columns};
+    const int skipped = 3 - library->rank;
+    const hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(library->rank, count + skipped, NULL);
+    const hid_t native = type == PIXEL_UINT8    ? H5T_NATIVE_UINT8
+                         : type == PIXEL_UINT16 ? H5T_NATIVE_UINT16
+                                                : H5T_NATIVE_FLOAT;
+    const bool ok = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + skipped, NULL, count + skipped, NULL) >= 0 &&
+                    H5Dread(dataset, native, in_memory, in_file, H5P_DEFAULT, decoder->data.bytes) >= 0;
+    if (ok)
+        block_deliver(
+            &(DecodedBlock){decoder->data.bytes, samples[type], plane, line, part->first_column, lines, part->columns},
+            part);
+    else
+        error_set(error, STATUS_INPUT, "%s: frame %d is damaged (%s)" DAMAGE_REMEDY, library->stack.name, plane,
+                  h5_cause().text);
+    h5_close(in_file);
+    h5_close(in_memory);
+    return ok;
+}
+
+static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
+    const LibraryStack *library = (const LibraryStack *)stack;
+    const int unchanged = input_file_borrow(&library->file, error);
+    if (unchanged < 0) return false;
+    input_file_hand_back(&library->file, unchanged);
+    h5_lock();
+    const hid_t root = h5_open_root(library->file.path, error);
+    const hid_t dataset = root < 0 ? root : h5_open_dataset(root, library->path, error);
+    bool ok = dataset >= 0;
+    StackRead part = *request;
+    for (int p = 0; ok && p < request->planes.count; p += part.planes.count) {
+        part.planes = picks_in_block(&request->planes, p, stack->block_planes);
+        for (int l = 0; ok && l < request->lines.count; l += part.lines.count) {
+            part.lines = picks_in_block(&request->lines, l, round_up(LEAST_BOX_LINES, stack->block_lines));
+            ok = read_box(library, dataset, &part, decoder, error);
+        }
+    }
+    h5_close(dataset);
+    h5_close(root);
+    h5_unlock();
+    return ok;
+}
+
+static bool check_plane(const Stack *stack, int plane, Error *error) {
+    return stack_check_plane(((const LibraryStack *)stack)->stored, plane, error);
+}
+
+static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
+    const Stack *stored = ((const LibraryStack *)stack)->stored;
+    stored->methods->visit_extents(stored, visit, context);
+}
+
+static void release(Stack *stack) {
+    LibraryStack *library = (LibraryStack *)stack;
+    stack_destroy(library->stored);
+    input_file_close(&library->file);
+    free(library->path);
+}
+
+Stack *library_stack_open(const Storage *storage, Stack *stored, Error *error) {
+    static const StackMethods methods = {
+        .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
+    LibraryStack *library = stack_create(sizeof *library, &methods, stored->name, error);
+    if (!library) {
+        stack_destroy(stored);
+        return NULL;
+    }
+    Stack *stack = &library->stack;
+    char *name = stack->name;
+    *stack = *stored;
+    stack->methods = &methods;
+    stack->name = name;
+    stack->type = number_type_to_pixel(storage->stored);
+    stack->scratch_bytes += (int64_t)min_int(stack->block_planes, stack->planes) *
+                            min_int(round_up(LEAST_BOX_LINES, stack->block_lines), stack->lines) * stack->columns *
+                            pixel_bytes(stack->type);
+    if (storage->odd_type)
+        snprintf(stack->storage, sizeof stack->storage, "%zu-bit numbers", H5Tget_precision(storage->dataset->type));
+    stack_describe(stack, ", decoded on one thread");
+    library->stored = stored;
+    library->rank = storage->dataset->rank;
+    library->path = text_printf(error, "%s", h5_path(storage->dataset->id).text);
+    if (!library->path || !input_file_open(&library->file, h5_file_name(storage->dataset->id).text, error)) {
+        stack_destroy(stack);
+        return NULL;
+    }
+    input_file_let_go(&library->file);
+    return stack;
+}

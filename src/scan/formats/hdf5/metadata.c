@@ -1,0 +1,138 @@
+#include "scan/formats/hdf5/metadata.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/io.h"
+#include "scan/formats/hdf5/values.h"
+
+bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) {
+    Numbers numbers;
+    if (!path_format(list->source, error, "%s:%s", h5_file_name(root).text, path) ||
+        !h5_read_numbers(root, path, &numbers, error))
+        return false;
+    list->values = numbers.values;
+    list->count = numbers.count;
+    memcpy(list->unit, numbers.unit.text, sizeof list->unit);
+    return true;
+}
+
+/* NAN unless the part is a single number. */
+static double read_setting(const ScanFile *file, Part part, Label *unit, char path[MAX_PATH_BYTES]) {
+    Numbers numbers;
+    Error ignored;
+    if (!entry_find(&file->entry, file->root, part, path) || !h5_read_numbers(file->root, path, &numbers, &ignored))
+        return NAN;
+    const double value = numbers.count == 1 ? numbers.values[0] : NAN;
+    if (unit) *unit = numbers.unit;
+    free(numbers.values);
+    return value;
+}
+
+/* From the start and step that were asked of the motor. Leaves the list empty if the scan has none. */
+static bool read_planned(const ScanBuilder *builder, AngleList *list, Error *error) {
+    const ScanFile *file = builder->file;
+    Label unit = {""};
+    char path[MAX_PATH_BYTES], count_path[MAX_PATH_BYTES];
+    const int views = builder->scan->frames[FRAMES_VIEWS].count;
+    const double count = read_setting(file, PART_ANGLE_COUNT, NULL, count_path),
+                 start = read_setting(file, PART_ANGLE_START, NULL, path);
+    const double step = read_setting(file, PART_ANGLE_STEP, &unit, path);
+    if (!isfinite(start) || !isfinite(step)) return true;
+    if (isfinite(count) && count != views)
+        return FAIL(error, STATUS_INPUT,
+                    "%s has no list of angles, and %s states %.0f angles where it holds %d views; frames were lost, so "
+                    "give their angles with input.angles or input.angle_step_deg",
+                    builder->input->path, count_path, count, views);
+    list->values = allocate(views, sizeof *list->values, error);
+    if (!list->values) return false;
+    list->count = views;
+    for (int i = 0; i < views; i++) list->values[i] = start + i * step;
+    memcpy(list->unit, unit.text, sizeof list->unit);
+    snprintf(list->origin, sizeof list->origin, "the planned start and step, since the scan lists no angles");
+    return path_format(list->source, error, "%s:%s", builder->input->path, path);
+}
+
+bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) {
+    const ScanFile *file = builder->file;
+    if (entry_find(&file->entry, file->root, PART_ANGLES, list->origin))
+        return hdf5_read_angles(file->root, list->origin, list, error);
+    return read_planned(builder, list, error);
+}
+
+typedef struct {
+    const char *name;
+    double size;
+} Unit;
+
+/* In micrometres. The two signs for micro differ, and the third is the first in Latin-1. */
+static const Unit LENGTHS[] = {
+    {"nm", 1e-3},        {"nanometer", 1e-3}, {"nanometre", 1e-3}, {"um", 1},         {"\u00b5m", 1},
+    {"\u03bcm", 1},      {"\xb5m", 1},        {"micron", 1},       {"micrometer", 1}, {"micrometre", 1},
+    {"mm", 1e3},         {"millimeter", 1e3}, {"millimetre", 1e3}, {"cm", 1e4},       {"centimeter", 1e4},
+    {"centimetre", 1e4}, {"m", 1e6},          {"meter", 1e6},      {"metre", 1e6},    {NULL, 0},
+};
+
+/* In keV. */
+static const Unit ENERGIES[] = {
+    {"eV", 1e-3}, {"electron_volt", 1e-3}, {"keV", 1}, {"kiloelectron_volt", 1}, {"J", 1 / 1.602176634e-16}, {NULL, 0},
+};
+
+typedef struct {
+    Part part;
+    const char *label, *key, *unit_name;
+    const Unit *units;
+    double unit_size;
+} Quantity;
+
+static double unit_size(const Unit *units, const char *name) {
+    for (; units->name; units++) {
+        char plural[32];
+        snprintf(plural, sizeof plural, "%ss", units->name);
+        if (strcasecmp(name, units->name) == 0 || (strlen(plural) > 4 && strcasecmp(name, plural) == 0))
+            return units->size;
+    }
+    return NAN;
+}
+
+/* Some sites log a value for every frame. NAN unless it is positive, and steady within 1%. */
+static double steady_value(const Numbers *numbers) {
+    const double value = numbers->count > 0 ? numbers->values[numbers->count / 2] : NAN;
+    for (int i = 0; i < numbers->count; i++)
+        if (!(fabs(numbers->values[i] - value) <= 0.01 * value)) return NAN;
+    return value > 0 ? value : NAN;
+}
+
+/* Sites use different units at the same paths, so only a stated unit counts. */
+static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
+    const ScanFile *file = builder->file;
+    char path[MAX_PATH_BYTES];
+    for (int i = 0; entry_place(&file->entry, quantity->part, i, path); i++) {
+        Numbers numbers;
+        Error ignored;
+        if (!h5_read_numbers(file->root, path, &numbers, &ignored)) continue;
+        const double stated = steady_value(&numbers);
+        free(numbers.values);
+        if (isnan(stated)) continue;
+        /* A later place holds a lesser kind of value, so it is no stand-in for one that only lacks its unit. */
+        const double value = stated * (unit_size(quantity->units, numbers.unit.text) / quantity->unit_size);
+        if (isfinite(value))
+            builder_note(builder, quantity->label, "%.6g %s, from %s", value, quantity->unit_name, path);
+        else
+            builder_note(builder, quantity->label,
+                         "not used: %s is %.6g, in no known unit; set geometry.%s if it is needed", path, stated,
+                         quantity->key);
+        return isfinite(value) ? value : NAN;
+    }
+    return NAN;
+}
+
+void hdf5_read_quantities(ScanBuilder *builder) {
+    Scan *scan = builder->scan;
+    scan->pixel_size_um =
+        find_quantity(builder, &(Quantity){PART_PIXEL_SIZE, "pixel", "pixel_size_um", "um", LENGTHS, 1});
+    scan->energy_kev = find_quantity(builder, &(Quantity){PART_ENERGY, "energy", "energy_kev", "keV", ENERGIES, 1});
+    scan->propagation_distance_mm =
+        find_quantity(builder, &(Quantity){PART_DISTANCE, "distance", "propagation_distance_mm", "mm", LENGTHS, 1e3});
+}

@@ -1,0 +1,24 @@
+/* The small things of an HDF5 file: texts and lists of numbers. Callers hold h5_lock(). */
+#ifndef RECON_SCAN_FORMATS_HDF5_VALUES_H
+#define RECON_SCAN_FORMATS_HDF5_VALUES_H
+
+#include "scan/formats/hdf5/objects.h"
+
+/* Fixed or variable strings, or arrays of bytes; several strings are joined by colons. "" when there is none. */
+typedef struct {
+    char text[256];
+} Label;
+
+Label h5_attribute_text(hid_t object, const char *name);
+Label h5_dataset_text(hid_t group, const char *path);
+
+typedef struct {
+    double *values; /* the caller frees them */
+    int count;
+    Label unit;
+} Numbers;
+
+/* A scalar or a list, which may be empty. Refuses one that is not wholly written. */
+bool h5_read_numbers(hid_t group, const char *path, Numbers *numbers, Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,42 @@
+/* TIFF as an input format: one file, a folder or a pattern. It states nothing but its pixels. */
+#include "scan/formats/format.h"
+#include "scan/formats/tiff/series.h"
+#include "scan/formats/tiff/tiff_stack.h"
+
+/* Also folders, patterns and missing files, of which the listing says what is wrong. */
+static bool recognises(const ScanBuilder *builder, const Location *location) {
+    (void)builder;
+    return has_tiff_extension(location->path) || !is_other_than_tiff(location->path);
+}
+
+static bool open_series(ScanBuilder *builder, const char *path, FrameKind kind, StoredFrames *frames, Error *error) {
+    FileList files;
+    const bool listed = file_list_read(path, &files, error) &&
+                        (kind == FRAMES_VIEWS ? series_choose_views(builder->input, &files, &builder->sorting, error)
+                                              : series_choose_references(path, kind, &files, error));
+    *frames = (StoredFrames){.pages = true, .where = kind == FRAMES_VIEWS ? "" : path};
+    if (listed) frames->stack = builder_keep_stack(builder, tiff_stack_open(path, &files, builder->pool, error));
+    file_list_release(&files);
+    return frames->stack != NULL;
+}
+
+static bool add_views(ScanBuilder *builder, Error *error) {
+    const InputSettings *input = builder->input;
+    const char *key = input->entry[0] ? "entry" : input->data[0] ? "data" : input->image_key[0] ? "image_key" : NULL;
+    StoredFrames views;
+    if (!open_series(builder, input->path, FRAMES_VIEWS, &views, error)) return false;
+    builder_note(builder, "layout", "TIFF");
+    if (key)
+        return FAIL(error, STATUS_USAGE, "input.%s is a path in an HDF5 file, but %s is TIFF; remove the key", key,
+                    input->path);
+    return builder_set_shape(builder, &views, error) && builder_add_views(builder, &views, error);
+}
+
+static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error) {
+    StoredFrames frames;
+    return open_series(builder, location->path, kind, &frames, error) &&
+           builder_add_references(builder, kind, &frames, error);
+}
+
+const ScanFormat TIFF_SCAN_FORMAT = {
+    .name = "TIFF", .recognises = recognises, .add_views = add_views, .add_named = add_named};

@@ -1,0 +1,29 @@
+/* File names as text with numbers in it. Files whose names differ only in their numbers form a family. */
+#ifndef RECON_SCAN_FORMATS_TIFF_NAMES_H
+#define RECON_SCAN_FORMATS_TIFF_NAMES_H
+
+#include "base/sizes.h"
+#include "scan/frames.h"
+
+/* Orders families; 0 within one. */
+int names_compare_families(const char *a, const char *b);
+
+/* By family, then by the value of each number, then by spelling. For qsort() of `char *`. */
+int names_compare(const void *a, const void *b);
+
+typedef struct {
+    int start, length; /* in the path */
+    int64_t value;     /* saturates */
+} NameNumber;
+
+/* Number `field` of the path, from 0. False if it has fewer. */
+bool name_number(const char *path, int field, NameNumber *number);
+
+/* What a file's name, from byte `skipped` on, suggests that it holds. */
+FrameKind name_suggests(const char *path, size_t skipped);
+
+/* A pattern for the `count` sorted paths of one family that, where possible, matches none of the `all` others. */
+bool names_pattern(char *const *family, int count, char *const *all, int all_count, char pattern[MAX_PATH_BYTES],
+                   Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,39 @@
+/* What each page of a TIFF file holds, and where. */
+#ifndef RECON_SCAN_FORMATS_TIFF_PAGES_H
+#define RECON_SCAN_FORMATS_TIFF_PAGES_H
+
+#include "scan/stack/stack.h"
+
+typedef struct {
+    const InputFile *file;
+    int number;         /* within the file */
+    uint64_t directory; /* its offset: going to a page by number takes quadratic time */
+    uint32_t lines, columns;
+    int bits, compression;
+    NumberType stored; /* after unpacking, where `bits` is no whole number of bytes */
+    bool tiled;
+    int block_lines, block_columns; /* of a strip or tile */
+    int64_t offset, bytes;          /* from the first stored byte to the last */
+    int64_t largest_stored;
+    bool plain;             /* uncompressed strips of whole bytes, which are read without libtiff */
+    int64_t *strip_offsets; /* of a plain page whose strips do not follow one another */
+    bool inverted, turned;  /* MinIsWhite; an orientation other than the usual */
+} TiffPage;
+
+typedef struct {
+    InputFile file;
+    TiffPage *pages;
+    int page_count, page_capacity;
+} TiffFile;
+
+/* Checks that every page is grey and wholly there. Thumbnails are left out. tiff_file_release() follows, also
+ * after a failure. Only a file that is `alone`, not one of a series, keeps its descriptor. */
+bool tiff_file_survey(TiffFile *file, const char *path, bool alone, Error *error) MUST_CHECK;
+void tiff_file_release(TiffFile *file);
+
+/* Of `columns` pixels as libtiff delivers them. */
+static inline int64_t tiff_line_bytes(const TiffPage *page, int64_t columns) {
+    return (columns * page->bits + 7) / 8;
+}
+
+#endif

@@ -1,0 +1,239 @@
+#include "scan/formats/tiff/series.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "scan/formats/tiff/names.h"
+#include "scan/formats/tiff/numbering.h"
+#include "scan/stack/input_file.h"
+
+enum { MAX_LISTED_FAMILIES = 8 };
+
+static const char *const KEYS[FRAME_KINDS] = {"input.path", "input.flats", "input.darks"};
+
+typedef struct {
+    char **paths;
+    int count;
+    FrameKind kind; /* that its name suggests */
+} Family;
+
+typedef struct {
+    const FileList *files;
+    Family *families;
+    int count;
+} Families;
+
+static void sort_files(FileList *files) {
+    if (files->count > 1) qsort((void *)files->paths, (size_t)files->count, sizeof *files->paths, names_compare);
+}
+
+/* The words that start every name belong to the sample: white_oak_0001 beside white_oak_dark_01 is no flat. */
+static size_t shared_words(const FileList *files) {
+    const char *first = files->paths[0];
+    size_t shared = strlen(first);
+    for (int i = 1; i < files->count; i++) {
+        size_t same = 0;
+        while (same < shared && first[same] == files->paths[i][same]) same++;
+        shared = same;
+    }
+    while (shared > 0 && isalpha((unsigned char)first[shared - 1]) && isalpha((unsigned char)first[shared])) shared--;
+    return shared;
+}
+
+/* Of sorted files. The caller frees all->families. */
+static bool find_families(const FileList *files, size_t skipped, Families *all, Error *error) {
+    *all = (Families){files, allocate(files->count, sizeof *all->families, error), 0};
+    for (int i = 0; all->families && i < files->count; i++) {
+        if (i == 0 || names_compare_families(files->paths[i - 1], files->paths[i]) != 0)
+            all->families[all->count++] = (Family){files->paths + i, 0, name_suggests(files->paths[i], skipped)};
+        all->families[all->count - 1].count++;
+    }
+    return all->families != NULL;
+}
+
+static bool family_pattern(const Families *all, const Family *family, char pattern[MAX_PATH_BYTES], Error *error) {
+    return names_pattern(family->paths, family->count, all->files->paths, all->files->count, pattern, error);
+}
+
+/* The pattern for all families of one kind, or "" if they are not neighbours in the sorted list. */
+static bool kind_pattern(const Families *all, FrameKind kind, char pattern[MAX_PATH_BYTES], Error *error) {
+    Family joined = {0};
+    pattern[0] = '\0';
+    for (int i = 0; i < all->count; i++) {
+        const Family *family = &all->families[i];
+        if (family->kind != kind) continue;
+        if (joined.count > 0 && joined.paths + joined.count != family->paths) return true;
+        joined = (Family){joined.count ? joined.paths : family->paths, joined.count + family->count, kind};
+    }
+    return joined.count == 0 || family_pattern(all, &joined, pattern, error);
+}
+
+static void append_to_message(Error *error, const char *before, const char *text) {
+    const size_t used = strlen(error->message);
+    snprintf(error->message + used, sizeof error->message - used, "%s%s", before, text);
+}
+
+static bool refuse_mixture(const char *path, const Families *all, const Sorting *sorting, const char *key,
+                           Error *error) {
+    Error refusal;
+    error_set(&refusal, STATUS_INPUT, "%s holds several series of frames:", path);
+    for (int i = 0; i < min_int(all->count, MAX_LISTED_FAMILIES); i++) {
+        char pattern[MAX_PATH_BYTES], count[32];
+        if (!family_pattern(all, &all->families[i], pattern, error)) return false;
+        snprintf(count, sizeof count, " (%d file%s)", all->families[i].count, all->families[i].count > 1 ? "s" : "");
+        append_to_message(&refusal, i ? ", " : " ", last_component(pattern));
+        append_to_message(&refusal, "", count);
+    }
+    append_to_message(&refusal, all->count > MAX_LISTED_FAMILIES ? ", and more" : "", "; set");
+    const char *separator = " ";
+    for (int kind = 0; kind < FRAME_KINDS; kind++) {
+        if (!sorting->patterns[kind][0] && key != KEYS[kind]) continue;
+        append_to_message(&refusal, separator, KEYS[kind]);
+        append_to_message(&refusal, sorting->patterns[kind][0] ? " = " : " to the pattern of the right one",
+                          sorting->patterns[kind]);
+        separator = ", ";
+    }
+    *error = refusal;
+    return false;
+}
+
+static bool suggest_references(const Families *all, Sorting *sorting, Error *error) {
+    return kind_pattern(all, FRAMES_FLATS, sorting->patterns[FRAMES_FLATS], error) &&
+           kind_pattern(all, FRAMES_DARKS, sorting->patterns[FRAMES_DARKS], error);
+}
+
+static bool is_given(const Location *location) {
+    return location->none || location->path[0];
+}
+
+static const Family *largest_of_views(const Families *all) {
+    const Family *largest = NULL;
+    for (int i = 0; i < all->count; i++)
+        if (all->families[i].kind == FRAMES_VIEWS && (!largest || all->families[i].count > largest->count))
+            largest = &all->families[i];
+    return largest;
+}
+
+static const Family *choose_family(const InputSettings *input, const Families *all, Sorting *sorting, Error *error) {
+    if (all->count == 1) return &all->families[0];
+    const Family *views = largest_of_views(all);
+    bool rival = !views, unclaimed = false;
+    for (int i = 0; views && i < all->count; i++) {
+        const Family *other = &all->families[i];
+        if (other->kind == FRAMES_VIEWS)
+            rival = rival || (other != views && (other->count > 1 || views->count == 1));
+        else if (!is_given(other->kind == FRAMES_FLATS ? &input->flats : &input->darks))
+            unclaimed = true;
+        else /* flatworm_0001.tif and its like, beside one stray */
+            rival = rival || (views->count == 1 && other->count > 1);
+    }
+    if (!rival && !unclaimed) return views;
+    sorting->mixed = true;
+    if (suggest_references(all, sorting, error) &&
+        (rival || family_pattern(all, views, sorting->patterns[FRAMES_VIEWS], error)))
+        refuse_mixture(input->path, all, sorting, KEYS[FRAMES_VIEWS], error);
+    return NULL;
+}
+
+static void warn_of_strays(const Families *all, const Family *views) {
+    int warned = 0;
+    for (const Family *other = all->families; other < all->families + all->count; other++) {
+        if (other == views || warned++ >= MAX_LISTED_FAMILIES) continue;
+        if (other->count == 1)
+            log_warning("%s is left out: its name does not fit the series of %s", other->paths[0],
+                        last_component(views->paths[0]));
+        else
+            log_warning(
+                "%s and %d more like it are left out: they are neither views nor named by input.flats or input.darks",
+                other->paths[0], other->count - 1);
+    }
+}
+
+/* The files of input.flats and input.darks, sorted. A key that names none is reported when it is opened. */
+static void list_claimed(const InputSettings *input, FileList claimed[2]) {
+    const Location *locations[] = {&input->flats, &input->darks};
+    for (int i = 0; i < 2; i++) {
+        Error ignored;
+        if (locations[i]->path[0] && !file_list_read(locations[i]->path, &claimed[i], &ignored))
+            file_list_release(&claimed[i]);
+        sort_files(&claimed[i]);
+    }
+}
+
+static void drop_claimed(FileList *files, const FileList claimed[2]) {
+    int kept = 0;
+    for (int i = 0; i < files->count; i++)
+        if (file_list_has(&claimed[0], files->paths[i]) || file_list_has(&claimed[1], files->paths[i]))
+            free(files->paths[i]);
+        else
+            files->paths[kept++] = files->paths[i];
+    files->count = kept;
+}
+
+static void keep_only(FileList *files, const Family *family) {
+    const int first = (int)(family->paths - files->paths);
+    for (int i = 0; i < files->count; i++)
+        if (i < first || i >= first + family->count) free(files->paths[i]);
+    memmove((void *)files->paths, (void *)family->paths, (size_t)family->count * sizeof *files->paths);
+    files->count = family->count;
+}
+
+bool series_choose_views(const InputSettings *input, FileList *files, Sorting *sorting, Error *error) {
+    if (files->how == LISTED_FILE) return true;
+    FileList claimed[2] = {{0}, {0}};
+    list_claimed(input, claimed);
+    sort_files(files);
+    const size_t skipped = shared_words(files);
+    drop_claimed(files, claimed);
+    Families all = {0};
+    const Family *views = NULL;
+    if (files->count == 0)
+        error_set(error, STATUS_INPUT, "input.flats and input.darks take every file of %s; narrow their patterns",
+                  input->path);
+    else if (find_families(files, skipped, &all, error))
+        views = choose_family(input, &all, sorting, error);
+    if (views) {
+        warn_of_strays(&all, views);
+        keep_only(files, views);
+    }
+    const bool ok = views && numbering_check(files, claimed, error);
+    free(all.families);
+    file_list_release(&claimed[0]);
+    file_list_release(&claimed[1]);
+    return ok;
+}
+
+bool series_choose_references(const char *path, FrameKind kind, FileList *files, Error *error) {
+    sort_files(files);
+    if (files->how != LISTED_FOLDER) return true;
+    Families all;
+    if (!find_families(files, shared_words(files), &all, error)) return false;
+    int of_kind = 0, unmarked = 0;
+    for (int i = 0; i < all.count; i++) {
+        of_kind += all.families[i].kind == kind;
+        unmarked += all.families[i].kind == FRAMES_VIEWS;
+    }
+    /* flat_before_1 and flat_after_1 share the word that marks them. */
+    const bool ok =
+        all.count == 1 || of_kind == all.count || (unmarked == all.count && name_suggests(files->paths[0], 0) == kind);
+    Sorting sorting = {0};
+    if (!ok && suggest_references(&all, &sorting, error)) refuse_mixture(path, &all, &sorting, KEYS[kind], error);
+    free(all.families);
+    return ok;
+}
+
+void series_suggest_references(const char *folder, Sorting *sorting) {
+    Error ignored;
+    FileList files;
+    Families all = {0};
+    bool ok = file_list_read(folder, &files, &ignored);
+    sort_files(&files);
+    ok = ok && find_families(&files, 0, &all, &ignored) && suggest_references(&all, sorting, &ignored);
+    if (!ok) *sorting = (Sorting){0};
+    free(all.families);
+    file_list_release(&files);
+}

@@ -1,0 +1,12 @@
+/* --inspect: prints a commented parameter file for a scan. */
+#ifndef RECON_SCAN_INSPECT_H
+#define RECON_SCAN_INSPECT_H
+
+#include <stdio.h>
+
+#include "base/pool.h"
+#include "params/settings.h"
+
+bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,48 @@
+#include "scan/open.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "scan/angles.h"
+#include "scan/completeness.h"
+#include "scan/fingerprint.h"
+#include "scan/formats/formats.h"
+#include "scan/references.h"
+
+bool scan_build(ScanBuilder *builder, Error *error) {
+    Location location = {0};
+    memcpy(location.path, builder->input->path, sizeof location.path);
+    const ScanFormat *format = builder->format = scan_format_of(builder, &location, error);
+    if (!format) return false;
+    const bool ok =
+        format->add_views(builder, error) && scan_find_references(builder, error) && scan_find_angles(builder, error);
+    if (ok && format->read_quantities) format->read_quantities(builder);
+    if (builder->file) format->close(builder);
+    builder->file = NULL;
+    return ok && scan_check_complete(builder, error);
+}
+
+/* One message for all the keys that are needed. */
+static bool check_needs(const ScanBuilder *builder, Error *error) {
+    if (builder->need_count == 0) return true;
+    *error = builder->needs[0].reason;
+    for (int i = 1; i < builder->need_count; i++) {
+        const Error earlier = *error;
+        error_set(error, earlier.status, "%s. Also, %s", earlier.message, builder->needs[i].reason.message);
+    }
+    return false;
+}
+
+Scan *scan_open(const InputSettings *input, Pool *pool, Error *error) {
+    ScanBuilder *builder = builder_create(input, pool, error);
+    Scan *scan = NULL;
+    if (builder && scan_build(builder, error) && check_needs(builder, error) &&
+        scan_set_fingerprints(builder->scan, pool, error)) {
+        log_info("Scan %s", input->path);
+        for (int i = 0; i < builder->note_count; i++) log_info("  %s", builder->notes[i]);
+        scan = builder->scan;
+        builder->scan = NULL;
+    }
+    builder_destroy(builder);
+    return scan;
+}

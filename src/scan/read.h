@@ -1,0 +1,24 @@
+/* "Give me these rows of these frames." */
+#ifndef RECON_SCAN_READ_H
+#define RECON_SCAN_READ_H
+
+#include "base/pool.h"
+#include "scan/scan.h"
+
+typedef struct {
+    FrameKind kind;
+    const int *frames; /* ascending, counted within the kind */
+    int frame_count;
+    const int *rows; /* ascending */
+    int row_count;
+    void *pixels; /* [frame_count][row_count][columns] of the set's type */
+} ScanRead;
+
+/* Reads on the pool's threads, decoding each chunk or strip once per call. Several threads may call it at once.
+ * A view of counts or transmission that holds only zeros is STATUS_INPUT. */
+bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error) MUST_CHECK;
+
+/* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
+bool scan_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
+
+#endif

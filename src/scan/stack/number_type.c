@@ -1,0 +1,77 @@
+#include "scan/stack/number_type.h"
+
+#include <math.h>
+#include <string.h>
+
+PixelType number_type_to_pixel(NumberType stored) {
+    if (stored.kind != STORED_UNSIGNED || stored.bytes > 2) return PIXEL_FLOAT32;
+    return stored.bytes == 1 ? PIXEL_UINT8 : PIXEL_UINT16;
+}
+
+const char *number_type_name(NumberType stored) {
+    static const char *const names[][4] = {
+        [STORED_UNSIGNED] = {"uint8", "uint16", "uint32", "uint64"},
+        [STORED_SIGNED] = {"int8", "int16", "int32", "int64"},
+        [STORED_FLOAT] = {"float8", "float16", "float32", "float64"},
+    };
+    return names[stored.kind][__builtin_ctz((unsigned)stored.bytes)];
+}
+
+bool number_type_is_pixel(NumberType stored, PixelType type) {
+    return stored.bytes == pixel_bytes(type) && stored.kind == (type == PIXEL_FLOAT32 ? STORED_FLOAT : STORED_UNSIGNED);
+}
+
+static inline float half_to_float(uint16_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float finite = exponent ? ldexpf((float)(fraction + 1024), exponent - 25) : ldexpf((float)fraction, -24);
+    const float size = exponent < 31 ? finite : fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
+#define SWAP8(word) (word)
+#define SWAP16 __builtin_bswap16
+#define SWAP32 __builtin_bswap32
+#define SWAP64 __builtin_bswap64
+
+typedef void Converter(const uint8_t *from, int64_t count, bool swapped, void *to);
+
+#define DEFINE_CONVERTER(name, bits, Stored, Pixel, convert)                                                           \
+    static void name(const uint8_t *from, int64_t count, bool swapped, void *to) {                                     \
+        for (int64_t i = 0; i < count; i++) {                                                                          \
+            uint##bits##_t word;                                                                                       \
+            Stored value;                                                                                              \
+            memcpy(&word, from + i * (int64_t)sizeof word, sizeof word);                                               \
+            if (swapped) word = SWAP##bits(word);                                                                      \
+            memcpy(&value, &word, sizeof value);                                                                       \
+            ((Pixel *)to)[i] = convert(value);                                                                         \
+        }                                                                                                              \
+    }
+
+DEFINE_CONVERTER(uint16_from_uint8, 8, uint8_t, uint16_t, (uint16_t))
+DEFINE_CONVERTER(uint16_from_uint16, 16, uint16_t, uint16_t, (uint16_t))
+DEFINE_CONVERTER(float_from_uint8, 8, uint8_t, float, (float))
+DEFINE_CONVERTER(float_from_uint16, 16, uint16_t, float, (float))
+DEFINE_CONVERTER(float_from_uint32, 32, uint32_t, float, (float))
+DEFINE_CONVERTER(float_from_uint64, 64, uint64_t, float, (float))
+DEFINE_CONVERTER(float_from_int8, 8, int8_t, float, (float))
+DEFINE_CONVERTER(float_from_int16, 16, int16_t, float, (float))
+DEFINE_CONVERTER(float_from_int32, 32, int32_t, float, (float))
+DEFINE_CONVERTER(float_from_int64, 64, int64_t, float, (float))
+DEFINE_CONVERTER(float_from_half, 16, uint16_t, float, half_to_float)
+DEFINE_CONVERTER(float_from_float, 32, float, float, (float))
+DEFINE_CONVERTER(float_from_double, 64, double, float, (float))
+
+void convert_to_pixels(NumberType stored, const void *from, int64_t count, PixelType type, void *to) {
+    static Converter *const to_float[][4] = {
+        [STORED_UNSIGNED] = {float_from_uint8, float_from_uint16, float_from_uint32, float_from_uint64},
+        [STORED_SIGNED] = {float_from_int8, float_from_int16, float_from_int32, float_from_int64},
+        [STORED_FLOAT] = {NULL, float_from_half, float_from_float, float_from_double},
+    };
+    if (number_type_is_pixel(stored, type) && (!stored.swapped || stored.bytes == 1)) {
+        if (from != to) memcpy(to, from, (size_t)(count * stored.bytes));
+    } else if (type == PIXEL_UINT16) {
+        (stored.bytes == 1 ? uint16_from_uint8 : uint16_from_uint16)(from, count, stored.swapped, to);
+    } else {
+        to_float[stored.kind][__builtin_ctz((unsigned)stored.bytes)](from, count, stored.swapped, to);
+    }
+}

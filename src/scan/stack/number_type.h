@@ -1,0 +1,25 @@
+/* Numbers as files store them, and their conversion to pixels. */
+#ifndef RECON_SCAN_STACK_NUMBER_TYPE_H
+#define RECON_SCAN_STACK_NUMBER_TYPE_H
+
+#include "base/pixels.h"
+
+typedef enum { STORED_UNSIGNED, STORED_SIGNED, STORED_FLOAT } NumberKind;
+
+typedef struct {
+    NumberKind kind;
+    int bytes;    /* 1, 2, 4 or 8; floats are IEEE, from 2 */
+    bool swapped; /* not in the host's byte order */
+} NumberType;
+
+PixelType number_type_to_pixel(NumberType stored);
+const char *number_type_name(NumberType stored);
+
+/* Whether the stored bytes are pixels of that type already, byte order aside. */
+bool number_type_is_pixel(NumberType stored, PixelType type);
+
+/* `type` is the stored's pixel type or a wider one. `from` needs no alignment, and may equal `to` where
+ * number_type_is_pixel(). */
+void convert_to_pixels(NumberType stored, const void *from, int64_t count, PixelType type, void *to);
+
+#endif

@@ -1,0 +1,25 @@
+#include "volume/formats/formats.h"
+
+#include <string.h>
+
+extern const VolumeFormat TIFF_SLICES_FORMAT, TIFF_STACK_FORMAT, HDF5_FORMAT, HDF5_PARTS_FORMAT, RAW_FORMAT;
+
+static const VolumeFormat *const FORMATS[] = {
+    [FORMAT_TIFF] = &TIFF_SLICES_FORMAT, [FORMAT_TIFF_STACK] = &TIFF_STACK_FORMAT,
+    [FORMAT_HDF5] = &HDF5_FORMAT,        [FORMAT_HDF5_PARTS] = &HDF5_PARTS_FORMAT,
+    [FORMAT_RAW] = &RAW_FORMAT,
+};
+
+const VolumeFormat *volume_format(OutputFormat format) {
+    return FORMATS[format];
+}
+
+const VolumeFormat *volume_format_named(const char *name) {
+    for (int i = 0; i < COUNT_OF(FORMATS); i++)
+        if (strcmp(FORMATS[i]->name, name) == 0) return FORMATS[i];
+    return NULL;
+}
+
+bool volume_format_writes(const VolumeFormat *format, const VolumeShape *shape, const char *name) {
+    return name_is_whole_or_partial(name, PREVIEW_NAME) || format->methods->writes(format, shape, name);
+}

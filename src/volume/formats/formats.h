@@ -1,0 +1,16 @@
+/* The table of output formats. */
+#ifndef RECON_VOLUME_FORMATS_FORMATS_H
+#define RECON_VOLUME_FORMATS_FORMATS_H
+
+#include "volume/store.h"
+
+const VolumeFormat *volume_format(OutputFormat format);
+
+/* NULL for a name that is none. */
+const VolumeFormat *volume_format_named(const char *name);
+
+/* Whether a run in this format writes `name`, whole or partial, beside its record and its parameters.
+ * A NULL `shape` stands for every shape. */
+bool volume_format_writes(const VolumeFormat *format, const VolumeShape *shape, const char *name);
+
+#endif

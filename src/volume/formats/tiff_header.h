@@ -1,0 +1,28 @@
+/* Uncompressed TIFF with ImageJ's calibration. The directories are laid out here because libtiff would copy every
+ * slice, and cannot take the pages of a stack from several threads or in any order. */
+#ifndef RECON_VOLUME_FORMATS_TIFF_HEADER_H
+#define RECON_VOLUME_FORMATS_TIFF_HEADER_H
+
+#include "volume/volume.h"
+
+/* The voxels follow the header without gaps, starting on a page of memory. */
+enum { TIFF_HEADER_BYTES = 4096 };
+
+typedef struct {
+    char bytes[TIFF_HEADER_BYTES];
+} TiffHeader;
+
+/* For a file of one slice. An integer slice states its `clipped` voxels, unless that is negative. */
+void tiff_slice_header(const Volume *volume, int64_t clipped, TiffHeader *header);
+
+/* The count that a slice's header states, or 0. */
+int64_t tiff_clipped(const TiffHeader *header);
+
+/* A stack is BigTIFF: the header, all slices, then the directories of the pages after the first. */
+void tiff_stack_header(const Volume *volume, TiffHeader *header);
+int64_t tiff_stack_bytes(const Volume *volume);
+
+/* False leaves the cause in errno. */
+bool tiff_write_stack_directories(const Volume *volume, int file) MUST_CHECK;
+
+#endif

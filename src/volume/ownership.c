@@ -1,0 +1,184 @@
+#include "volume/ownership.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "params/params.h"
+#include "volume/formats/formats.h"
+#include "volume/identity.h"
+#include "volume/inputs.h"
+
+enum { STAT_BLOCK_BYTES = 512 };
+
+/* A run writes no file of the volume before its record has the shape, so until then none is its own. */
+static bool is_owned(const char *name, const void *context) {
+    const Record *record = context;
+    return record->json && record->shape.slices > 0 && volume_format_writes(record->format, &record->shape, name);
+}
+
+static bool is_leftover(const char *name, const void *record) {
+    return is_owned(name, record) && (name_is_partial(name) || strcmp(name, JOURNAL_NAME) == 0);
+}
+
+typedef struct {
+    const Record *record;
+    const VolumeFormat *format;
+} RunFiles;
+
+static bool may_be_replaced(const char *name, const void *context) {
+    const RunFiles *files = context;
+    return is_owned(name, files->record) || volume_format_writes(files->format, NULL, name) ||
+           strcmp(name, PARAMETERS_NAME) == 0 || strcmp(name, RECORD_NAME) == 0;
+}
+
+static bool check_inputs(const Folder *folder, const Settings *settings, const Record *record, Error *error) {
+    const VolumeFormat *format = volume_format(settings->output.format);
+    const FileName first = numbered_name(&format->voxel_files, 0);
+    return inputs_check_apart(settings, folder, may_be_replaced, &(RunFiles){record, format}, first.text, error);
+}
+
+static bool refuse_foreign(const Folder *folder, const char *name, Error *error) {
+    return FAIL(error, STATUS_USAGE,
+                "%s/%s exists, and no " RECORD_NAME " there shows it to be recon's, so it is not overwritten; move it "
+                "away, or set another output.path",
+                folder->path, name);
+}
+
+static bool check_listing(const Folder *folder, const Listing *listing, const VolumeFormat *format,
+                          const VolumeShape *shape, const Record *earlier, Error *error) {
+    for (int i = 0; i < listing->count; i++) {
+        const char *name = listing_name(listing, i);
+        if (volume_format_writes(format, shape, name) && !is_owned(name, earlier))
+            return refuse_foreign(folder, name, error);
+    }
+    return true;
+}
+
+bool ownership_check_names(const Store *store, const Record *earlier, Error *error) {
+    const Folder *folder = store->folder;
+    Listing listing;
+    const bool ok = folder_list(folder, &listing, error) &&
+                    check_listing(folder, &listing, store->format, &store->volume.shape, earlier, error);
+    listing_free(&listing);
+    return ok;
+}
+
+static bool refuse_scan(const Folder *folder, const char *input, const Record *record, const Comparison *comparison,
+                        Error *error) {
+    const char *earlier = identity_input_path(record);
+    const bool same_path = strcmp(earlier, input) == 0;
+    return FAIL(
+        error, STATUS_USAGE,
+        "%s holds the result of another scan: its input was %s, %s%s%s%s. Another scan's result is never "
+        "replaced; set another output.path, or remove the folder",
+        folder->path, earlier, same_path ? "which now gives different data" : "whose data differ from those of ",
+        same_path ? "" : input, comparison->differences[0] ? "; also different: " : "", comparison->differences);
+}
+
+static bool decide(const Folder *folder, const OutputRequest *request, const Record *record, Ownership *ownership,
+                   Error *error) {
+    *ownership = FOLDER_VACANT;
+    if (!record->json) return true;
+    Comparison comparison;
+    if (!identity_compare(record, request, &comparison, error)) return false;
+    const bool differs = comparison.differences[0] != '\0';
+    if (!comparison.same_scan) return refuse_scan(folder, request->settings->input.path, record, &comparison, error);
+    if (differs && !request->settings->output.overwrite)
+        return FAIL(error, STATUS_USAGE,
+                    "%s holds a run with other parameters: %s. Set output.overwrite = yes to replace it, or set "
+                    "another output.path",
+                    folder->path, comparison.differences);
+    *ownership = differs || request->restart ? FOLDER_REPLACE : FOLDER_RESUME;
+    return true;
+}
+
+/* Whether a new run would harm a file that is not recon's own. */
+static bool check_foreign_files(const Folder *folder, const VolumeFormat *format, const Listing *listing,
+                                Bytes parameter_text, const Record *record, Error *error) {
+    if (parameter_text.data && !record->json) return refuse_foreign(folder, PARAMETERS_NAME, error);
+    if (parameter_text.data && !identity_has_parameter_text(record, parameter_text))
+        return FAIL(error, STATUS_USAGE,
+                    "%s/" PARAMETERS_NAME " has been edited, and a new run there would overwrite it; move it out of "
+                    "the folder, or set another output.path",
+                    folder->path);
+    /* Which further slice files would be in the way shows only with the shape, in ownership_check_names(). */
+    if (record->json && record->format == format) return true;
+    return check_listing(folder, listing, format, NULL, record, error);
+}
+
+bool ownership_examine(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
+                       Error *error) {
+    /* A record is written before its files and read after them. So another shard's files never seem ownerless. */
+    Listing listing;
+    Bytes text = {0};
+    const bool ok =
+        folder_list(folder, &listing, error) && folder_read(folder, PARAMETERS_NAME, &text, error) &&
+        record_load(folder, record, error) && check_inputs(folder, request->settings, record, error) &&
+        decide(folder, request, record, ownership, error) &&
+        (*ownership == FOLDER_RESUME ||
+         check_foreign_files(folder, volume_format(request->settings->output.format), &listing, text, record, error));
+    listing_free(&listing);
+    free(text.data);
+    return ok;
+}
+
+/* The text of recon.ini, with the published values, which may be another process's. */
+static bool format_parameters(const Settings *resolved, const AutoValues *values, Bytes *text, Error *error) {
+    Settings *settings = allocate(1, sizeof *settings, error);
+    if (!settings) return false;
+    *settings = *resolved;
+    auto_values_fill_in(values, settings);
+    text->data = params_format(settings, error);
+    text->size = text->data ? (int64_t)strlen(text->data) : 0;
+    free(settings);
+    return text->data != NULL;
+}
+
+/* The record stays until the last of its files has gone, so a kill at any point leaves a run that is merely unfinished.
+ * recon.ini stays if it would come back the same: it may be the file that is being run. */
+static bool discard(const Folder *folder, Record *record, Bytes new_text, Error *error) {
+    log_info("removing the earlier result from %s", folder->path);
+    record->complete = false;
+    return record_save(folder, record, error) && folder_remove_matching(folder, is_owned, record, error) &&
+           (identity_has_parameter_text(record, new_text) || folder_remove(folder, PARAMETERS_NAME, error));
+}
+
+bool ownership_take(const Folder *folder, const OutputRequest *request, Ownership ownership, const AutoValues *values,
+                    const Settings *resolved, Record *record, Error *error) {
+    if (ownership == FOLDER_RESUME && folder_has(folder, PARAMETERS_NAME)) return true;
+    Bytes text = {0};
+    bool ok = format_parameters(resolved, ownership == FOLDER_RESUME ? &record->values : values, &text, error) &&
+              (ownership != FOLDER_REPLACE || discard(folder, record, text, error));
+    if (ok && ownership != FOLDER_RESUME) {
+        json_t *identity = identity_describe(request, resolved, error);
+        ok = identity && record_create(record, &request->settings->output, values, identity, error);
+    }
+    ok = ok && identity_note_parameter_text(record, text, error) && record_save(folder, record, error) &&
+         (folder_has(folder, PARAMETERS_NAME) || folder_put(folder, PARAMETERS_NAME, text, error));
+    free(text.data);
+    return ok;
+}
+
+bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *bytes, Error *error) {
+    Listing listing;
+    *bytes = 0;
+    if (!folder_list(folder, &listing, error)) return false;
+    for (int i = 0; i < listing.count; i++) {
+        const char *name = listing_name(&listing, i);
+        struct stat status;
+        if (is_owned(name, record) && fstatat(folder->handle, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            *bytes += (int64_t)status.st_blocks * STAT_BLOCK_BYTES;
+    }
+    listing_free(&listing);
+    return true;
+}
+
+bool ownership_tidy(const Folder *folder, const Record *record, Error *error) {
+    return folder_remove(folder, partial_name(RECORD_NAME).text, error) &&
+           folder_remove(folder, partial_name(PARAMETERS_NAME).text, error) &&
+           folder_remove_matching(folder, is_leftover, record, error);
+}
