@@ -9,6 +9,7 @@
 #include "base/stop.h"
 #include "options.h"
 #include "params/params.h"
+#include "params/quoting.h"
 
 static bool has_extension(const char *path, const char *short_form, const char *long_form) {
     const char *dot = strrchr(path, '.');

@@ -1,6 +1,5 @@
 /* The command line of recon-sample. */
-#ifndef RECON_SAMPLES_OPTIONS_H
-#define RECON_SAMPLES_OPTIONS_H
+#pragma once
 
 #include "sample.h"
 
@@ -14,5 +13,3 @@ typedef struct {
 
 bool options_parse(int argc, char **argv, Options *options, Error *error) MUST_CHECK;
 void options_print_help(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* recon-sample: analytic scans of balls in a cylinder, as a 16-bit detector records them. */
-#ifndef RECON_SAMPLES_SAMPLE_H
-#define RECON_SAMPLES_SAMPLE_H
+#pragma once
 
 #include "base/pool.h"
 #include "base/sizes.h"
@@ -42,5 +41,3 @@ bool detector_record(const Sample *sample, Pool *pool, FrameStore store, void *c
 bool write_exchange(const Sample *sample, const char *path, Pool *pool, Error *error) MUST_CHECK;
 bool write_tiff_series(const Sample *sample, const char *folder, Pool *pool, Error *error) MUST_CHECK;
 bool write_float_tiff(const char *path, float *values, int size, Error *error) MUST_CHECK;
-
-#endif

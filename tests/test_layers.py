@@ -7,10 +7,10 @@ import pytest
 from support import ROOT
 
 # From the bottom. A file may include its own layer and those before it.
-LAYERS = (
-    "base geometry primitives backend params cli scan volume input operators cpu cuda methods plan pipeline analysis "
-    "run main"
-).split()
+LAYERS = [
+    *("base", "geometry", "primitives", "backend", "params", "cli", "scan", "volume", "input", "operators"),
+    *("cpu", "cuda", "methods", "plan", "pipeline", "analysis", "run", "main"),
+]
 
 
 def module_of(path):

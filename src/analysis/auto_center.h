@@ -1,6 +1,5 @@
 /* center = auto: corrects a few rows of the whole detector on the host, and searches them. */
-#ifndef RECON_ANALYSIS_AUTO_CENTER_H
-#define RECON_ANALYSIS_AUTO_CENTER_H
+#pragma once
 
 #include "pipeline/work.h"
 
@@ -13,5 +12,3 @@ int auto_center_rows(const Input *input, int rows[MOST_CENTER_ROWS]);
 uint64_t auto_center_digest(const Input *input);
 
 bool auto_center_find(const Input *input, const Resources *resources, double *center, Error *error) MUST_CHECK;
-
-#endif

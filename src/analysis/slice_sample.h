@@ -1,6 +1,5 @@
 /* The automatic TV weight and integer range, from a sample of slices that no shard or memory cap changes. */
-#ifndef RECON_ANALYSIS_SLICE_SAMPLE_H
-#define RECON_ANALYSIS_SLICE_SAMPLE_H
+#pragma once
 
 #include "pipeline/work.h"
 
@@ -10,5 +9,3 @@ bool slice_sample_is_needed(const Plan *plan);
 /* `values` gets the plan's, with both filled in. `hold` keeps the rows that were read, for another sample of them. */
 bool slice_sample_measure(const Plan *plan, Resources *resources, bool hold, AutoValues *values,
                           Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* The buffers of one device. The same code first measures a layout and then allocates it, so the two cannot disagree.
  * A layout that repeats the last one gets the same buffers back, contents and all. */
-#ifndef RECON_BACKEND_ARENA_H
-#define RECON_BACKEND_ARENA_H
+#pragma once
 
 #include "backend/backend.h"
 #include "base/heap.h"
@@ -44,5 +43,3 @@ bool arena_end(Arena *arena, Error *error) MUST_CHECK;
 
 int64_t arena_held_bytes(const Arena *arena);
 void arena_free(Arena *arena);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a back end offers: memory, ordering, and primitives that each do one job. Others decide what runs when. */
-#ifndef RECON_BACKEND_BACKEND_H
-#define RECON_BACKEND_BACKEND_H
+#pragma once
 
 #include "base/pool.h"
 #include "base/timings.h"
@@ -100,5 +99,3 @@ const Backend *cpu_backend(void);
 
 /* NULL in a build without CUDA. */
 const Backend *cuda_backend(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text files with one number a line: angles, shifts, filter windows. */
-#ifndef RECON_BASE_COLUMN_H
-#define RECON_BASE_COLUMN_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ typedef struct {
 
 /* Any fault, a missing file too, is STATUS_INPUT with the file and line. */
 bool column_read(const char *path, Column *column, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Failures travel up as `false` plus one message. Only main() prints them and exits. */
-#ifndef RECON_BASE_ERROR_H
-#define RECON_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -32,5 +31,3 @@ static inline bool error_is_failure(void) {
 
 /* `return FAIL(error, STATUS_INPUT, "...")`. A macro, so that analysers see that the value is false. */
 #define FAIL(...) (error_set(__VA_ARGS__), error_is_failure())
-
-#endif

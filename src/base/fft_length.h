@@ -1,6 +1,5 @@
 /* The least length of at least `least` that FFT libraries handle at full speed. */
-#ifndef RECON_BASE_FFT_LENGTH_H
-#define RECON_BASE_FFT_LENGTH_H
+#pragma once
 
 #include <limits.h>
 
@@ -16,5 +15,3 @@ static inline int fast_fft_length(int least) {
     }
     return best;
 }
-
-#endif

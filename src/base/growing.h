@@ -1,6 +1,5 @@
 /* Arrays that grow by doubling. */
-#ifndef RECON_BASE_GROWING_H
-#define RECON_BASE_GROWING_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -10,5 +9,3 @@ bool grow_array(void *address, int *capacity, size_t element_size, Error *error)
 /* Makes sure that array[count] exists. */
 #define MAKE_ROOM(array, count, capacity, error)                                                                       \
     (((array) && (count) < (capacity)) || (grow_array(&(array), &(capacity), sizeof(*(array)), error) && (array)))
-
-#endif

@@ -1,6 +1,5 @@
 /* Allocations that share one lifetime, and are freed together. A zeroed Heap is empty. */
-#ifndef RECON_BASE_HEAP_H
-#define RECON_BASE_HEAP_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -11,5 +10,3 @@ typedef struct {
 /* As allocate(). */
 void *heap_allocate(Heap *heap, int64_t count, size_t element_size, Error *error) MUST_CHECK;
 void heap_free(Heap *heap);
-
-#endif

@@ -1,6 +1,5 @@
 /* Whole reads and writes, and paths. */
-#ifndef RECON_BASE_IO_H
-#define RECON_BASE_IO_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -21,5 +20,3 @@ bool path_is_folder(const char *path);
 
 /* The longest leading part of the path that exists. */
 void path_find_existing(const char path[MAX_PATH_BYTES], char existing[MAX_PATH_BYTES]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Messages to standard error, from any thread. Each call prints one line. */
-#ifndef RECON_BASE_LOG_H
-#define RECON_BASE_LOG_H
+#pragma once
 
 #include "base/error.h"
 
@@ -23,5 +22,3 @@ void log_reset_warnings(void);
 
 /* A line on a terminal that the next message, or the next call, replaces. "" removes it. */
 void log_transient(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decimal numbers as people type them, read strictly: the whole text is one finite number, or it is none. */
-#ifndef RECON_BASE_NUMBER_H
-#define RECON_BASE_NUMBER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -26,5 +25,3 @@ typedef struct {
     char text[32];
 } NumberText;
 NumberText number_format(double value);
-
-#endif

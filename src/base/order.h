@@ -1,6 +1,5 @@
 /* Order statistics. No value may be NaN. */
-#ifndef RECON_BASE_ORDER_H
-#define RECON_BASE_ORDER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ float select_median(float *values, int64_t count);
 
 /* How many of the ascending numbers are less than `limit`. */
 int count_below(const int *ascending, int count, int limit);
-
-#endif

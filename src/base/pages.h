@@ -1,6 +1,5 @@
 /* Large buffers, taken straight from the kernel so that freeing them gives the memory back at once. */
-#ifndef RECON_BASE_PAGES_H
-#define RECON_BASE_PAGES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ void pages_release(void *memory, int64_t bytes);
 
 /* Faults the pages in on all threads. */
 bool pages_touch(void *memory, int64_t bytes, Pool *pool, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* What reads of a scan deliver, in the host's byte order. Every other stored type becomes float32. */
-#ifndef RECON_BASE_PIXELS_H
-#define RECON_BASE_PIXELS_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -15,5 +14,3 @@ SHARED_INLINE float pixel_value(const void *pixels, PixelType type, int64_t at) 
            : type == PIXEL_UINT8 ? (float)((const uint8_t *)pixels)[at]
                                  : ((const float *)pixels)[at];
 }
-
-#endif

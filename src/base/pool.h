@@ -1,6 +1,5 @@
 /* A thread pool for loops whose items are independent. Several threads may run loops on one pool at once. */
-#ifndef RECON_BASE_POOL_H
-#define RECON_BASE_POOL_H
+#pragma once
 
 #include "base/error.h"
 
@@ -16,5 +15,3 @@ int pool_size(const Pool *pool);
 /* Runs items 0 to count - 1 and waits. Stops at a failure or a signal, and reports the lowest item that failed.
  * A task must not start a loop on its own pool. */
 bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Limits, small helpers and checked allocation. Counts are `int`; offsets and byte sizes are `int64_t`. */
-#ifndef RECON_BASE_SIZES_H
-#define RECON_BASE_SIZES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -73,5 +72,3 @@ typedef struct {
     char text[32];
 } ByteText;
 ByteText format_bytes(int64_t bytes);
-
-#endif

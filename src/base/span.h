@@ -1,6 +1,5 @@
 /* A run of consecutive numbers: rows, slices, views or pixels. */
-#ifndef RECON_BASE_SPAN_H
-#define RECON_BASE_SPAN_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -18,5 +17,3 @@ SHARED_INLINE Span span_widened(Span span, int margin, int count) {
     const Span widened = {max_int(span.first - margin, 0), min_int(span.end + margin, count)};
     return widened;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* SIGINT and SIGTERM set a flag that long loops poll, so that finished work is kept. */
-#ifndef RECON_BASE_STOP_H
-#define RECON_BASE_STOP_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ int stop_signal(void);
 
 /* False, with STATUS_STOPPED, once a signal has arrived. */
 bool keep_running(Error *error) MUST_CHECK;
-
-#endif

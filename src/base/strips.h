@@ -1,7 +1,6 @@
 /* A slice, or a block of slices, that arrives in strips of whole lines, from the top. A strip is valid until the next
  * is asked for. */
-#ifndef RECON_BASE_STRIPS_H
-#define RECON_BASE_STRIPS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -27,5 +26,3 @@ MUST_CHECK static inline bool strips_advance(Strips *strips, Error *error) {
     strips->current = (Strip){.offset = strips->current.offset + strips->current.bytes};
     return !strips->fetch || strips->fetch(strips->source, &strips->current, error);
 }
-
-#endif

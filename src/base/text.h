@@ -1,6 +1,5 @@
 /* Text as people save it: any common encoding and line ending. Also strings that grow. */
-#ifndef RECON_BASE_TEXT_H
-#define RECON_BASE_TEXT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -46,5 +45,3 @@ typedef struct {
 bool text_begin(TextBuilder *builder, Error *error) MUST_CHECK;
 char *text_finish(TextBuilder *builder, Error *error) MUST_CHECK;
 void text_discard(TextBuilder *builder);
-
-#endif

@@ -1,6 +1,5 @@
 /* How long each stage of a run took, call by call. A stage is known by its name, a string that is never freed. */
-#ifndef RECON_BASE_TIMINGS_H
-#define RECON_BASE_TIMINGS_H
+#pragma once
 
 #include "base/error.h"
 
@@ -22,5 +21,3 @@ StageTotal timings_total(const Timings *timings, int index);
 
 /* The table of --verbose. */
 void timings_log(Timings *timings);
-
-#endif

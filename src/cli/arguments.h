@@ -1,6 +1,5 @@
 /* The words of the command line, sorted by one table that also gives the help. */
-#ifndef RECON_CLI_ARGUMENTS_H
-#define RECON_CLI_ARGUMENTS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -32,5 +31,3 @@ typedef struct {
 bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) MUST_CHECK;
 void arguments_free(Arguments *arguments);
 void arguments_print_help(FILE *stream);
-
-#endif

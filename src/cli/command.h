@@ -1,6 +1,5 @@
 /* The command line, checked and expanded into runs. */
-#ifndef RECON_CLI_COMMAND_H
-#define RECON_CLI_COMMAND_H
+#pragma once
 
 #include "base/log.h"
 #include "cli/shard.h"
@@ -32,5 +31,3 @@ bool command_settings(const Command *command, int run, int trial, Settings *sett
 
 /* The value's file name without the extension, such as "center_295.50"; NULL without a sweep. */
 const char *command_trial_name(const Command *command, int trial);
-
-#endif

@@ -1,6 +1,5 @@
 /* --scans: one scan a line, as a path and then any SECTION.KEY=VALUE. */
-#ifndef RECON_CLI_SCAN_LIST_H
-#define RECON_CLI_SCAN_LIST_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -19,5 +18,3 @@ typedef struct {
 /* Checks the form of each line and the names of its keys. Call scan_list_free() either way. */
 bool scan_list_read(const char *path, ScanList *list, Error *error) MUST_CHECK;
 void scan_list_free(ScanList *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* --shard: I/N as typed, or as a launcher's environment gives it. */
-#ifndef RECON_CLI_SHARD_H
-#define RECON_CLI_SHARD_H
+#pragma once
 
 #include "base/error.h"
 
@@ -11,5 +10,3 @@ typedef struct {
 } Shard;
 
 bool shard_parse(const char *text, Shard *shard, Error *error) MUST_CHECK;
-
-#endif

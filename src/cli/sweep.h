@@ -1,6 +1,5 @@
 /* --sweep: one key, and the values to try. */
-#ifndef RECON_CLI_SWEEP_H
-#define RECON_CLI_SWEEP_H
+#pragma once
 
 #include "params/options.h"
 
@@ -20,5 +19,3 @@ typedef struct {
 /* Checks every value. Call sweep_free() either way. */
 bool sweep_parse(const char *text, Sweep *sweep, Error *error) MUST_CHECK;
 void sweep_free(Sweep *sweep);
-
-#endif

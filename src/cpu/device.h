@@ -1,6 +1,5 @@
 /* The state of one CPU worker. Its primitives run on the shared pool, and are complete when they return. */
-#ifndef RECON_CPU_DEVICE_H
-#define RECON_CPU_DEVICE_H
+#pragma once
 
 #include <fftw3.h>
 
@@ -39,5 +38,3 @@ bool cpu_each_line(Device *device, const Extent *extent, LineTask task, const vo
 /* With a height of 1, complex from `signal` to `spectrum`; else real, in place. Planning leaves the arrays alone. */
 void fft_pair_plan(FftPair *pair, int height, int width, void *signal, void *spectrum);
 void fft_pair_destroy(FftPair *pair);
-
-#endif

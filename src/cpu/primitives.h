@@ -1,6 +1,5 @@
 /* The CPU's primitives, as backend/backend.h describes them. Each has a file of its name. */
-#ifndef RECON_CPU_PRIMITIVES_H
-#define RECON_CPU_PRIMITIVES_H
+#pragma once
 
 #include "cpu/device.h"
 
@@ -24,5 +23,3 @@ PackedViews cpu_reserve_views(const ViewTable *table, Arena *arena);
 
 /* The widest vectors that this processor has, unless RECON_CPU_VECTORS names narrower ones. All give the same sums. */
 const char *cpu_vector_name(void);
-
-#endif

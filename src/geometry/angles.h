@@ -1,6 +1,5 @@
 /* What the views' angles cover. */
-#ifndef RECON_GEOMETRY_ANGLES_H
-#define RECON_GEOMETRY_ANGLES_H
+#pragma once
 
 #include "base/error.h"
 
@@ -21,5 +20,3 @@ bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error 
 
 /* The turns of a scan that advances in small steps; 0 for golden-angle and other scattered orders. */
 double turns_scanned(const double *angles, int views);
-
-#endif

@@ -1,7 +1,6 @@
 /* Where the views were taken from, where the voxels lie, and which part of the scan a voxel is seen in.
  * Lengths are in binned pixels, and columns count from the first that is used. */
-#ifndef RECON_GEOMETRY_GEOMETRY_H
-#define RECON_GEOMETRY_GEOMETRY_H
+#pragma once
 
 #include "base/heap.h"
 #include "geometry/overlap.h"
@@ -47,5 +46,3 @@ Footprint geometry_footprint(const Geometry *geometry, Box voxels);
 static inline Rectangle grid_area(const Grid *grid) {
     return (Rectangle){.x = {0, grid->width}, .y = {0, grid->height}};
 }
-
-#endif

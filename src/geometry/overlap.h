@@ -1,6 +1,5 @@
 /* The weights that blend the two half turns of a half acquisition. Compiled as C and as CUDA C++. */
-#ifndef RECON_GEOMETRY_OVERLAP_H
-#define RECON_GEOMETRY_OVERLAP_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -23,5 +22,3 @@ SHARED_INLINE float weighted_sample(const Overlap *overlap, const float *line, i
            (smooth_step((d + overlap->half_width) / overlap->ramp_width) +
             smooth_step((d - overlap->half_width) / overlap->ramp_width + 1));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A parallel beam: each slice falls on one detector row. */
-#ifndef RECON_GEOMETRY_PARALLEL_H
-#define RECON_GEOMETRY_PARALLEL_H
+#pragma once
 
 #include "geometry/geometry.h"
 
@@ -14,5 +13,3 @@ typedef struct {
 /* Fills one ray for each view. Returns the columns between which the computed pixels fall, which may reach beyond
  * the detector. */
 Span parallel_rays(const Geometry *geometry, Ray *rays);
-
-#endif

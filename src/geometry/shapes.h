@@ -1,6 +1,5 @@
 /* Parts of a slice and of the volume. Compiled as C and as CUDA C++. */
-#ifndef RECON_GEOMETRY_SHAPES_H
-#define RECON_GEOMETRY_SHAPES_H
+#pragma once
 
 #include "base/span.h"
 
@@ -31,5 +30,3 @@ SHARED_INLINE bool touches_circle(const Circle *circle, Rectangle area) {
     return in_circle(circle, clamp_int(circle->twice_x / 2, area.x.first, area.x.end - 1),
                      clamp_int(circle->twice_y / 2, area.y.first, area.y.end - 1));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* All that a run reads: the part of the scan that it uses, and its side files. Nothing changes it once it is made. */
-#ifndef RECON_INPUT_INPUT_H
-#define RECON_INPUT_INPUT_H
+#pragma once
 
 #include "base/column.h"
 #include "input/references.h"
@@ -24,5 +23,3 @@ void input_destroy(Input *input);
 
 /* Writes what was taken from the scan into a copy of the settings, for recon.ini. */
 void input_fill_in(const Input *input, Settings *resolved);
-
-#endif

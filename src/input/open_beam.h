@@ -1,6 +1,5 @@
 /* Where a view's open beam is taken from: its flats, or its borders. Compiled as C and as CUDA C++. */
-#ifndef RECON_INPUT_OPEN_BEAM_H
-#define RECON_INPUT_OPEN_BEAM_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -25,5 +24,3 @@ SHARED_INLINE float brighter_border(const float *pixels, int columns, bool integ
     }
     return (integrals ? min_float(left, right) : max_float(left, right)) / (float)count;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Chooses the flats and darks, by the brightness of a few of their rows, and groups the flats into series. */
-#ifndef RECON_INPUT_REFERENCES_H
-#define RECON_INPUT_REFERENCES_H
+#pragma once
 
 #include "base/pool.h"
 #include "input/open_beam.h"
@@ -24,5 +23,3 @@ bool references_choose(const Settings *settings, const Scan *scan, const Selecti
 /* The mean pixel of a typical view. */
 bool measure_view_level(const Scan *scan, const Selection *selection, Pool *pool, float *level,
                         Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Detector rows in host memory: the raw views, and the darks and flats reduced to references. */
-#ifndef RECON_INPUT_ROWS_H
-#define RECON_INPUT_ROWS_H
+#pragma once
 
 #include "input/input.h"
 
@@ -38,5 +37,3 @@ typedef struct {
 bool row_cache_hold(RowCache *cache, const Input *input, const bool *wanted, int64_t budget, Error *error) MUST_CHECK;
 bool row_cache_has(const RowCache *cache, const bool *wanted, int rows);
 void row_cache_drop(RowCache *cache);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which views, rows and columns of the scan a run uses. */
-#ifndef RECON_INPUT_SELECTION_H
-#define RECON_INPUT_SELECTION_H
+#pragma once
 
 #include "base/heap.h"
 #include "base/span.h"
@@ -23,5 +22,3 @@ bool selection_make(const Settings *settings, const Scan *scan, Selection *selec
 
 /* `range` within 0 to `count`, or STATUS_USAGE naming `key` if it is empty or reaches past the `things`. */
 bool resolve_range(Range range, int count, const char *key, const char *things, Span *span, Error *error) MUST_CHECK;
-
-#endif

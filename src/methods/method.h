@@ -1,6 +1,5 @@
 /* What a method is: a way from sinograms to slices, written once over a back end's primitives. methods.c lists them. */
-#ifndef RECON_METHODS_METHOD_H
-#define RECON_METHODS_METHOD_H
+#pragma once
 
 #include "backend/arena.h"
 #include "geometry/geometry.h"
@@ -34,5 +33,3 @@ struct Method {
     const Geometry *geometry;
     void *state; /* `state_bytes`, zeroed */
 };
-
-#endif

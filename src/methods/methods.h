@@ -1,6 +1,5 @@
 /* The table of methods. */
-#ifndef RECON_METHODS_METHODS_H
-#define RECON_METHODS_METHODS_H
+#pragma once
 
 #include "methods/method.h"
 
@@ -12,5 +11,3 @@ bool method_create(Method *method, Heap *heap, Error *error) MUST_CHECK;
 
 /* One worker's copy. */
 Method method_reserve(const Method *shared, int slab, Arena *arena);
-
-#endif

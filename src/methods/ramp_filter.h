@@ -1,6 +1,5 @@
 /* The filter's kernel, in double precision, and the tables that make an FFT apply it as a linear convolution. */
-#ifndef RECON_METHODS_RAMP_FILTER_H
-#define RECON_METHODS_RAMP_FILTER_H
+#pragma once
 
 #include "input/input.h"
 
@@ -13,5 +12,3 @@ typedef struct {
 
 /* For filtered views over these `bins`, which count like the sinogram's columns and may reach beyond them. */
 bool ramp_filter_create(const Input *input, Span bins, RampFilter *filter, Heap *heap, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Scales each row of each view so that its open beam has a transmission of 1. */
-#ifndef RECON_OPERATORS_BEAM_LEVEL_H
-#define RECON_OPERATORS_BEAM_LEVEL_H
+#pragma once
 
 #include "backend/backend.h"
 #include "input/open_beam.h"
@@ -33,5 +32,3 @@ SHARED_INLINE Event beam_scale_at(const BeamJob *job, int row, int view, int col
 
 DECLARE_FORMULA(beam_level, BeamJob);
 DECLARE_FORMULA(beam_scale, BeamJob);
-
-#endif

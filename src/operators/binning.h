@@ -1,6 +1,5 @@
 /* The mean of each square of pixels. */
-#ifndef RECON_OPERATORS_BINNING_H
-#define RECON_OPERATORS_BINNING_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -21,5 +20,3 @@ SHARED_INLINE Event bin_at(const BinJob *job, int row, int view, int column) {
 }
 
 DECLARE_FORMULA(bin, BinJob);
-
-#endif

@@ -1,6 +1,5 @@
 /* The last step on a device: crops, masks, and converts to the output's type. */
-#ifndef RECON_OPERATORS_CONVERT_H
-#define RECON_OPERATORS_CONVERT_H
+#pragma once
 
 #include "backend/backend.h"
 #include "params/settings.h"
@@ -35,5 +34,3 @@ SHARED_INLINE Event convert_at(const ConvertJob *job, int slice, int line, int c
 }
 
 DECLARE_FORMULA(convert, ConvertJob);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A correction of frames makes rows from the rows of the one before it, and may need their neighbours. A correction
  * of sinograms comes after all of those, and changes the line integrals of each row in place. */
-#ifndef RECON_OPERATORS_CORRECTION_H
-#define RECON_OPERATORS_CORRECTION_H
+#pragma once
 
 #include "backend/arena.h"
 #include "input/input.h"
@@ -63,5 +62,3 @@ struct Correction {
     RowBlocks blocks; /* no height unless it has any */
     void *state;      /* `state_bytes`, zeroed */
 };
-
-#endif

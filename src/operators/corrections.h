@@ -1,6 +1,5 @@
 /* The corrections that a run applies, in order, and which rows each needs of the one before. */
-#ifndef RECON_OPERATORS_CORRECTIONS_H
-#define RECON_OPERATORS_CORRECTIONS_H
+#pragma once
 
 #include "operators/correction.h"
 
@@ -22,5 +21,3 @@ Span correction_input(const Correction *correction, Span output);
 
 /* The detector rows behind these binned ones. For the shared list, that is enough for the copy of any worker. */
 Span corrections_raw_rows(const Corrections *corrections, Span rows);
-
-#endif

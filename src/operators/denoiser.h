@@ -1,8 +1,7 @@
 /* What a denoiser is. denoisers.c lists them.
  *
  * Slices go in, a slab at a time, and come out reach[2] slices later, exactly as they would from the whole volume. */
-#ifndef RECON_OPERATORS_DENOISER_H
-#define RECON_OPERATORS_DENOISER_H
+#pragma once
 
 #include "backend/arena.h"
 #include "params/settings.h"
@@ -46,5 +45,3 @@ struct Denoiser {
 static inline int slice_pitch(int width) {
     return round_up(width, width < 512 ? 4 : 32);
 }
-
-#endif

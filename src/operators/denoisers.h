@@ -1,6 +1,5 @@
 /* The table of denoisers. */
-#ifndef RECON_OPERATORS_DENOISERS_H
-#define RECON_OPERATORS_DENOISERS_H
+#pragma once
 
 #include "operators/denoiser.h"
 
@@ -9,5 +8,3 @@ bool denoiser_create(Denoiser *denoiser, Heap *heap, Error *error) MUST_CHECK;
 
 /* One worker's copy. Without a kind it has only `noisy`. */
 Denoiser denoiser_reserve(const Denoiser *shared, const DenoiseSize *size, Arena *arena);
-
-#endif

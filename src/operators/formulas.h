@@ -1,7 +1,6 @@
 /* Every operator's formulas: functions NAME_at(job, plane, line, column) that compile as C and as CUDA C++.
  * Each back end turns this list into its loops or kernels, so a formula stands once. */
-#ifndef RECON_OPERATORS_FORMULAS_H
-#define RECON_OPERATORS_FORMULAS_H
+#pragma once
 
 #include "operators/beam_level.h"
 #include "operators/binning.h"
@@ -29,5 +28,3 @@
     FORMULA(level_ranks, RingJob)                                                                                      \
     FORMULA(tv_seed, TvSeedJob)                                                                                        \
     FORMULA(convert, ConvertJob)
-
-#endif

@@ -1,6 +1,5 @@
 /* From transmission t to the line integral -ln t. */
-#ifndef RECON_OPERATORS_LOGARITHM_H
-#define RECON_OPERATORS_LOGARITHM_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -24,5 +23,3 @@ SHARED_INLINE Event logarithm_at(const LogarithmJob *job, int row, int view, int
 }
 
 DECLARE_FORMULA(logarithm, LogarithmJob);
-
-#endif

@@ -1,6 +1,5 @@
 /* Flat and dark correction, (view - dark) / (flat - dark), with bad pixels filled from their neighbours. */
-#ifndef RECON_OPERATORS_NORMALISE_H
-#define RECON_OPERATORS_NORMALISE_H
+#pragma once
 
 #include "backend/backend.h"
 #include "base/pixels.h"
@@ -124,5 +123,3 @@ DECLARE_FORMULA(normalise, NormaliseJob);
 /* From raw rows straight to line integrals, with its tables in host memory. */
 struct Input;
 NormaliseJob normalise_job(const struct Input *input, Extent extent, Planes raw, Planes references, Planes out);
-
-#endif

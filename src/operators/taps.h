@@ -1,6 +1,5 @@
 /* The weights of a convolution along one axis. */
-#ifndef RECON_OPERATORS_TAPS_H
-#define RECON_OPERATORS_TAPS_H
+#pragma once
 
 #include "backend/arena.h"
 
@@ -14,5 +13,3 @@ bool taps_gaussian(double sigma, double epsilon, Taps *taps, Heap *heap, Error *
 
 /* Points `taps` at a copy in device memory. */
 void taps_reserve(Taps *taps, Arena *arena);
-
-#endif

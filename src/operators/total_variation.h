@@ -1,6 +1,5 @@
 /* denoise.method = tv. primitives/tv.h has the formulas of one pass; this runs a pass for each iteration. */
-#ifndef RECON_OPERATORS_TOTAL_VARIATION_H
-#define RECON_OPERATORS_TOTAL_VARIATION_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -18,5 +17,3 @@ SHARED_INLINE Event tv_seed_at(const TvSeedJob *job, int slice, int y, int x) {
 }
 
 DECLARE_FORMULA(tv_seed, TvSeedJob);
-
-#endif

@@ -1,7 +1,6 @@
 /* A zinger is a pixel that a stray photon hit in one view. One that outshines the median of its eight neighbours by
  * the threshold, in transmission, becomes that median. */
-#ifndef RECON_OPERATORS_ZINGERS_H
-#define RECON_OPERATORS_ZINGERS_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -54,5 +53,3 @@ SHARED_INLINE Event zingers_at(const ZingerJob *job, int row, int view, int colu
 }
 
 DECLARE_FORMULA(zingers, ZingerJob);
-
-#endif

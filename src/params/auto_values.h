@@ -1,6 +1,5 @@
 /* What recon works out in place of `auto`, and all shards and resumed processes of a run must share. */
-#ifndef RECON_PARAMS_AUTO_VALUES_H
-#define RECON_PARAMS_AUTO_VALUES_H
+#pragma once
 
 #include <math.h>
 
@@ -27,5 +26,3 @@ static inline void auto_values_fill_in(const AutoValues *values, Settings *resol
     if (!isnan(values->tv_weight)) resolved->denoise.tv_weight = values->tv_weight;
     for (int i = 0; i < 2 && !isnan(values->range[0]); i++) resolved->output.range[i] = values->range[i];
 }
-
-#endif

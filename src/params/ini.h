@@ -1,6 +1,5 @@
 /* The sections and keys of an INI file, in order, with their line numbers and whole values. */
-#ifndef RECON_PARAMS_INI_H
-#define RECON_PARAMS_INI_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -21,5 +20,3 @@ typedef struct {
 /* A fault of the file is STATUS_USAGE. */
 IniFile *ini_read(const char *path, Error *error) MUST_CHECK;
 void ini_free(IniFile *file);
-
-#endif

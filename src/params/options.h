@@ -1,6 +1,5 @@
 /* The option table: all that is known about each key. Parsing, checks, help and recon.ini follow from it. */
-#ifndef RECON_PARAMS_OPTIONS_H
-#define RECON_PARAMS_OPTIONS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -76,5 +75,3 @@ bool option_check_section(const char *section, Error *error) MUST_CHECK;
 
 /* The option of "section.key=value", and where its value starts. */
 const Option *option_of_assignment(const char *assignment, const char **value, Error *error) MUST_CHECK;
-
-#endif

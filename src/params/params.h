@@ -1,6 +1,5 @@
 /* From parameter files and overrides to Settings, and back to text. */
-#ifndef RECON_PARAMS_PARAMS_H
-#define RECON_PARAMS_PARAMS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -45,10 +44,5 @@ bool params_key_shapes_result(const Settings *settings, int key);
 /* The text of recon.ini: the keys that shape the result, and `output.path = .`. The caller frees it. */
 char *params_format(const Settings *settings, Error *error) MUST_CHECK;
 
-/* `value` as it must stand after "key = " to be read back unchanged, in quotes if need be. The caller frees it. */
-char *params_quote(const char *value, Error *error) MUST_CHECK;
-
 /* Every key with its values, default and meaning, for --help. */
 void params_print_help(FILE *stream);
-
-#endif

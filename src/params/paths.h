@@ -1,6 +1,5 @@
 /* Paths as typed, made absolute so that one place has one spelling. */
-#ifndef RECON_PARAMS_PATHS_H
-#define RECON_PARAMS_PATHS_H
+#pragma once
 
 #include "params/settings.h"
 
@@ -16,5 +15,3 @@ bool paths_exist(const char *typed, size_t length, const char *folder);
 
 /* Replaces {name} and {parent} by the names that the resolved `input` gives, and {{ and }} by one brace. */
 bool paths_fill_names(const char *pattern, const char *input, char path[MAX_PATH_BYTES], Error *error) MUST_CHECK;
-
-#endif

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "params/params.h"
+#include "params/quoting.h"
 #include "params/values.h"
 
 enum { HELP_WIDTH = 100, HELP_INDENT = 6 };

@@ -6,7 +6,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "params/params.h"
 #include "params/paths.h"
 
 typedef struct {

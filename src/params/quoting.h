@@ -3,8 +3,7 @@
  *   plain text     ends at a comment
  *   "..." '...'    every character stands for itself, backslashes too
  *   $'...'         as in bash: \\ \' \n \t and \xNN, for text that nothing else can hold */
-#ifndef RECON_PARAMS_QUOTING_H
-#define RECON_PARAMS_QUOTING_H
+#pragma once
 
 #include "base/error.h"
 
@@ -19,4 +18,5 @@ const char *quoting_skip(const char *text);
  * name; `folder` is NULL for other values. `commented` (may be NULL) tells whether a comment followed. */
 char *quoting_unwrap(const char *typed, const char *folder, bool *commented, Error *error) MUST_CHECK;
 
-#endif
+/* `value` as it must stand after "key = " to be read back unchanged, in quotes if need be. The caller frees it. */
+char *params_quote(const char *value, Error *error) MUST_CHECK;

@@ -1,6 +1,5 @@
 /* start:stop:step, and lists of values. Failures are STATUS_USAGE with the cause alone. */
-#ifndef RECON_PARAMS_RANGES_H
-#define RECON_PARAMS_RANGES_H
+#pragma once
 
 #include <stdio.h>
 
@@ -15,5 +14,3 @@ void range_print(const Range *range, FILE *stream);
 /* Cuts `text`, which may stand in brackets, at blanks and commas, and returns the number of items: -1 for more than
  * `most`, or for an empty one. With `decimal_commas`, a comma between two digits does not cut. */
 int list_split(char *text, bool decimal_commas, char **items, int most);
-
-#endif

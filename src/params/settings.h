@@ -1,7 +1,6 @@
 /* The checked parameters of one run: plain data, copied by assignment, never changed once a run starts.
  * A number that is `auto` or not given is NAN (real) or 0 (integer). Paths are absolute; "" is not given. */
-#ifndef RECON_PARAMS_SETTINGS_H
-#define RECON_PARAMS_SETTINGS_H
+#pragma once
 
 #include <limits.h>
 
@@ -148,5 +147,3 @@ typedef struct {
 static inline int voxel_bytes(VoxelType type) {
     return type == VOXEL_FLOAT32 ? 4 : type == VOXEL_UINT16 ? 2 : 1;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* "Did you mean": the candidate that is fewest typing slips away from a word. */
-#ifndef RECON_PARAMS_SUGGEST_H
-#define RECON_PARAMS_SUGGEST_H
+#pragma once
 
 /* Start from `(Suggestion){0}`. `best` stays NULL until a candidate is offered; the first of equals wins. */
 typedef struct {
@@ -13,5 +12,3 @@ void suggestion_offer(Suggestion *suggestion, const char *typed, const char *spe
 
 /* The nearest of a list that ends with NULL. */
 Suggestion suggestion_among(const char *typed, const char *const *candidates);
-
-#endif

@@ -1,6 +1,5 @@
 /* Each type of value: reading it, printing it and describing it. */
-#ifndef RECON_PARAMS_VALUES_H
-#define RECON_PARAMS_VALUES_H
+#pragma once
 
 #include "params/options.h"
 
@@ -17,5 +16,3 @@ typedef struct {
     char text[256];
 } Description;
 Description value_describe(const Option *option);
-
-#endif

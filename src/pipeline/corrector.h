@@ -1,7 +1,6 @@
 /* Runs the corrections on a device. Each keeps its latest rows in a rolling buffer, so no row is computed twice however
  * far its neighbours reach. Asking for sinograms pulls just the missing rows through the list. */
-#ifndef RECON_PIPELINE_CORRECTOR_H
-#define RECON_PIPELINE_CORRECTOR_H
+#pragma once
 
 #include "pipeline/needs.h"
 #include "pipeline/queue.h"
@@ -47,5 +46,3 @@ void corrector_restart(Corrector *corrector);
 
 /* Makes those of `wanted` that `sinograms` does not hold yet. */
 bool corrector_make(Corrector *corrector, Span wanted, Error *error) MUST_CHECK;
-
-#endif

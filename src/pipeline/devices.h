@@ -1,6 +1,5 @@
 /* The workers' devices and buffers. They outlast a run, so many scans share one start of CUDA. */
-#ifndef RECON_PIPELINE_DEVICES_H
-#define RECON_PIPELINE_DEVICES_H
+#pragma once
 
 #include <pthread.h>
 
@@ -48,5 +47,3 @@ BackendKind devices_kind(const Devices *devices);
 /* Closes the devices in the background. devices_close() or devices_request() completes that. */
 void devices_begin_closing(Devices *devices);
 void devices_close(Devices *devices);
-
-#endif

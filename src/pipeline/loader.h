@@ -1,6 +1,5 @@
 /* A worker's reading thread: it takes steps from the schedule and delivers the rows that they will need. */
-#ifndef RECON_PIPELINE_LOADER_H
-#define RECON_PIPELINE_LOADER_H
+#pragma once
 
 #include "pipeline/stream.h"
 
@@ -20,5 +19,3 @@ typedef struct {
 } Loader;
 
 bool loader_run(Loader *loader, Error *error) MUST_CHECK;
-
-#endif

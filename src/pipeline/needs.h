@@ -1,6 +1,5 @@
 /* Follows what some slices need, back through the denoiser, the method and the corrections to the detector. */
-#ifndef RECON_PIPELINE_NEEDS_H
-#define RECON_PIPELINE_NEEDS_H
+#pragma once
 
 #include "pipeline/work.h"
 
@@ -16,5 +15,3 @@ Span leading_rows(const Plan *plan, Span sinograms);
 
 /* Sets the flag of each detector row that the work needs. `corrections` is the plan's list, or a worker's copy. */
 void mark_needed_rows(const Work *work, const Corrections *corrections, bool *rows);
-
-#endif

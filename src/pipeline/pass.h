@@ -1,6 +1,5 @@
 /* One pass through the work's slices, for one tile: its buffers, its threads, and their end. */
-#ifndef RECON_PIPELINE_PASS_H
-#define RECON_PIPELINE_PASS_H
+#pragma once
 
 #include "pipeline/progress.h"
 #include "pipeline/sizing.h"
@@ -17,5 +16,3 @@ typedef struct {
 
 /* `short_of_memory` names the worker whose device memory could not be had after all, or is -1. Nothing has then run. */
 bool pass_run(const Pass *pass, int *short_of_memory, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Streams slices from a scan to a sink: per worker a reading and a computing thread, and writers shared by all. */
-#ifndef RECON_PIPELINE_PIPELINE_H
-#define RECON_PIPELINE_PIPELINE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -16,5 +15,3 @@ bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Err
  * then needs no file. */
 bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, Resources *resources,
                         Error *error) MUST_CHECK;
-
-#endif

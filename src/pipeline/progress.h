@@ -1,6 +1,5 @@
 /* A bar with rate and time left on a terminal; a few plain lines in a log. */
-#ifndef RECON_PIPELINE_PROGRESS_H
-#define RECON_PIPELINE_PROGRESS_H
+#pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -20,5 +19,3 @@ void progress_begin(Progress *progress, bool shown, int slices, int tiles);
 /* One tile of some slices is done. From any thread. */
 void progress_advance(Progress *progress, int slices);
 void progress_end(Progress *progress);
-
-#endif

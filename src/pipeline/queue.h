@@ -1,6 +1,5 @@
 /* Bounded queues between the pipeline's threads. The first failure anywhere releases everyone who waits. */
-#ifndef RECON_PIPELINE_QUEUE_H
-#define RECON_PIPELINE_QUEUE_H
+#pragma once
 
 #include <pthread.h>
 #include <stddef.h>
@@ -28,5 +27,3 @@ Queue *queue_create(QueueGroup *group, int capacity, size_t item_size, Error *er
 /* Both wait, and are false, with the group's error, once it has failed. */
 bool queue_push(Queue *queue, const void *item, Error *error) MUST_CHECK;
 bool queue_pop(Queue *queue, void *item, Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* Shares ranges of slices among workers. Each works up its own range; one that runs out takes the upper half of what
  * another has left, when that is worth the halos. */
-#ifndef RECON_PIPELINE_SCHEDULE_H
-#define RECON_PIPELINE_SCHEDULE_H
+#pragma once
 
 #include <pthread.h>
 
@@ -30,5 +29,3 @@ typedef struct {
 
 void schedule_init(Schedule *schedule, const Work *work, int workers);
 Step schedule_next(Schedule *schedule, int worker, int slab);
-
-#endif

@@ -1,7 +1,6 @@
 /* Fits the work into the memory caps: slabs, tiles, bands and writers. No choice made here changes the result, except
  * for the height of the blocks of a correction that makes any. */
-#ifndef RECON_PIPELINE_SIZING_H
-#define RECON_PIPELINE_SIZING_H
+#pragma once
 
 #include "pipeline/stream.h"
 
@@ -23,5 +22,3 @@ typedef struct {
 /* `device_limits` are extra caps, one per worker: what is left to try after an allocation has failed. */
 bool sizing_choose(const Work *work, Resources *resources, const int64_t *device_limits, Sizing *sizing,
                    Error *error) MUST_CHECK;
-
-#endif

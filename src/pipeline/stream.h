@@ -1,6 +1,5 @@
 /* One worker's buffers and steps, from raw rows to finished slices in device memory. */
-#ifndef RECON_PIPELINE_STREAM_H
-#define RECON_PIPELINE_STREAM_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -46,5 +45,3 @@ void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Ar
 /* Finished blocks will go to `tasks`. Rows come through the corrector's two queues, which are made here. */
 bool stream_start(Stream *stream, Rectangle tile, QueueGroup *queues, Queue *tasks, Error *error) MUST_CHECK;
 bool stream_step(Stream *stream, const Step *step, Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* Joins tiles into slices. Each tile streams through all the slices in turn, so the earlier ones wait in a nameless
  * scratch file beside the output, which is emptied again as the last tile completes each slice. */
-#ifndef RECON_PIPELINE_TILES_H
-#define RECON_PIPELINE_TILES_H
+#pragma once
 
 #include "pipeline/work.h"
 
@@ -21,5 +20,3 @@ bool joiner_open(TileJoiner *joiner, const Plan *plan, Sink whole, int writers, 
 /* Takes the current tile. The one at the slice's far corner must come last. */
 Sink joiner_sink(TileJoiner *joiner);
 void joiner_close(TileJoiner *joiner);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the pipeline is given: the slices to make, where they go, and what it may use. */
-#ifndef RECON_PIPELINE_WORK_H
-#define RECON_PIPELINE_WORK_H
+#pragma once
 
 #include "base/strips.h"
 #include "input/rows.h"
@@ -40,5 +39,3 @@ static inline int work_slices(const Work *work) {
     for (int i = 0; i < work->range_count; i++) slices += span_length(work->ranges[i]);
     return slices;
 }
-
-#endif

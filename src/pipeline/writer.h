@@ -1,7 +1,6 @@
 /* A writing thread. It fetches a block, or a strip of one, into its own small pinned buffer, so finished slices wait
  * on the card and the host needs no pool of slices. */
-#ifndef RECON_PIPELINE_WRITER_H
-#define RECON_PIPELINE_WRITER_H
+#pragma once
 
 #include "pipeline/progress.h"
 #include "pipeline/stream.h"
@@ -20,5 +19,3 @@ typedef struct {
 /* For blocks of `depth` slices of `lines` lines. */
 int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int depth, int strip_lines);
 bool writer_run(const Writer *writer, Error *error) MUST_CHECK;
-
-#endif

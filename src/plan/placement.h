@@ -1,6 +1,5 @@
 /* From the keys and the centre to the geometry: where the axis lies in each view, and where the grid lies around it. */
-#ifndef RECON_PLAN_PLACEMENT_H
-#define RECON_PLAN_PLACEMENT_H
+#pragma once
 
 #include "geometry/geometry.h"
 #include "input/input.h"
@@ -8,5 +7,3 @@
 /* Fills in the views' centres, the overlap, and the grid within a slice. `center` counts as geometry.center does,
  * and `rim` is how far beyond the mask voxels are needed. */
 bool place_grid(const Input *input, double center, int rim, Geometry *geometry, Heap *heap, Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* What a run computes: its geometry, corrections, method and denoiser. It follows from the input and the automatic
  * values, and nothing changes it. When another value becomes known, another plan is made. */
-#ifndef RECON_PLAN_PLAN_H
-#define RECON_PLAN_PLAN_H
+#pragma once
 
 #include "methods/methods.h"
 #include "operators/corrections.h"
@@ -42,5 +41,3 @@ static inline Demand plan_demand(const Plan *plan, double memory_share) {
 static inline int64_t plan_slice_bytes(const Plan *plan) {
     return (int64_t)plan->geometry.grid.width * plan->geometry.grid.height * voxel_bytes(plan->type);
 }
-
-#endif

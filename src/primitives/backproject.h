@@ -1,6 +1,5 @@
 /* Backprojection in a parallel beam: each pixel gets the sum of the views at the places where it falls. */
-#ifndef RECON_PRIMITIVES_BACKPROJECT_H
-#define RECON_PRIMITIVES_BACKPROJECT_H
+#pragma once
 
 #include "primitives/packed_views.h"
 #include "primitives/planes.h"
@@ -15,5 +14,3 @@ typedef struct {
     bool nearest;    /* takes the nearest bin, instead of interpolating between two */
     bool accumulate; /* adds to the result of an earlier job, instead of replacing it */
 } BackprojectJob;
-
-#endif

@@ -1,6 +1,5 @@
 /* Convolution along one axis with the end values repeated: Gaussians, the unsharp mask and the wavelet low pass. */
-#ifndef RECON_PRIMITIVES_BLUR_H
-#define RECON_PRIMITIVES_BLUR_H
+#pragma once
 
 #include "primitives/planes.h"
 
@@ -23,5 +22,3 @@ SHARED_INLINE void blur_store(const BlurJob *job, int plane, int line, int colum
     if (job->original_gain != 0) value += job->original_gain * line_of(&job->original, plane, line)[column];
     line_of(&job->out, plane, line)[column] = value;
 }
-
-#endif

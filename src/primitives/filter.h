@@ -2,8 +2,7 @@
  *
  * The FFT convolves a view without its two end values. Each end enters as its value times a tabulated response:
  * the kernel's step response for edge padding, the kernel itself for zero padding. */
-#ifndef RECON_PRIMITIVES_FILTER_H
-#define RECON_PRIMITIVES_FILTER_H
+#pragma once
 
 #include "primitives/packed_views.h"
 #include "primitives/planes.h"
@@ -20,5 +19,3 @@ typedef struct {
     PackedViews out;
     void *scratch; /* zeroed once */
 } FilterJob;
-
-#endif

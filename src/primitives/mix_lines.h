@@ -1,6 +1,5 @@
 /* A matrix times the lines of each plane. */
-#ifndef RECON_PRIMITIVES_MIX_LINES_H
-#define RECON_PRIMITIVES_MIX_LINES_H
+#pragma once
 
 #include "primitives/planes.h"
 
@@ -12,5 +11,3 @@ typedef struct {
     int in_lines;
     bool add;
 } MixLinesJob;
-
-#endif

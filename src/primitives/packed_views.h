@@ -2,8 +2,7 @@
  *
  * A back end sums views in an order of its own, with fillers between them. A slot is a place in that order, and a bin
  * is a column of a filtered view. The buffer holds one chunk of slots, for all slices of a slab. */
-#ifndef RECON_PRIMITIVES_PACKED_VIEWS_H
-#define RECON_PRIMITIVES_PACKED_VIEWS_H
+#pragma once
 
 #include "geometry/parallel.h"
 
@@ -38,5 +37,3 @@ typedef struct {
     unsigned *peaks;  /* per slice, the bits of the largest magnitude in its sinogram */
     int kind_ends[4]; /* the end of the slots of each kind of direction */
 } PackedViews;
-
-#endif

@@ -1,6 +1,5 @@
 /* Paganin's filter on a block of rows: each view is padded by its edge values and filtered by a 2-D FFT. */
-#ifndef RECON_PRIMITIVES_PHASE_H
-#define RECON_PRIMITIVES_PHASE_H
+#pragma once
 
 #include "primitives/planes.h"
 
@@ -30,5 +29,3 @@ SHARED_INLINE float phase_response(const PhaseJob *job, int y, int x) {
     const float fy = (float)min_int(y, job->frame.height - y) / height, fx = (float)x / width;
     return 1 / ((1 + job->strength * (fx * fx + fy * fy)) * height * width);
 }
-
-#endif

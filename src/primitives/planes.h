@@ -1,6 +1,5 @@
 /* The arrays that all jobs work on. Compiled as C for the CPU and as CUDA C++ for the GPU. */
-#ifndef RECON_PRIMITIVES_PLANES_H
-#define RECON_PRIMITIVES_PLANES_H
+#pragma once
 
 #include <math.h>
 
@@ -39,5 +38,3 @@ typedef enum {
     EVENT_LIMITED,    /* held at the least transmission, or at an end of the integer range */
     EVENT_KINDS
 } Event;
-
-#endif

@@ -1,6 +1,5 @@
 /* A stable sort of each line, in place. */
-#ifndef RECON_PRIMITIVES_SORT_H
-#define RECON_PRIMITIVES_SORT_H
+#pragma once
 
 #include "primitives/planes.h"
 
@@ -11,5 +10,3 @@ typedef struct {
     Planes order; /* of int: the column that each sorted value came from */
     void *scratch;
 } SortJob;
-
-#endif

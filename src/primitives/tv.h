@@ -5,8 +5,7 @@
  * One pass does both updates. p' of a slice needs `lead` of the next, so the pass's output lags its input by one
  * slice, and the last input waits half done in a carry. Differences across the area's border or the circle's
  * rim are zero, which keeps p zero there and u zero outside. */
-#ifndef RECON_PRIMITIVES_TV_H
-#define RECON_PRIMITIVES_TV_H
+#pragma once
 
 #include "geometry/shapes.h"
 #include "primitives/planes.h"
@@ -70,5 +69,3 @@ SHARED_INLINE TvDual tv_dual(const TvStep *step, TvDual p, float dx, float dy, f
     p.z *= shrink;
     return p;
 }
-
-#endif

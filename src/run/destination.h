@@ -1,6 +1,5 @@
 /* Where the driver sends its slices: an output folder, or the folder of a sweep. The calls come in this order. */
-#ifndef RECON_RUN_DESTINATION_H
-#define RECON_RUN_DESTINATION_H
+#pragma once
 
 #include "cli/command.h"
 #include "pipeline/work.h"
@@ -48,5 +47,3 @@ static inline VolumeShape volume_shape(const Plan *plan) {
                          .row_step = selection->row_step,
                          .voxel_size_um = plan->input->pixel_size_um * selection->binning};
 }
-
-#endif

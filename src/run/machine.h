@@ -1,6 +1,5 @@
 /* This process's share of the node, when `ranks` processes of the job run on it. */
-#ifndef RECON_RUN_MACHINE_H
-#define RECON_RUN_MACHINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,5 +12,3 @@ int64_t machine_memory(int ranks);
 
 /* Whether the launcher shows each rank only its own GPUs. */
 bool machine_gpus_are_private(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Fits what the runs of a command share to one run's [run] keys and to this process's share of the node. */
-#ifndef RECON_RUN_RESOURCES_H
-#define RECON_RUN_RESOURCES_H
+#pragma once
 
 #include "cli/command.h"
 #include "pipeline/work.h"
@@ -14,5 +13,3 @@ void resources_request_devices(Resources *resources, BackendKind backend, const 
                                const Shard *shard);
 
 void resources_release(Resources *resources);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run tells the user about its plan and its data. */
-#ifndef RECON_RUN_SUMMARY_H
-#define RECON_RUN_SUMMARY_H
+#pragma once
 
 #include <stdio.h>
 
@@ -14,5 +13,3 @@ void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream);
 
 /* Warns of bad and opaque pixels in `slices` slices. */
 void summarise_events(const Plan *plan, int slices, const int64_t events[EVENT_KINDS]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Degrees or radians: from the key, the label and the span of the angles. */
-#ifndef RECON_SCAN_ANGLE_UNIT_H
-#define RECON_SCAN_ANGLE_UNIT_H
+#pragma once
 
 #include "params/settings.h"
 
@@ -12,5 +11,3 @@ AngleUnit angle_unit_of_span(double span, int count);
 
 /* Whether the span shows that the label is wrong. */
 bool angle_span_contradicts(AngleUnit label, double span, int count);
-
-#endif

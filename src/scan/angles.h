@@ -1,9 +1,6 @@
 /* Finds the angles. They are never invented, and never cut or stretched to fit the views. */
-#ifndef RECON_SCAN_ANGLES_H
-#define RECON_SCAN_ANGLES_H
+#pragma once
 
 #include "scan/builder.h"
 
 bool scan_find_angles(ScanBuilder *builder, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* A scan while it is being opened. Its format adds frames to it, with notes of what it found and assumed. */
-#ifndef RECON_SCAN_BUILDER_H
-#define RECON_SCAN_BUILDER_H
+#pragma once
 
 #include "base/pool.h"
 #include "scan/scan.h"
@@ -62,5 +61,3 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
 /* Flats or darks from a stack of their own; from the views' stack, by `kinds`. */
 bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFrames *frames, Error *error) MUST_CHECK;
 bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) MUST_CHECK;
-
-#endif

@@ -1,9 +1,6 @@
 /* Checks that the frames in use were written, before any work is done on them. */
-#ifndef RECON_SCAN_COMPLETENESS_H
-#define RECON_SCAN_COMPLETENESS_H
+#pragma once
 
 #include "scan/builder.h"
 
 bool scan_check_complete(const ScanBuilder *builder, Error *error) MUST_CHECK;
-
-#endif

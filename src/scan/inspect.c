@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "params/params.h"
+#include "params/quoting.h"
 #include "scan/formats/tiff/series.h"
 #include "scan/open.h"
 

@@ -1,6 +1,5 @@
 /* --inspect: prints a commented parameter file for a scan. */
-#ifndef RECON_SCAN_INSPECT_H
-#define RECON_SCAN_INSPECT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 #include "params/settings.h"
 
 bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* From the [input] keys to an open scan. */
-#ifndef RECON_SCAN_OPEN_H
-#define RECON_SCAN_OPEN_H
+#pragma once
 
 #include "scan/builder.h"
 
@@ -11,5 +10,3 @@ Scan *scan_open(const InputSettings *input, Pool *pool, Error *error) MUST_CHECK
 /* The same steps, for --inspect. It carries on past a missing key where it can, so success may leave `needs` in the
  * builder. A failure that is the lack of a key leaves one too. */
 bool scan_build(ScanBuilder *builder, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* "Give me these rows of these frames." */
-#ifndef RECON_SCAN_READ_H
-#define RECON_SCAN_READ_H
+#pragma once
 
 #include "base/pool.h"
 #include "scan/scan.h"
@@ -20,5 +19,3 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
 
 /* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
 bool scan_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* An open scan, whatever its format: its size, its angles and what it states about itself. */
-#ifndef RECON_SCAN_SCAN_H
-#define RECON_SCAN_SCAN_H
+#pragma once
 
 #include "base/pixels.h"
 #include "params/settings.h"
@@ -35,5 +34,3 @@ typedef struct {
 /* One without frames, for a ScanBuilder to fill. */
 Scan *scan_create(Error *error) MUST_CHECK;
 void scan_close(Scan *scan);
-
-#endif

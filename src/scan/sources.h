@@ -1,6 +1,5 @@
 /* Which planes or lines of which stacks are a scan's views, flats and darks. */
-#ifndef RECON_SCAN_SOURCES_H
-#define RECON_SCAN_SOURCES_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -34,5 +33,3 @@ struct ScanSources {
     DecoderShelf shelf;
     atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* File operations inside one output folder, each failing with a message that names the file and a remedy. */
-#ifndef RECON_VOLUME_FOLDER_H
-#define RECON_VOLUME_FOLDER_H
+#pragma once
 
 #include "base/strips.h"
 #include "volume/names.h"
@@ -62,5 +61,3 @@ bool folder_remove_matching(const Folder *folder, NameTest matches, const void *
 
 /* Under output.sync, makes the folder's list of names durable. */
 bool folder_flush(const Folder *folder, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* A small font for labels: digits, letters of one case, and the signs that numbers and file names need. */
-#ifndef RECON_VOLUME_FONT_H
-#define RECON_VOLUME_FONT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -8,5 +7,3 @@ enum { GLYPH_WIDTH = 5, GLYPH_HEIGHT = 7 };
 
 /* Any other character shows as a question mark. */
 bool font_has_ink(char character, int x, int y);
-
-#endif

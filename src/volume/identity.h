@@ -1,6 +1,5 @@
 /* Whether a record describes the run that is asked for. */
-#ifndef RECON_VOLUME_IDENTITY_H
-#define RECON_VOLUME_IDENTITY_H
+#pragma once
 
 #include "volume/record.h"
 
@@ -21,5 +20,3 @@ const char *identity_input_path(const Record *record);
 /* A digest of recon.ini tells recon's own copy from one that a user has edited since. */
 bool identity_note_parameter_text(Record *record, Bytes text, Error *error) MUST_CHECK;
 bool identity_has_parameter_text(const Record *record, Bytes text);
-
-#endif

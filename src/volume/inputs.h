@@ -1,6 +1,5 @@
 /* Keeps what a run writes and removes apart from what it reads. */
-#ifndef RECON_VOLUME_INPUTS_H
-#define RECON_VOLUME_INPUTS_H
+#pragma once
 
 #include "volume/folder.h"
 
@@ -8,5 +7,3 @@
  * `is_replaced`. `tiff_name` is a TIFF file that the run will add, or NULL. */
 bool inputs_check_apart(const Settings *settings, const Folder *folder, NameTest is_replaced, const void *context,
                         const char *tiff_name, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Which slices of the partial containers are whole: a line of text, then one entry per slice at a fixed place. */
-#ifndef RECON_VOLUME_JOURNAL_H
-#define RECON_VOLUME_JOURNAL_H
+#pragma once
 
 #include "volume/folder.h"
 #include "volume/slice_source.h"
@@ -37,5 +36,3 @@ bool journal_start(Journal *journal, int first, int end, Error *error) MUST_CHEC
 bool journal_write(const Journal *journal, int slice, JournalEntry entry, Error *error) MUST_CHECK;
 
 void journal_close(Journal *journal);
-
-#endif

@@ -1,7 +1,6 @@
 /* How the processes in one output folder keep out of each other's way: POSIX locks on bytes of one empty file.
  * The kernel drops the locks of a dead process, so none is ever stale. The last process to leave removes the file. */
-#ifndef RECON_VOLUME_LOCK_H
-#define RECON_VOLUME_LOCK_H
+#pragma once
 
 #include "volume/folder.h"
 
@@ -29,5 +28,3 @@ bool lock_require_alone(const Lock *lock, Error *error) MUST_CHECK;
 bool lock_slices(const Lock *lock, int first, int end, Error *error) MUST_CHECK;
 
 void lock_leave(Lock *lock);
-
-#endif

@@ -1,6 +1,5 @@
 /* The names of the files in an output folder. */
-#ifndef RECON_VOLUME_NAMES_H
-#define RECON_VOLUME_NAMES_H
+#pragma once
 
 #include "volume/volume.h"
 
@@ -31,5 +30,3 @@ FileName partial_name(const char *name);
 bool name_is_partial(const char *name);
 bool name_ends_with(const char *name, const char *ending);
 bool name_is_whole_or_partial(const char *name, const char *whole);
-
-#endif

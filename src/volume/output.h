@@ -1,7 +1,6 @@
 /* The output folder of one run: who owns it, what is done, and the slices, record and preview that go into it.
  * The calls come in this order: open, published_values, publish, begin, has_slice and write, finish, close. */
-#ifndef RECON_VOLUME_OUTPUT_H
-#define RECON_VOLUME_OUTPUT_H
+#pragma once
 
 #include "base/pool.h"
 #include "base/span.h"
@@ -41,5 +40,3 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
 
 /* Releases the locks. Without output_finish(), whole slices stay for the next run and temporary files go. */
 void output_close(Output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run may do with the folder that it finds, and how the folder becomes its own. */
-#ifndef RECON_VOLUME_OWNERSHIP_H
-#define RECON_VOLUME_OWNERSHIP_H
+#pragma once
 
 #include "volume/record.h"
 
@@ -26,5 +25,3 @@ bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *
 
 /* Removes the journal and the partial files of a complete run. */
 bool ownership_tidy(const Folder *folder, const Record *record, Error *error) MUST_CHECK;
-
-#endif

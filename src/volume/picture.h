@@ -1,6 +1,5 @@
 /* Grey pictures for a first look: sampled slices, contrast, labels and PNG. */
-#ifndef RECON_VOLUME_PICTURE_H
-#define RECON_VOLUME_PICTURE_H
+#pragma once
 
 #include "volume/folder.h"
 
@@ -49,5 +48,3 @@ void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contras
 void picture_label(Picture *picture, int left, int top, int width, const char *text);
 
 bool picture_save(const Picture *picture, const Folder *folder, const char *name, Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* preview.png: three cuts through the middle of the volume. Slices are sampled as they are written, so only those of
  * other processes are read back. */
-#ifndef RECON_VOLUME_PREVIEW_H
-#define RECON_VOLUME_PREVIEW_H
+#pragma once
 
 #include "volume/store.h"
 
@@ -15,5 +14,3 @@ void preview_note(Preview *preview, Span block, Strip strip);
 
 /* Once the store is sealed. */
 bool preview_save(Preview *preview, Pool *pool, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* recon.json: which run owns a folder, the values that its processes share, and how far it has come. */
-#ifndef RECON_VOLUME_RECORD_H
-#define RECON_VOLUME_RECORD_H
+#pragma once
 
 #include <jansson.h>
 
@@ -32,5 +31,3 @@ bool record_add_process(Record *record, const RunReport *report, int first, int 
 /* For a failure of jansson to build a value. */
 void record_report_no_memory(Error *error);
 #define RECORD_FAIL(error) (record_report_no_memory(error), error_is_failure())
-
-#endif

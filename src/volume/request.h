@@ -1,6 +1,5 @@
 /* What a run tells its output folder about itself: before it starts, and when it ends. */
-#ifndef RECON_VOLUME_REQUEST_H
-#define RECON_VOLUME_REQUEST_H
+#pragma once
 
 #include "base/timings.h"
 #include "params/auto_values.h"
@@ -23,5 +22,3 @@ typedef struct {
     const Timings *timings;
     double started; /* clock_seconds() at the start of the run */
 } RunReport;
-
-#endif

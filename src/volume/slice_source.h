@@ -1,6 +1,5 @@
 /* A slice's voxels, whether they are still in memory or already in a file. */
-#ifndef RECON_VOLUME_SLICE_SOURCE_H
-#define RECON_VOLUME_SLICE_SOURCE_H
+#pragma once
 
 #include <string.h>
 
@@ -25,5 +24,3 @@ static inline bool slice_source_read(SliceSource source, void *buffer, int64_t b
     memcpy(buffer, (const char *)source.strip.voxels + (offset - source.strip.offset), (size_t)bytes);
     return true;
 }
-
-#endif

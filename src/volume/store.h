@@ -1,6 +1,5 @@
 /* The files that keep a volume in some format, and which of its slices they hold. */
-#ifndef RECON_VOLUME_STORE_H
-#define RECON_VOLUME_STORE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -76,5 +75,3 @@ int store_count(const Store *store, int first, int end, int64_t state);
 
 /* The clipped voxels of a whole volume, or -1 if a slice is uncounted. */
 int64_t store_clipped(const Store *store);
-
-#endif

@@ -1,6 +1,5 @@
 /* The `<output>_try` folder of a sweep: one slice per value, and a labelled contact sheet. */
-#ifndef RECON_VOLUME_TRIALS_H
-#define RECON_VOLUME_TRIALS_H
+#pragma once
 
 #include "volume/volume.h"
 
@@ -16,5 +15,3 @@ bool trials_add(Trials *trials, const char *name, const VolumeShape *shape, Voxe
 /* Writes contact_sheet.png. */
 bool trials_finish(Trials *trials, Error *error) MUST_CHECK;
 void trials_close(Trials *trials);
-
-#endif

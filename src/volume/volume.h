@@ -1,6 +1,5 @@
 /* What the files of a volume say about it. */
-#ifndef RECON_VOLUME_VOLUME_H
-#define RECON_VOLUME_VOLUME_H
+#pragma once
 
 #include "params/settings.h"
 
@@ -46,5 +45,3 @@ static inline const char *volume_type_name(VoxelType type) {
 static inline const char *volume_units_name(Units units) {
     return units == UNITS_PER_CM ? "1/cm" : "1/pixel";
 }
-
-#endif

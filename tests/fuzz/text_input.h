@@ -1,6 +1,5 @@
 /* For the fuzzers of text: the input as a file, and checks that stop the run. */
-#ifndef RECON_TESTS_TEXT_INPUT_H
-#define RECON_TESTS_TEXT_INPUT_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,5 +30,3 @@ static inline const char *as_file(const void *data, size_t size) {
     snprintf(name, sizeof name, "/dev/fd/%d", file);
     return name;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A scratch working directory, files in it, seeded numbers, and checks on errors. */
-#ifndef RECON_TESTS_SCRATCH_FILES_H
-#define RECON_TESTS_SCRATCH_FILES_H
+#pragma once
 
 #include <ftw.h>
 #include <setjmp.h>
@@ -66,5 +65,3 @@ static inline void assert_refused(bool succeeded, const Error *error, Status sta
 static inline int random_below(unsigned short seed[3], int limit) {
     return (int)(nrand48(seed) % limit);
 }
-
-#endif

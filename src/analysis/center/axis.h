@@ -1,6 +1,5 @@
 /* From mirror pairs to the axis: a search over every column, then a fit to a fraction of a pixel. */
-#ifndef RECON_ANALYSIS_CENTER_AXIS_H
-#define RECON_ANALYSIS_CENTER_AXIS_H
+#pragma once
 
 #include "analysis/center/offset.h"
 
@@ -45,5 +44,3 @@ typedef struct {
 } AxisFit;
 bool refine_axis(const Pairs *pairs, Axis start, OffsetMeasure measure, Pool *pool, AxisFit *fit,
                  Error *error) MUST_CHECK;
-
-#endif

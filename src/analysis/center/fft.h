@@ -1,6 +1,5 @@
 /* Real transforms of one length. They are planned on the calling thread without timing, and run on any thread. */
-#ifndef RECON_ANALYSIS_CENTER_FFT_H
-#define RECON_ANALYSIS_CENTER_FFT_H
+#pragma once
 
 #include <complex.h>
 #include <fftw3.h>
@@ -23,5 +22,3 @@ float complex *fft_spectrum(const Fft *fft, float *block, int index);
 
 /* total += first * second, on every frequency. */
 void fft_add_product(const Fft *fft, const float complex *first, const float complex *second, float complex *total);
-
-#endif

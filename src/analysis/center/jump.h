@@ -1,7 +1,6 @@
 /* Measures the jump across a seam in a series of views: fits one polynomial in the angle to both sides, plus a step.
  * The step is a weighted sum of the views, and 0 if the series is smooth. */
-#ifndef RECON_ANALYSIS_CENTER_JUMP_H
-#define RECON_ANALYSIS_CENTER_JUMP_H
+#pragma once
 
 #include "analysis/center/views.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 
 /* `index` is below JUMP_FITS. Fits that need more than `bins` bins are left undetermined. */
 JumpFit jump_fit(const Direction *order, const Seam *seam, int bins, int index);
-
-#endif

@@ -1,6 +1,5 @@
 /* How far one row's axis lies from a trial column. */
-#ifndef RECON_ANALYSIS_CENTER_OFFSET_H
-#define RECON_ANALYSIS_CENTER_OFFSET_H
+#pragma once
 
 #include "analysis/center/fft.h"
 #include "analysis/center/pairs.h"
@@ -19,5 +18,3 @@ typedef struct {
 typedef bool (*OffsetMeasure)(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error);
 
 bool measure_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) MUST_CHECK;
-
-#endif

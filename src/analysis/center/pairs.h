@@ -1,6 +1,5 @@
 /* Pairs of profiles that are mirror images about the axis: first(u) = second(2 centre - u). */
-#ifndef RECON_ANALYSIS_CENTER_PAIRS_H
-#define RECON_ANALYSIS_CENTER_PAIRS_H
+#pragma once
 
 #include "analysis/center/views.h"
 
@@ -43,5 +42,3 @@ bool pairs_from_seam(const Views *views, Pool *pool, Pairs *pairs, Error *error)
 
 /* Removes all that stands still from a seam. That keeps the mirror relation only roughly. */
 void pairs_subtract_mean_view(Pairs *pairs);
-
-#endif

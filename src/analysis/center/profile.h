@@ -1,6 +1,5 @@
 /* Filters along one row of the detector. Each treats a profile and its mirror image alike. */
-#ifndef RECON_ANALYSIS_CENTER_PROFILE_H
-#define RECON_ANALYSIS_CENTER_PROFILE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ void profile_clip_spikes(const float *profile, int width, float *clipped);
 
 /* sum[u] += weight * profile(u + shift), with the end values continued. */
 void profile_add_shifted(const float *profile, int width, double shift, float weight, float *sum);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the centre search is given. */
-#ifndef RECON_ANALYSIS_CENTER_SEARCH_H
-#define RECON_ANALYSIS_CENTER_SEARCH_H
+#pragma once
 
 #include "base/pool.h"
 
@@ -11,5 +10,3 @@ typedef struct {
     const double *angles; /* radians, in any order, over any span */
     const double *shifts; /* per view, added to its centre; may be NULL */
 } CenterSearch;
-
-#endif

@@ -1,6 +1,5 @@
 /* The broad shape of a row's overlap, as a few polynomials. A faint sample keeps that when noise hides its details. */
-#ifndef RECON_ANALYSIS_CENTER_SHAPE_H
-#define RECON_ANALYSIS_CENTER_SHAPE_H
+#pragma once
 
 #include "analysis/center/axis.h"
 
@@ -17,5 +16,3 @@ bool match_shapes(const Pairs *pairs, Axis axis, ShapeMatch *match, Error *error
 
 /* The likeliest upright axis within an eighth of the width from each end, roughly; at column 0 if there is none. */
 bool guess_axes_from_shapes(const Pairs *pairs, double row, Pool *pool, Axis ends[2], Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Tries the methods that the angles allow, and judges what each finds. docs/center.md explains both. */
-#ifndef RECON_ANALYSIS_CENTER_TRIAL_H
-#define RECON_ANALYSIS_CENTER_TRIAL_H
+#pragma once
 
 #include "analysis/center/axis.h"
 
@@ -18,5 +17,3 @@ typedef struct {
 bool is_full_turn(const Views *views);
 
 bool try_methods(const Views *views, Pool *pool, Finding *best, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* The sinograms as the search reads them: in order of angle, without stripes and spikes, and with shifts undone. */
-#ifndef RECON_ANALYSIS_CENTER_VIEWS_H
-#define RECON_ANALYSIS_CENTER_VIEWS_H
+#pragma once
 
 #include <math.h>
 
@@ -52,5 +51,3 @@ bool views_show_centred_body(const Views *views, int row, double center);
 
 /* The mean view's average over the overlap about `center`, as a fraction of the highest level of any row. */
 double views_overlap_share(const Views *views, int row, double center);
-
-#endif

@@ -1,7 +1,6 @@
 /* The part of each column of a sinogram that varies slowly with the angle, as cosines over the views in order of
  * angle. Harmonic k makes k/2 cycles in the scan, and harmonic 0 is the column's mean. */
-#ifndef RECON_OPERATORS_RINGS_HARMONICS_H
-#define RECON_OPERATORS_RINGS_HARMONICS_H
+#pragma once
 
 #include "operators/correction.h"
 
@@ -21,5 +20,3 @@ bool harmonics_analyse(const Harmonics *harmonics, Device *device, const Correct
                        Error *error) MUST_CHECK;
 bool harmonics_subtract(const Harmonics *harmonics, Device *device, const CorrectionJob *job, Planes amplitudes,
                         Error *error) MUST_CHECK;
-
-#endif

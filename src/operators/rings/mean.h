@@ -1,6 +1,5 @@
 /* rings = mean, and the first half of `stripes`: subtracts what is narrow in the mean view. */
-#ifndef RECON_OPERATORS_RINGS_MEAN_H
-#define RECON_OPERATORS_RINGS_MEAN_H
+#pragma once
 
 #include "operators/rings/profiles.h"
 
@@ -19,5 +18,3 @@ SHARED_INLINE Event mean_stripes_at(const RingJob *job, int row, int line, int c
 }
 
 DECLARE_FORMULA(mean_stripes, RingJob);
-
-#endif

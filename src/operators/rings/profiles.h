@@ -1,7 +1,6 @@
 /* What `mean` and `stripes` share. A ring in a slice is a stripe in its sinogram: a column that is off in most views.
  * A profile has one value for each column, and each sinogram has a plane of them. */
-#ifndef RECON_OPERATORS_RINGS_PROFILES_H
-#define RECON_OPERATORS_RINGS_PROFILES_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -58,5 +57,3 @@ int ring_window_width(const struct Correction *self);
 
 /* With the extent of one profile in each of these sinograms. */
 RingJob ring_job(const struct Correction *self, Span rows, Planes sinograms, Planes profiles);
-
-#endif

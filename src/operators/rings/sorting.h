@@ -1,7 +1,6 @@
 /* The second half of rings = stripes, for stripes that change from view to view. Each column is sorted, and each value
  * becomes the median of the values of its rank in the columns around it. */
-#ifndef RECON_OPERATORS_RINGS_SORTING_H
-#define RECON_OPERATORS_RINGS_SORTING_H
+#pragma once
 
 #include "operators/rings/profiles.h"
 
@@ -120,5 +119,3 @@ DECLARE_FORMULA(gather_columns, RingJob);
 DECLARE_FORMULA(column_level, RingJob);
 DECLARE_FORMULA(choose_width, RingJob);
 DECLARE_FORMULA(level_ranks, RingJob);
-
-#endif

@@ -1,6 +1,5 @@
 /* Memory that is kept from one chunk to the next, and only grows. */
-#ifndef RECON_SCAN_CODECS_BUFFER_H
-#define RECON_SCAN_CODECS_BUFFER_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -19,5 +18,3 @@ MUST_CHECK static inline bool buffer_reserve(Buffer *buffer, int64_t bytes, Erro
     buffer->capacity = buffer->bytes ? bytes : 0;
     return buffer->bytes != NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The HDF5 filters that are undone here, on any thread, outside the HDF5 library and its lock. */
-#ifndef RECON_SCAN_CODECS_CODECS_H
-#define RECON_SCAN_CODECS_CODECS_H
+#pragma once
 
 #include "scan/codecs/buffer.h"
 
@@ -50,5 +49,3 @@ bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_
 bool decoder_run(Decoder *decoder, const CodecChain *chain, uint32_t skipped, int64_t stored_bytes, int64_t chunk_bytes,
                  Error *error) MUST_CHECK;
 void decoder_release(Decoder *decoder);
-
-#endif

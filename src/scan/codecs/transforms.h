@@ -1,6 +1,5 @@
 /* The single stages behind decoder_run(). Each returns the bytes it produced, or DAMAGED. */
-#ifndef RECON_SCAN_CODECS_TRANSFORMS_H
-#define RECON_SCAN_CODECS_TRANSFORMS_H
+#pragma once
 
 #include "scan/codecs/codecs.h"
 
@@ -35,5 +34,3 @@ typedef struct {
 bool block_stream_open(const Decoding *decoding, BlockStream *stream);
 bool block_stream_next(BlockStream *stream, const uint8_t **block, int64_t *stored_bytes);
 bool lz4_block_decode(const uint8_t *in, int64_t in_bytes, uint8_t *out, int64_t out_bytes);
-
-#endif

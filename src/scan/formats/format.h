@@ -1,6 +1,5 @@
 /* What an input format provides. formats.c lists them. */
-#ifndef RECON_SCAN_FORMATS_FORMAT_H
-#define RECON_SCAN_FORMATS_FORMAT_H
+#pragma once
 
 #include "scan/builder.h"
 
@@ -26,5 +25,3 @@ typedef struct ScanFormat {
     void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy and distance */
     void (*close)(ScanBuilder *builder);           /* frees builder->file */
 } ScanFormat;
-
-#endif

@@ -1,6 +1,5 @@
 /* A stack put together from pieces of other stacks. */
-#ifndef RECON_SCAN_STACK_COMPOSITE_H
-#define RECON_SCAN_STACK_COMPOSITE_H
+#pragma once
 
 #include "scan/stack/stack.h"
 
@@ -29,5 +28,3 @@ bool composite_add_piece(Composite *composite, Piece *piece, Error *error) MUST_
 bool composite_finish(Composite *composite, Error *error) MUST_CHECK;
 
 void piece_release(Piece *piece);
-
-#endif

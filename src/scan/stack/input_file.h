@@ -1,7 +1,6 @@
 /* A file of the input. It holds no descriptor unless asked to, so a scan may have more files than the process may open.
  */
-#ifndef RECON_SCAN_STACK_INPUT_FILE_H
-#define RECON_SCAN_STACK_INPUT_FILE_H
+#pragma once
 
 #include <time.h>
 
@@ -32,5 +31,3 @@ bool input_file_read(const InputFile *file, int descriptor, void *buffer, int64_
 
 /* Fails, calling the file truncated, unless it has those bytes. */
 bool input_file_holds(const InputFile *file, uint64_t offset, uint64_t bytes, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers as files store them, and their conversion to pixels. */
-#ifndef RECON_SCAN_STACK_NUMBER_TYPE_H
-#define RECON_SCAN_STACK_NUMBER_TYPE_H
+#pragma once
 
 #include "base/pixels.h"
 
@@ -21,5 +20,3 @@ bool number_type_is_pixel(NumberType stored, PixelType type);
 /* `type` is the stored's pixel type or a wider one. `from` needs no alignment, and may equal `to` where
  * number_type_is_pixel(). */
 void convert_to_pixels(NumberType stored, const void *from, int64_t count, PixelType type, void *to);
-
-#endif

@@ -1,7 +1,6 @@
 /* Lines that lie whole and uncompressed in a file. They are read straight into the destination, with one call for
  * each run of neighbours, unless they must be converted or spread. */
-#ifndef RECON_SCAN_STACK_PLAIN_H
-#define RECON_SCAN_STACK_PLAIN_H
+#pragma once
 
 #include "scan/stack/stack.h"
 
@@ -22,5 +21,3 @@ bool plain_read_plane(const PlainLines *source, const StackRead *request, Pick p
 /* A stack whose planes lie end to end from `offset`; with a negative offset, one that was never written. */
 Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], NumberType stored,
                         bool hold_file, Error *error) MUST_CHECK;
-
-#endif

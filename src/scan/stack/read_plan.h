@@ -1,6 +1,5 @@
 /* One read, cut into tasks so that no block is decoded twice, and run on a pool. */
-#ifndef RECON_SCAN_STACK_READ_PLAN_H
-#define RECON_SCAN_STACK_READ_PLAN_H
+#pragma once
 
 #include <pthread.h>
 
@@ -37,5 +36,3 @@ bool bytes_are_zero(const uint8_t *bytes, int64_t count);
 
 /* Reads the plane, on the calling thread, as far as its first pixel that is not zero. */
 bool stack_plane_is_blank(const Stack *stack, int plane, DecoderShelf *shelf, bool *blank, Error *error) MUST_CHECK;
-
-#endif

@@ -1,7 +1,6 @@
 /* The one interface of all containers: an array of planes x lines x columns, as it is stored.
  * A plane is a frame, or in sinogram order a detector row. */
-#ifndef RECON_SCAN_STACK_STACK_H
-#define RECON_SCAN_STACK_STACK_H
+#pragma once
 
 #include "scan/codecs/codecs.h"
 #include "scan/stack/input_file.h"
@@ -86,5 +85,3 @@ typedef struct {
 
 /* Delivers the selected columns that the block has. It must have all selected planes and lines. */
 void block_deliver(const DecodedBlock *block, const StackRead *request);
-
-#endif

@@ -1,8 +1,7 @@
 /* The formats that keep many slices in a file. A container is laid out whole under its partial name, filled in any
  * order, and renamed when the volume is complete. Of n containers, number i % n takes slice i: a file accepts one
  * write at a time, and this way the writers of neighbouring slices do not meet. */
-#ifndef RECON_VOLUME_FORMATS_CONTAINERS_H
-#define RECON_VOLUME_FORMATS_CONTAINERS_H
+#pragma once
 
 #include "volume/store.h"
 
@@ -26,5 +25,3 @@ typedef struct ContainerFormat {
 } ContainerFormat;
 
 extern const StoreMethods CONTAINER_METHODS;
-
-#endif

@@ -1,6 +1,5 @@
 /* The table of output formats. */
-#ifndef RECON_VOLUME_FORMATS_FORMATS_H
-#define RECON_VOLUME_FORMATS_FORMATS_H
+#pragma once
 
 #include "volume/store.h"
 
@@ -12,5 +11,3 @@ const VolumeFormat *volume_format_named(const char *name);
 /* Whether a run in this format writes `name`, whole or partial, beside its record and its parameters.
  * A NULL `shape` stands for every shape. */
 bool volume_format_writes(const VolumeFormat *format, const VolumeShape *shape, const char *name);
-
-#endif

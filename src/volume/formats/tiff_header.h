@@ -1,7 +1,6 @@
 /* Uncompressed TIFF with ImageJ's calibration. The directories are laid out here because libtiff would copy every
  * slice, and cannot take the pages of a stack from several threads or in any order. */
-#ifndef RECON_VOLUME_FORMATS_TIFF_HEADER_H
-#define RECON_VOLUME_FORMATS_TIFF_HEADER_H
+#pragma once
 
 #include "volume/volume.h"
 
@@ -24,5 +23,3 @@ int64_t tiff_stack_bytes(const Volume *volume);
 
 /* False leaves the cause in errno. */
 bool tiff_write_stack_directories(const Volume *volume, int file) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* An HDF5 data set. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_DATASET_H
-#define RECON_SCAN_FORMATS_HDF5_DATASET_H
+#pragma once
 
 #include "scan/formats/hdf5/objects.h"
 #include "scan/stack/stack.h"
@@ -23,5 +22,3 @@ Codec dataset_filter(const Dataset *dataset, int index, char *name, size_t name_
 
 /* For data sets that the library is to read. */
 bool dataset_check_plugins(const Dataset *dataset, Error *error) MUST_CHECK;
-
-#endif

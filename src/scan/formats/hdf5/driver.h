@@ -1,8 +1,7 @@
 /* The HDF5 file driver for input. Unlike the default one it cannot write, takes no lock (so files that another
  * process holds, and network file systems without locks, are read all the same), and fails where a file ends early
  * instead of supplying zeros. It also tells where a chunk lies. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_DRIVER_H
-#define RECON_SCAN_FORMATS_HDF5_DRIVER_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -19,5 +18,3 @@ typedef struct {
 
 /* The place of the chunk that starts at `corner`, in logarithmic time. */
 ChunkPlace h5_driver_locate_chunk(hid_t dataset, const hsize_t *corner);
-
-#endif

@@ -1,6 +1,5 @@
 /* The HDF5 file of input.path while its scan is opened, and the data sets that keys name. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_FILE_H
-#define RECON_SCAN_FORMATS_HDF5_FILE_H
+#pragma once
 
 #include "scan/builder.h"
 #include "scan/formats/hdf5/layouts/entries.h"
@@ -23,5 +22,3 @@ typedef struct {
 /* `example` is the name of such a data set in Data Exchange, for the message when a key names only a file. */
 bool hdf5_locate(const ScanBuilder *builder, const Location *location, const char *example, Place *place,
                  Error *error) MUST_CHECK;
-
-#endif

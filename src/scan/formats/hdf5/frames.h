@@ -1,6 +1,5 @@
 /* Views, flats and darks in HDF5. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_FRAMES_H
-#define RECON_SCAN_FORMATS_HDF5_FRAMES_H
+#pragma once
 
 #include "scan/formats/hdf5/file.h"
 
@@ -8,5 +7,3 @@
 bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) MUST_CHECK;
 bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, const Place *place, Error *error) MUST_CHECK;
 bool hdf5_add_own(ScanBuilder *builder, FrameKind kind, bool late, Error *error) MUST_CHECK;
-
-#endif

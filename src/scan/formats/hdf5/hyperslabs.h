@@ -1,6 +1,5 @@
 /* HDF5 selections as lists of indices along each axis. */
-#ifndef RECON_SCAN_FORMATS_HDF5_HYPERSLABS_H
-#define RECON_SCAN_FORMATS_HDF5_HYPERSLABS_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -13,5 +12,3 @@ bool indices_of_selection(hid_t space, const int shape[STACK_AXES], int only_blo
                           Error *error) MUST_CHECK;
 
 bool selection_is_unlimited(hid_t space);
-
-#endif

@@ -1,6 +1,5 @@
 /* A virtual data set maps parts of other data sets, its sources, into itself. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_MAPPINGS_H
-#define RECON_SCAN_FORMATS_HDF5_MAPPINGS_H
+#pragma once
 
 #include "scan/formats/hdf5/dataset.h"
 
@@ -19,5 +18,3 @@ bool mapping_refuse(const Dataset *dataset, Error *error);
 
 /* For data sets that the library is to read, virtual or not: it would supply zeros for what is missing. */
 bool dataset_check_written(const Dataset *dataset, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* The angles and other numbers that an HDF5 scan states. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_METADATA_H
-#define RECON_SCAN_FORMATS_HDF5_METADATA_H
+#pragma once
 
 #include "scan/formats/format.h"
 #include "scan/formats/hdf5/file.h"
@@ -8,5 +7,3 @@
 bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) MUST_CHECK;
 bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) MUST_CHECK;
 void hdf5_read_quantities(ScanBuilder *builder);
-
-#endif

@@ -1,7 +1,6 @@
 /* Finding things in HDF5 files. Links are followed here, not by the library, which would look for a linked file in
  * the working directory too, where another scan's file of that name may lie. */
-#ifndef RECON_SCAN_FORMATS_HDF5_OBJECTS_H
-#define RECON_SCAN_FORMATS_HDF5_OBJECTS_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -44,5 +43,3 @@ H5Text h5_cause(void);
  * returns false. */
 typedef bool H5Visitor(void *context, const char *name, H5L_type_t type);
 void h5_each_link(hid_t group, bool deep, H5Visitor *visit, void *context);
-
-#endif

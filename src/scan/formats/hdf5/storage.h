@@ -1,6 +1,5 @@
 /* The forms in which HDF5 stores a data set, one file each. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_STORAGE_H
-#define RECON_SCAN_FORMATS_HDF5_STORAGE_H
+#pragma once
 
 #include "scan/formats/hdf5/dataset.h"
 
@@ -22,5 +21,3 @@ Stack *virtual_stack_open(const Storage *storage, Error *error) MUST_CHECK;
 /* Reads through the library, one thread at a time: for plug-in filters, odd types and compact storage. `stored`
  * says what was written and where; the result owns it, also after a failure. */
 Stack *library_stack_open(const Storage *storage, Stack *stored, Error *error) MUST_CHECK;
-
-#endif

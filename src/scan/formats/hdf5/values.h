@@ -1,6 +1,5 @@
 /* The small things of an HDF5 file: texts and lists of numbers. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_VALUES_H
-#define RECON_SCAN_FORMATS_HDF5_VALUES_H
+#pragma once
 
 #include "scan/formats/hdf5/objects.h"
 
@@ -20,5 +19,3 @@ typedef struct {
 
 /* A scalar or a list, which may be empty. Refuses one that is not wholly written. */
 bool h5_read_numbers(hid_t group, const char *path, Numbers *numbers, Error *error) MUST_CHECK;
-
-#endif

@@ -1,6 +1,5 @@
 /* A libtiff handle that reads with pread() from a borrowed descriptor, maps nothing and prints nothing. */
-#ifndef RECON_SCAN_FORMATS_TIFF_HANDLE_H
-#define RECON_SCAN_FORMATS_TIFF_HANDLE_H
+#pragma once
 
 #include <tiffio.h>
 
@@ -25,5 +24,3 @@ bool tiff_handle_turn_page(TiffHandle *handle, uint64_t directory);
 
 /* Fails if `ok` is false or libtiff has reported a fault: some it reports, yet returns success. */
 bool tiff_handle_check(const TiffHandle *handle, bool ok, int page, Error *error) MUST_CHECK;
-
-#endif

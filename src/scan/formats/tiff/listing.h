@@ -1,6 +1,5 @@
 /* The TIFF files that a file name, folder or pattern stands for. */
-#ifndef RECON_SCAN_FORMATS_TIFF_LISTING_H
-#define RECON_SCAN_FORMATS_TIFF_LISTING_H
+#pragma once
 
 #include "base/sizes.h"
 
@@ -23,5 +22,3 @@ void file_list_release(FileList *list);
 /* The length of the path without a final .tif or .tiff, in any case. */
 size_t tiff_stem_length(const char *path);
 bool has_tiff_extension(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* File names as text with numbers in it. Files whose names differ only in their numbers form a family. */
-#ifndef RECON_SCAN_FORMATS_TIFF_NAMES_H
-#define RECON_SCAN_FORMATS_TIFF_NAMES_H
+#pragma once
 
 #include "base/sizes.h"
 #include "scan/frames.h"
@@ -25,5 +24,3 @@ FrameKind name_suggests(const char *path, size_t skipped);
 /* A pattern for the `count` sorted paths of one family that, where possible, matches none of the `all` others. */
 bool names_pattern(char *const *family, int count, char *const *all, int all_count, char pattern[MAX_PATH_BYTES],
                    Error *error) MUST_CHECK;
-
-#endif

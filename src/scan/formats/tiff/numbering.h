@@ -1,6 +1,5 @@
 /* The numbers in a series' file names. */
-#ifndef RECON_SCAN_FORMATS_TIFF_NUMBERING_H
-#define RECON_SCAN_FORMATS_TIFF_NUMBERING_H
+#pragma once
 
 #include "scan/formats/tiff/listing.h"
 
@@ -10,5 +9,3 @@ bool file_list_has(const FileList *sorted, const char *path);
 /* Finds the number that counts the frames of one sorted family, orders the files by it, and refuses a gap or a
  * repeat. The two lists of flats and darks may fill gaps. */
 bool numbering_check(FileList *files, const FileList claimed[2], Error *error) MUST_CHECK;
-
-#endif

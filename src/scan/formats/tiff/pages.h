@@ -1,6 +1,5 @@
 /* What each page of a TIFF file holds, and where. */
-#ifndef RECON_SCAN_FORMATS_TIFF_PAGES_H
-#define RECON_SCAN_FORMATS_TIFF_PAGES_H
+#pragma once
 
 #include "scan/stack/stack.h"
 
@@ -35,5 +34,3 @@ void tiff_file_release(TiffFile *file);
 static inline int64_t tiff_line_bytes(const TiffPage *page, int64_t columns) {
     return (columns * page->bits + 7) / 8;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Which of the listed files are the frames, and in what order. */
-#ifndef RECON_SCAN_FORMATS_TIFF_SERIES_H
-#define RECON_SCAN_FORMATS_TIFF_SERIES_H
+#pragma once
 
 #include "scan/builder.h"
 #include "scan/formats/tiff/listing.h"
@@ -14,5 +13,3 @@ bool series_choose_references(const char *path, FrameKind kind, FileList *files,
 
 /* Patterns for the files in `folder` that are named like flats or darks. */
 void series_suggest_references(const char *folder, Sorting *sorting);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the scans of an HDF5 file, and their parts. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_LAYOUTS_ENTRIES_H
-#define RECON_SCAN_FORMATS_HDF5_LAYOUTS_ENTRIES_H
+#pragma once
 
 #include "scan/formats/hdf5/layouts/layout.h"
 
@@ -20,5 +19,3 @@ bool entry_place(const Entry *entry, Part part, int index, char path[MAX_PATH_BY
 
 /* The first of the part's places that has a link, even a broken one. */
 bool entry_find(const Entry *entry, hid_t root, Part part, char path[MAX_PATH_BYTES]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where beamlines put things in an HDF5 file. Callers hold h5_lock(). */
-#ifndef RECON_SCAN_FORMATS_HDF5_LAYOUTS_LAYOUT_H
-#define RECON_SCAN_FORMATS_HDF5_LAYOUTS_LAYOUT_H
+#pragma once
 
 #include "scan/formats/hdf5/objects.h"
 
@@ -29,5 +28,3 @@ typedef struct {
     /* Paths from the entry, best first. They may start with "../". */
     const char *places[PARTS][MAX_PLACES];
 } Layout;
-
-#endif
