@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "analysis/center/center.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/pages.h"
@@ -42,7 +41,7 @@ static bool correct_views(void *context, int item, int thread, Error *error) {
     return true;
 }
 
-static bool search_columns(const Input *input, const RowBlock *block, Span span, Pool *pool, double *center,
+static bool search_columns(const Input *input, const RowBlock *block, Span span, Pool *pool, CenterFit *fit,
                            Error *error) {
     const int views = input->selection.views, pitch = input->scan->columns, columns = span_length(span),
               count = block->count;
@@ -64,23 +63,37 @@ static bool search_columns(const Input *input, const RowBlock *block, Span span,
                                  .angles = input->selection.angles,
                                  .shifts = input->settings->geometry.shifts[0] ? input->selection.shifts : NULL};
     const bool ok = sinograms && pool_run(pool, divide_up(views, VIEWS_PER_ITEM), correct_views, &job, error) &&
-                    center_find(&search, pool, center, error);
+                    center_find(&search, pool, fit, error);
     pages_release(sinograms, bytes);
-    if (ok) *center = round(100 * (*center + span.first)) / 100;
+    if (ok) fit->center = round(100 * (fit->center + span.first)) / 100;
     return ok;
 }
 
 /* Slits or a mount at the sides can spoil the whole width. input.columns then says which part is good. */
-static bool search_block(const Input *input, const RowBlock *block, Pool *pool, double *center, Error *error) {
+static bool search_block(const Input *input, const RowBlock *block, Pool *pool, CenterFit *fit, Error *error) {
     const Selection *selection = &input->selection;
     const Span used = {selection->first_column, selection->first_column + selection->width * selection->binning};
-    if (search_columns(input, block, (Span){0, input->scan->columns}, pool, center, error)) return true;
+    if (search_columns(input, block, (Span){0, input->scan->columns}, pool, fit, error)) return true;
     Error in_crop; /* its advice would count from the crop */
     return error->status == STATUS_INPUT && span_length(used) + selection->binning <= input->scan->columns &&
-           search_columns(input, block, used, pool, center, &in_crop);
+           search_columns(input, block, used, pool, fit, &in_crop);
 }
 
-bool auto_center_find(const Input *input, const Resources *resources, double *center, Error *error) {
+static void announce(const CenterFit *fit, int first, int last) {
+    const double drift = fit->slope * (last - first);
+    if (fabs(drift) >= 1)
+        log_warning("the rotation axis is tilted by %.3f degrees: the centre drifts from %.2f at row %d to %.2f at row "
+                    "%d. Using %.2f; for sharp slices far from the middle, run ranges of input.rows with their own "
+                    "geometry.center",
+                    atan(fit->slope) * 180 / M_PI, fit->center - drift / 2, first, fit->center + drift / 2, last,
+                    fit->center);
+    if (fit->doubt)
+        log_warning("the centre found, %.2f +- %.2f, is in doubt: %s; check it with --sweep", fit->center,
+                    fit->deviation, fit->doubt);
+    log_info("centre found at column %.2f", fit->center);
+}
+
+bool auto_center_find(const Input *input, const Resources *resources, CenterFit *fit, Error *error) {
     const double started = clock_seconds();
     const int64_t bytes = row_block_bytes(input, min_int(MOST_CENTER_ROWS, input->scan->rows));
     void *memory = pages_allocate(bytes, error);
@@ -92,12 +105,12 @@ bool auto_center_find(const Input *input, const Resources *resources, double *ce
         cached = cached && row_block_find(&resources->cache.block, block.rows[i]) >= 0;
     bool ok =
         cached ? row_block_copy(&block, &resources->cache.block, input, error) : row_block_read(&block, input, error);
-    if (ok && !search_block(input, &block, resources->pool, center, error)) {
+    if (ok && !search_block(input, &block, resources->pool, fit, error)) {
         error_prefix(error, "%s", input->settings->input.path);
         ok = false;
     }
+    if (ok) announce(fit, block.rows[0], block.rows[block.count - 1]);
     pages_release(memory, bytes);
-    if (ok) log_info("centre found at column %.2f", *center);
     timings_add(resources->timings, "center", clock_seconds() - started);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* center = auto: corrects a few rows of the whole detector on the host, and searches them. */
 #pragma once
 
+#include "analysis/center/center.h"
 #include "pipeline/work.h"
 
 enum { MOST_CENTER_ROWS = 10 };
@@ -11,4 +12,4 @@ int auto_center_rows(const Input *input, int rows[MOST_CENTER_ROWS]);
 /* Inputs with the same digest give the same centre. */
 uint64_t auto_center_digest(const Input *input);
 
-bool auto_center_find(const Input *input, const Resources *resources, double *center, Error *error) MUST_CHECK;
+bool auto_center_find(const Input *input, const Resources *resources, CenterFit *fit, Error *error) MUST_CHECK;

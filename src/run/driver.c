@@ -21,7 +21,7 @@ typedef struct {
     Scan *scan;
     Settings scan_settings;
     uint64_t rows_digest, center_digest;
-    double center;
+    CenterFit center;
 } Driver;
 
 static bool open_input(Driver *driver, Error *error) {
@@ -78,7 +78,7 @@ static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     if (searching && !auto_center_find(run->input, run->resources, &driver->center, error)) return false;
     if (automatic) {
         driver->center_digest = digest;
-        values->center = driver->center;
+        values->center = driver->center.center;
     }
     if ((automatic && !make_plan(run, values, error)) || !wait_for_devices(run, error) ||
         (!run->command->dry_run && !slice_sample_measure(run->plan, run->resources, rereads, values, error)))

@@ -9,7 +9,6 @@
 #include <cmocka.h>
 
 #include "analysis/center/center.h"
-#include "base/log.h"
 #include "base/sizes.h"
 
 enum { ROWS = 4, ROW_STEP = 100, MOST_VIEWS = 512 };
@@ -80,12 +79,12 @@ static float record(const Scan *scan, double integral, uint64_t *state) {
 
 typedef struct {
     bool found;
-    double center;
+    CenterFit fit;
     Error error;
 } Outcome;
 
 static Outcome search_with(Scan scan, int threads) {
-    Outcome outcome = {.center = NAN};
+    Outcome outcome = {.fit = {.center = NAN}};
     double angles[MOST_VIEWS], shifts[MOST_VIEWS];
     int rows[ROWS];
     uint64_t state = 1;
@@ -108,26 +107,27 @@ static Outcome search_with(Scan scan, int threads) {
     }
     const CenterSearch search = {sinograms, rows, ROWS, scan.views, scan.width, angles, scan.shifts ? shifts : NULL};
     Pool *pool = pool_create(threads, &outcome.error);
-    log_reset_warnings();
-    outcome.found = center_find(&search, pool, &outcome.center, &outcome.error);
+    outcome.found = center_find(&search, pool, &outcome.fit, &outcome.error);
     pool_destroy(pool);
     free(sinograms);
     return outcome;
 }
 
-/* `warning` is a part of the one warning that is due, or NULL. */
-static void assert_found(Scan scan, const char *warning) {
+/* `doubt` is a part of the doubt that is due, or NULL. */
+static void assert_found(Scan scan, const char *doubt) {
     const Outcome outcome = search_with(scan, 2);
     if (!outcome.found) fail_msg("width %d, step %g: %s", scan.width, scan.step_deg, outcome.error.message);
-    if (!(fabs(outcome.center - scan.center) <= 0.25))
-        fail_msg("width %d, step %g: found %g for %g", scan.width, scan.step_deg, outcome.center, scan.center);
-    assert_int_equal(log_warning_count(), warning != NULL);
-    if (warning) assert_non_null(strstr(log_warning_text(0), warning));
+    if (!(fabs(outcome.fit.center - scan.center) <= 0.25))
+        fail_msg("width %d, step %g: found %g for %g", scan.width, scan.step_deg, outcome.fit.center, scan.center);
+    if (scan.slope != 0) assert_true(fabs(outcome.fit.slope - scan.slope) < 0.05 * DEGREE);
+    assert_true(scan.slope != 0 || fabs(outcome.fit.slope) * (ROWS - 1) * ROW_STEP < 1);
+    assert_int_equal(outcome.fit.doubt != NULL, doubt != NULL);
+    if (doubt) assert_non_null(strstr(outcome.fit.doubt, doubt));
 }
 
 static void assert_refused(Scan scan, const char *cause) {
     const Outcome outcome = search_with(scan, 2);
-    if (outcome.found) fail_msg("guessed %g", outcome.center);
+    if (outcome.found) fail_msg("guessed %g", outcome.fit.center);
     assert_int_equal(outcome.error.status, STATUS_INPUT);
     if (!strstr(outcome.error.message, cause)) fail_msg("%s", outcome.error.message);
     assert_non_null(strstr(outcome.error.message, "--sweep geometry.center="));
@@ -225,7 +225,7 @@ static void a_tilt_is_reported(void **state) {
     for (int step = 1; step <= 2; step++) {
         Scan scan = rough(BALLS, 180, step);
         scan.slope = tan((step == 1 ? 0.55 : -2.05) * DEGREE);
-        assert_found(scan, step == 1 ? "tilted by 0.5" : "tilted by -2.0");
+        assert_found(scan, NULL);
     }
 }
 
@@ -251,12 +251,11 @@ static void the_pool_size_changes_nothing(void **state) {
     (void)state;
     for (int step = 1; step <= 2; step++) {
         const Outcome one = search_with(rough(BALLS, 180, step), 1), many = search_with(rough(BALLS, 180, step), 7);
-        assert_true(one.found && many.found && one.center == many.center);
+        assert_true(one.found && many.found && one.fit.center == many.fit.center);
     }
 }
 
 int main(void) {
-    log_set_level(LOG_QUIET);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_turn),
         cmocka_unit_test(every_fraction_of_a_pixel_on_small_detectors),

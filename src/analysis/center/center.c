@@ -1,15 +1,14 @@
-/* Turns the best finding into a centre and warnings, or into advice. */
+/* Turns the best finding into a centre, or into advice. */
 #include "analysis/center/center.h"
 
 #include <math.h>
 #include <stdio.h>
 
 #include "analysis/center/trial.h"
-#include "base/log.h"
 
 enum { LEAST_WIDTH = 8 };
 static const double DEGREE = M_PI / 180, LEAST_SPAN_DEG = 160;
-static const double DOUBTFUL_DEVIATION = 0.25, NOTABLE_DRIFT = 1; /* pixels */
+static const double DOUBTFUL_DEVIATION = 0.25; /* pixels */
 
 /* The sweep has up to 40 steps of half a pixel or more, and stays on the detector. */
 static bool give_up(const CenterSearch *search, const char *cause, double around, double reach, Error *error) {
@@ -50,32 +49,22 @@ static bool explain_failure(const Views *views, const Finding *finding, Error *e
     return give_up_anywhere(views, "no column makes opposite views mirror images", error);
 }
 
-static void warn_of_doubt(const Finding *finding, double center) {
+static CenterFit describe(const Views *views, const Finding *finding) {
+    const CenterSearch *search = views->search;
+    const double middle = (search->rows[0] + search->rows[search->row_count - 1]) / 2.0;
+    Axis axis = finding->fit.axis;
+    axis.center -= views->mean_shift;
     const char *doubt = finding->verdict == STILL_OUTLINE ? "it rests on the symmetry of an outline that does not move"
                         : finding->verdict == PARTIAL_MATCH           ? "opposite views match only in part"
                         : finding->fit.deviation > DOUBTFUL_DEVIATION ? "the scan does not fix it more closely"
                                                                       : NULL;
-    if (doubt)
-        log_warning("the centre found, %.2f +- %.2f, is in doubt: %s; check it with --sweep", center,
-                    finding->fit.deviation, doubt);
+    return (CenterFit){.center = round(100 * axis_column(axis, middle)) / 100,
+                       .deviation = finding->fit.deviation,
+                       .slope = axis.slope,
+                       .doubt = doubt};
 }
 
-static double report(const Views *views, const Finding *finding) {
-    const CenterSearch *search = views->search;
-    const int first = search->rows[0], last = search->rows[search->row_count - 1];
-    Axis axis = finding->fit.axis;
-    axis.center -= views->mean_shift;
-    const double center = round(100 * axis_column(axis, (first + last) / 2.0)) / 100;
-    if (fabs(axis.slope) * (last - first) >= NOTABLE_DRIFT)
-        log_warning("the rotation axis is tilted by %.3f degrees: the centre drifts from %.2f at row %d to %.2f at row "
-                    "%d. Using %.2f; for sharp slices far from the middle, run ranges of input.rows with their own "
-                    "geometry.center",
-                    atan(axis.slope) / DEGREE, axis_column(axis, first), first, axis_column(axis, last), last, center);
-    warn_of_doubt(finding, center);
-    return center;
-}
-
-static bool find_in(const Views *views, Pool *pool, double *center, Error *error) {
+static bool find_in(const Views *views, Pool *pool, CenterFit *fit, Error *error) {
     const int count = views->search->views;
     const double span_deg = views->order[count - 1].angle / DEGREE * count / (count - 1);
     if (span_deg < LEAST_SPAN_DEG) {
@@ -86,15 +75,15 @@ static bool find_in(const Views *views, Pool *pool, double *center, Error *error
     Finding best;
     if (!try_methods(views, pool, &best, error)) return false;
     if (best.verdict < STILL_OUTLINE) return explain_failure(views, &best, error);
-    *center = report(views, &best);
+    *fit = describe(views, &best);
     return true;
 }
 
-bool center_find(const CenterSearch *search, Pool *pool, double *center, Error *error) {
+bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) {
     if (search->width < LEAST_WIDTH || search->views < 2 || search->row_count < 1)
         return give_up_near_middle(search, "the scan has too few columns or views", error);
     Views views;
-    const bool ok = views_open(search, pool, &views, error) && find_in(&views, pool, center, error);
+    const bool ok = views_open(search, pool, &views, error) && find_in(&views, pool, fit, error);
     views_close(&views);
     return ok;
 }

@@ -3,6 +3,12 @@
 
 #include "analysis/center/search.h"
 
-/* The axis's column, to a hundredth of a pixel, whatever the pool's size. Warns when it drifts with the row.
- * When the data cannot decide, STATUS_INPUT with the advice to use --sweep. */
-bool center_find(const CenterSearch *search, Pool *pool, double *center, Error *error) MUST_CHECK;
+typedef struct {
+    double center;     /* its column midway between the first and last row, to a hundredth of a pixel */
+    double deviation;  /* the standard error of that */
+    double slope;      /* columns per row; 0 unless it is significant */
+    const char *doubt; /* why the result may be wrong, or NULL */
+} CenterFit;
+
+/* The same whatever the pool's size. When the data cannot decide, STATUS_INPUT with the advice to use --sweep. */
+bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) MUST_CHECK;

@@ -1,7 +1,7 @@
 /* The HDF5 filters that are undone here, on any thread, outside the HDF5 library and its lock. */
 #pragma once
 
-#include "scan/codecs/buffer.h"
+#include "scan/codecs/decoder.h"
 
 /* HDF5's registered filter numbers. */
 enum {
@@ -28,20 +28,13 @@ typedef struct {
     Codec codecs[MAX_CODECS];
 } CodecChain;
 
-/* One thread's working memory. Starts zeroed. */
-typedef struct {
-    Buffer data, spare, block;
-    struct libdeflate_decompressor *deflate;
-    struct ZSTD_DCtx_s *zstd;
-} Decoder;
-
 /* NULL for a filter that is not built in. */
 const char *codec_name(int id);
 
 /* The size of each of a decoder's two large buffers. No decoding of an honest chunk is larger. */
 int64_t decoder_capacity(int64_t chunk_bytes);
 
-/* One decoding: replaces the `bytes` in decoder->data by at most `capacity`, which is no less. */
+/* One step: replaces the `bytes` in decoder->data by at most `capacity`, which is no less. */
 bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_t *bytes, Error *error) MUST_CHECK;
 
 /* Takes `stored_bytes` from decoder->data and leaves exactly `chunk_bytes` there. Bit i of `skipped` says that the

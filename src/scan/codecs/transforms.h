@@ -1,7 +1,7 @@
-/* The single stages behind decoder_run(). Each returns the bytes it produced, or DAMAGED. */
+/* The single steps behind decoder_run(). Each returns the bytes it produced, or DAMAGED. */
 #pragma once
 
-#include "scan/codecs/codecs.h"
+#include "scan/codecs/decoder.h"
 
 enum { DAMAGED = -1, OUT_OF_MEMORY = -2 };
 

@@ -1,4 +1,4 @@
-/* Memory that is kept from one chunk to the next, and only grows. */
+/* A decoding thread's memory, which is kept from one chunk to the next and only grows. */
 #pragma once
 
 #include <stdlib.h>
@@ -18,3 +18,10 @@ MUST_CHECK static inline bool buffer_reserve(Buffer *buffer, int64_t bytes, Erro
     buffer->capacity = buffer->bytes ? bytes : 0;
     return buffer->bytes != NULL;
 }
+
+/* Starts zeroed. */
+typedef struct {
+    Buffer data, spare, block;
+    struct libdeflate_decompressor *deflate;
+    struct ZSTD_DCtx_s *zstd;
+} Decoder;
