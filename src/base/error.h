@@ -25,6 +25,8 @@ void error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE
 /* Puts "context: " before the message. */
 void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
+void error_append(Error *error, const char *format, ...) PRINTF_LIKE(2);
+
 static inline bool error_is_failure(void) {
     return false;
 }
