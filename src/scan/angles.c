@@ -1,14 +1,56 @@
-#include "scan/angles.h"
+#include "scan/steps.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/column.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "scan/angle_unit.h"
-#include "scan/formats/formats.h"
+#include "scan/formats/format.h"
+
+/* No scan covers as little as 7 degrees, and few cover 30 radians, nearly five turns. */
+static const double SURELY_RADIANS = 7, LIKELY_DEGREES = 30;
+
+static bool has_word(const char *text, const char *const *words) {
+    while (*text) {
+        size_t length = 0;
+        while (isalpha((unsigned char)text[length])) length++;
+        for (const char *const *word = words; *word; word++)
+            if (strlen(*word) == length && strncasecmp(text, *word, length) == 0) return true;
+        text += length ? length : 1;
+    }
+    return false;
+}
+
+/* The unit that a word of a `units` attribute or of a column's title names, or auto. */
+static AngleUnit angle_unit_of_label(const char *label) {
+    const bool degrees =
+        strstr(label, "°") || has_word(label, (const char *[]){"deg", "degs", "degree", "degrees", NULL});
+    const bool radians = has_word(label, (const char *[]){"rad", "rads", "radian", "radians", NULL});
+    return degrees == radians ? ANGLE_UNIT_AUTO : degrees ? ANGLE_UNIT_DEGREES : ANGLE_UNIT_RADIANS;
+}
+
+/* Whether the views cover a whole number of half turns, with or without the end view. */
+static bool covers_multiple(double span, int count, double half_turn, double tolerance) {
+    return fabs(remainder(span, half_turn)) <= tolerance ||
+           (count > 1 && fabs(remainder(span * count / (count - 1), half_turn)) <= tolerance);
+}
+
+/* `span` is the largest of `count` angles less the smallest. Auto when the span fits both units. */
+static AngleUnit angle_unit_of_span(double span, int count) {
+    if (span <= SURELY_RADIANS) return ANGLE_UNIT_RADIANS;
+    if (span < LIKELY_DEGREES) return covers_multiple(span, count, M_PI, 0.005) ? ANGLE_UNIT_RADIANS : ANGLE_UNIT_AUTO;
+    if (covers_multiple(span, count, 180, 2)) return ANGLE_UNIT_DEGREES;
+    return covers_multiple(span, count, M_PI, 1e-4) ? ANGLE_UNIT_RADIANS : ANGLE_UNIT_DEGREES;
+}
+
+static bool angle_span_contradicts(AngleUnit label, double span, int count) {
+    if (label == ANGLE_UNIT_DEGREES) return span <= SURELY_RADIANS;
+    return span > 90 && span < 400 && covers_multiple(span, count, 180, 0.1);
+}
 
 static int view_count(const ScanBuilder *builder) {
     return builder->scan->frames[FRAMES_VIEWS].count;
@@ -40,9 +82,9 @@ static bool use_keys(ScanBuilder *builder, Error *error) {
     return true;
 }
 
-/* A keyed scan may list an angle for every frame, or for the views alone. */
+/* A scan with an image key may list an angle for every frame, or for the views alone. */
 static bool pick_views(const ScanBuilder *builder, const AngleList *list, Error *error) {
-    const FrameRun *views = &builder->scan->sources->runs[FRAMES_VIEWS][0];
+    const FrameSubset *views = views_of(builder->scan);
     const int count = list->count;
     if (count != views->count && count != builder->stored_frames) {
         char frames[64] = "";
@@ -124,7 +166,7 @@ static bool read_named(ScanBuilder *builder, AngleList *list, Error *error) {
 
 bool scan_find_angles(ScanBuilder *builder, Error *error) {
     const InputSettings *input = builder->input;
-    builder->scan->angles = allocate(view_count(builder), sizeof *builder->scan->angles, error);
+    builder->scan->angles = builder_allocate(builder, view_count(builder), sizeof *builder->scan->angles, error);
     if (!builder->scan->angles) return false;
     if (!isnan(input->angle_start_deg) || !isnan(input->angle_step_deg) || !isnan(input->angle_last_deg))
         return use_keys(builder, error);

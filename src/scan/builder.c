@@ -1,5 +1,6 @@
 #include "scan/builder.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,19 +8,38 @@
 
 ScanBuilder *builder_create(const InputSettings *input, Pool *pool, Error *error) {
     ScanBuilder *builder = allocate(1, sizeof *builder, error);
-    if (!builder) return NULL;
-    builder->input = input;
-    builder->pool = pool;
-    builder->scan = scan_create(error);
-    if (builder->scan) return builder;
-    free(builder);
-    return NULL;
+    Scan *scan = allocate(1, sizeof *scan, error);
+    ScanSources *sources = allocate(1, sizeof *sources, error);
+    if (!builder || !scan || !sources) {
+        free(builder);
+        free(scan);
+        free(sources);
+        return NULL;
+    }
+    pthread_mutex_init(&sources->decoders.lock, NULL);
+    *scan = (Scan){.pixel_size_um = NAN, .energy_kev = NAN, .propagation_distance_mm = NAN, .sources = sources};
+    for (int kind = 0; kind < FRAME_KINDS; kind++) scan->frames[kind].rows_decoded_together = 1;
+    *builder = (ScanBuilder){.input = input, .pool = pool, .scan = scan};
+    return builder;
+}
+
+void scan_close(Scan *scan) {
+    if (!scan) return;
+    ScanSources *sources = scan->sources;
+    for (int i = 0; i < sources->stack_count; i++) stack_destroy(sources->stacks[i]);
+    decoder_cache_release(&sources->decoders);
+    heap_free(&sources->heap);
+    free(sources);
+    free(scan);
+}
+
+void *builder_allocate(const ScanBuilder *builder, int count, size_t element_size, Error *error) {
+    return heap_allocate(&builder->scan->sources->heap, count, element_size, error);
 }
 
 void builder_destroy(ScanBuilder *builder) {
     if (!builder) return;
     scan_close(builder->scan);
-    free(builder->kinds);
     free(builder);
 }
 
@@ -44,21 +64,19 @@ const Stack *builder_keep_stack(ScanBuilder *builder, Stack *stack) {
 }
 
 /* Appends the frames of that kind, or with no `kinds` all frames, to the scan's. */
-static bool add_run(ScanBuilder *builder, FrameKind kind, const Stack *stack, bool sinograms, const uint8_t *kinds,
-                    Error *error) {
+static bool add_subset(ScanBuilder *builder, FrameKind kind, const Stack *stack, bool sinograms, const uint8_t *kinds,
+                       Error *error) {
     Scan *scan = builder->scan;
-    const int stored = sinograms ? stack->lines : stack->planes;
-    FrameRun run = {stack, sinograms, allocate(stored + 1, sizeof *run.indices, error), 0};
-    if (!run.indices) return false;
-    for (int i = 0; i < stored; i++)
-        if (!kinds || kinds[i] == kind) run.indices[run.count++] = i;
-    if (run.count == 0) {
-        free(run.indices);
-        return true;
-    }
-    scan->sources->runs[kind][scan->sources->run_counts[kind]++] = run;
+    const int frames = sinograms ? stack->lines : stack->planes;
+    FrameSubset subset = {
+        .stack = stack, .sinograms = sinograms, .indices = builder_allocate(builder, frames, sizeof(int), error)};
+    if (!subset.indices) return false;
+    for (int i = 0; i < frames; i++)
+        if (!kinds || kinds[i] == kind) subset.indices[subset.count++] = i;
+    if (subset.count == 0) return true;
+    scan->sources->subsets[kind][scan->sources->subset_counts[kind]++] = subset;
     FrameSet *set = &scan->frames[kind];
-    set->count += run.count;
+    set->count += subset.count;
     if (stack->type > set->type) set->type = stack->type;
     const int together = min_int(sinograms ? stack->block_planes : stack->block_lines, scan->rows);
     set->rows_decoded_together = max_int(set->rows_decoded_together, together);
@@ -85,7 +103,7 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
     const Scan *scan = builder->scan;
     const Stack *stack = views->stack;
     const bool sinograms = scan->order == ORDER_SINOGRAMS;
-    if (!add_run(builder, FRAMES_VIEWS, stack, sinograms, builder->kinds, error)) return false;
+    if (!add_subset(builder, FRAMES_VIEWS, stack, sinograms, builder->kinds, error)) return false;
     const bool stated = builder->input->order != ORDER_AUTO || views->order != ORDER_AUTO;
     const char *order = !sinograms ? "" : stated ? ", stored as sinograms" : ", a lone image taken as one sinogram";
     const int count = scan->frames[FRAMES_VIEWS].count;
@@ -121,7 +139,7 @@ bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFr
     const int before = builder->scan->frames[kind].count;
     bool sinograms = false;
     if (!find_order(builder->scan, kind, frames, &sinograms, error) ||
-        !add_run(builder, kind, frames->stack, sinograms, sinograms ? NULL : frames->kinds, error))
+        !add_subset(builder, kind, frames->stack, sinograms, sinograms ? NULL : frames->kinds, error))
         return false;
     const int count = builder->scan->frames[kind].count - before;
     builder_note(builder, name, "%d at %s (%s)", count, frames->where, frames->stack->storage);
@@ -130,8 +148,8 @@ bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFr
 }
 
 bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) {
-    const FrameRun *views = &builder->scan->sources->runs[FRAMES_VIEWS][0];
-    if (!add_run(builder, kind, views->stack, views->sinograms, builder->kinds, error)) return false;
+    const FrameSubset *views = views_of(builder->scan);
+    if (!add_subset(builder, kind, views->stack, views->sinograms, builder->kinds, error)) return false;
     if (builder->scan->frames[kind].count)
         builder_note(builder, frame_kind_name(kind), "%d, by their key", builder->scan->frames[kind].count);
     return true;

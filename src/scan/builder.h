@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/pool.h"
-#include "scan/scan.h"
 #include "scan/sources.h"
 
 enum { MAX_NOTES = 16, MAX_NEEDS = 4, FRAME_UNUSED = FRAME_KINDS };
@@ -39,6 +38,9 @@ ScanBuilder *builder_create(const InputSettings *input, Pool *pool, Error *error
 /* Also closes builder->scan, unless the caller has taken it and left NULL. */
 void builder_destroy(ScanBuilder *builder);
 
+/* As allocate(), but freed with the scan. */
+void *builder_allocate(const ScanBuilder *builder, int count, size_t element_size, Error *error) MUST_CHECK;
+
 void builder_note(ScanBuilder *builder, const char *label, const char *format, ...) PRINTF_LIKE(3);
 void builder_need(ScanBuilder *builder, const char *key, const Error *reason);
 
@@ -58,6 +60,6 @@ const Stack *builder_keep_stack(ScanBuilder *builder, Stack *stack);
 bool builder_set_shape(ScanBuilder *builder, const StoredFrames *views, Error *error) MUST_CHECK;
 bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *error) MUST_CHECK;
 
-/* Flats or darks from a stack of their own; from the views' stack, by `kinds`. */
+/* Add flats or darks: the first from a stack of their own, the second from the views' stack, by builder->kinds. */
 bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFrames *frames, Error *error) MUST_CHECK;
 bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) MUST_CHECK;

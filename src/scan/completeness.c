@@ -1,4 +1,4 @@
-#include "scan/completeness.h"
+#include "scan/steps.h"
 
 #include "scan/read.h"
 
@@ -13,32 +13,33 @@ static bool view_is_used(const InputSettings *input, int view) {
 }
 
 /* Views that the keys leave out may be missing, so that the finished part of a broken-off scan can be used. */
-static bool check_written(const ScanBuilder *builder, FrameKind kind, const FrameRun *run, Error *error) {
-    for (int i = 0; i < run_plane_count(run); i++) {
-        const bool used = kind != FRAMES_VIEWS || run->sinograms || view_is_used(builder->input, i);
-        if (used && !stack_check_plane(run->stack, run_plane(run, i), error)) return false;
+static bool check_written(const ScanBuilder *builder, FrameKind kind, const FrameSubset *subset, Error *error) {
+    for (int i = 0; i < subset_plane_count(subset); i++) {
+        const bool used = kind != FRAMES_VIEWS || subset->sinograms || view_is_used(builder->input, i);
+        if (used && !stack_check_plane(subset->stack, subset_plane(subset, i), error)) return false;
     }
     return true;
 }
 
 /* Where space was set aside in advance, a scan that broke off ends in zeros: this finds where they begin. Reads check
- * the other planes. Zero is a sound line integral, so there only views count, in a scan that starts with signal. */
+ * the other planes. Zero is a sound line integral, so those are refused only in projections whose first two have
+ * signal. */
 static bool check_ending(const Scan *scan, const int *planes, int count, Error *error) {
-    const Stack *stack = scan->sources->runs[FRAMES_VIEWS][0].stack;
-    DecoderShelf *shelf = &scan->sources->shelf;
+    const Stack *stack = views_of(scan)->stack;
+    DecoderCache *decoders = &scan->sources->decoders;
     const bool integrals = scan->values == VALUES_LINE_INTEGRALS;
     if (count == 0 || scan->values == VALUES_AUTO || (integrals && scan->order == ORDER_SINOGRAMS)) return true;
     bool blank = false;
-    if (!stack_plane_is_blank(stack, planes[count - 1], shelf, &blank, error)) return false;
+    if (!stack_plane_is_blank(stack, planes[count - 1], decoders, &blank, error)) return false;
     if (!blank) return true;
     for (int i = 0; integrals && i < min_int(count, 2); i++) {
-        if (!stack_plane_is_blank(stack, planes[i], shelf, &blank, error)) return false;
+        if (!stack_plane_is_blank(stack, planes[i], decoders, &blank, error)) return false;
         if (blank) return true;
     }
     int first_blank = count - 1;
     for (int last_sound = -1; last_sound + 1 < first_blank;) {
         const int middle = (last_sound + first_blank) / 2;
-        if (!stack_plane_is_blank(stack, planes[middle], shelf, &blank, error)) return false;
+        if (!stack_plane_is_blank(stack, planes[middle], decoders, &blank, error)) return false;
         *(blank ? &first_blank : &last_sound) = middle;
     }
     return scan_check_signal(scan, planes[first_blank], error);
@@ -46,14 +47,12 @@ static bool check_ending(const Scan *scan, const int *planes, int count, Error *
 
 static bool check_used_planes(const ScanBuilder *builder, Error *error) {
     const InputSettings *input = builder->input;
-    const FrameRun *run = &builder->scan->sources->runs[FRAMES_VIEWS][0];
-    int *planes = allocate(run_plane_count(run), sizeof *planes, error), count = 0;
-    for (int i = 0; planes && i < run_plane_count(run); i++)
-        if (run->sinograms ? !input->rows.middle && in_range(&input->rows, i) : view_is_used(input, i))
-            planes[count++] = run_plane(run, i);
-    const bool ok = planes && check_ending(builder->scan, planes, count, error);
-    free(planes);
-    return ok;
+    const FrameSubset *subset = views_of(builder->scan);
+    int *planes = builder_allocate(builder, subset_plane_count(subset), sizeof *planes, error), count = 0;
+    for (int i = 0; planes && i < subset_plane_count(subset); i++)
+        if (subset->sinograms ? !input->rows.middle && in_range(&input->rows, i) : view_is_used(input, i))
+            planes[count++] = subset_plane(subset, i);
+    return planes && check_ending(builder->scan, planes, count, error);
 }
 
 bool scan_check_complete(const ScanBuilder *builder, Error *error) {
@@ -64,10 +63,10 @@ bool scan_check_complete(const ScanBuilder *builder, Error *error) {
     if (total > MAX_FRAMES)
         return FAIL(error, STATUS_INPUT, "%s has %d views, flats and darks, beyond the limit of %d; split it",
                     builder->input->path, total, MAX_FRAMES);
-    sources->has_signal = allocate(sources->runs[FRAMES_VIEWS][0].stack->planes, sizeof *sources->has_signal, error);
+    sources->has_signal = builder_allocate(builder, views_of(scan)->stack->planes, sizeof *sources->has_signal, error);
     if (!sources->has_signal) return false;
     for (int kind = 0; kind < FRAME_KINDS; kind++)
-        for (int i = 0; i < sources->run_counts[kind]; i++)
-            if (!check_written(builder, (FrameKind)kind, &sources->runs[kind][i], error)) return false;
+        for (int i = 0; i < sources->subset_counts[kind]; i++)
+            if (!check_written(builder, (FrameKind)kind, &sources->subsets[kind][i], error)) return false;
     return check_used_planes(builder, error);
 }

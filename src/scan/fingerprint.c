@@ -1,7 +1,7 @@
 /* A hash of the shapes, angles and frame lists, the stored size of every chunk or page, and the stored pixels: all of
  * a small stack, and samples spread over a large one. Nothing in it depends on a path, an inode or a time.
  * Output folders record it, so a change to what is hashed stops earlier runs from resuming. */
-#include "scan/fingerprint.h"
+#include "scan/steps.h"
 
 #include <stdio.h>
 #include <xxhash.h>
@@ -76,9 +76,9 @@ static bool hash_probes(void *context, int item, int thread, Error *error) {
     bool ok = true;
     for (int i = item * PIECES_PER_TASK; ok && i < min_int((item + 1) * PIECES_PER_TASK, sampler->count); i++) {
         const FileExtent *extent = &sampler->probes[i].extent;
-        const int descriptor = input_file_borrow(extent->file, error);
+        const int descriptor = input_file_begin_reads(extent->file, error);
         ok = descriptor >= 0 && input_file_read(extent->file, descriptor, bytes, extent->bytes, extent->offset, error);
-        input_file_hand_back(extent->file, descriptor);
+        input_file_end_reads(extent->file, descriptor);
         if (ok) sampler->probes[i].hash = XXH3_64bits(bytes, (size_t)extent->bytes);
     }
     return ok;
@@ -105,15 +105,15 @@ static void write_digest(const XXH3_state_t *state, char text[33]) {
 
 static bool hash_scan(XXH3_state_t *state, Scan *scan, Pool *pool, Error *error) {
     const ScanSources *sources = scan->sources;
-    const Stack *views = sources->runs[FRAMES_VIEWS][0].stack;
+    const Stack *views = views_of(scan)->stack;
     if (!hash_stack(state, views, pool, error)) return false;
     write_digest(state, scan->views_fingerprint);
     for (int kind = 0; kind < FRAME_KINDS; kind++)
-        for (int i = 0; i < sources->run_counts[kind]; i++) {
-            const FrameRun *run = &sources->runs[kind][i];
-            hash_bytes(state, (int[]){kind, run->sinograms}, 2, sizeof(int));
-            hash_bytes(state, run->indices, run->count, sizeof *run->indices);
-            if (run->stack != views && !hash_stack(state, run->stack, pool, error)) return false;
+        for (int i = 0; i < sources->subset_counts[kind]; i++) {
+            const FrameSubset *subset = &sources->subsets[kind][i];
+            hash_bytes(state, (int[]){kind, subset->sinograms}, 2, sizeof(int));
+            hash_bytes(state, subset->indices, subset->count, sizeof *subset->indices);
+            if (subset->stack != views && !hash_stack(state, subset->stack, pool, error)) return false;
         }
     hash_bytes(state, scan->angles, scan->frames[FRAMES_VIEWS].count, sizeof *scan->angles);
     hash_bytes(state, scan->views_before_flat, scan->frames[FRAMES_FLATS].count, sizeof *scan->views_before_flat);

@@ -3,11 +3,8 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "scan/angles.h"
-#include "scan/completeness.h"
-#include "scan/fingerprint.h"
-#include "scan/formats/formats.h"
-#include "scan/references.h"
+#include "scan/formats/format.h"
+#include "scan/steps.h"
 
 bool scan_build(ScanBuilder *builder, Error *error) {
     Location location = {0};
@@ -26,10 +23,7 @@ bool scan_build(ScanBuilder *builder, Error *error) {
 static bool check_needs(const ScanBuilder *builder, Error *error) {
     if (builder->need_count == 0) return true;
     *error = builder->needs[0].reason;
-    for (int i = 1; i < builder->need_count; i++) {
-        const Error earlier = *error;
-        error_set(error, earlier.status, "%s. Also, %s", earlier.message, builder->needs[i].reason.message);
-    }
+    for (int i = 1; i < builder->need_count; i++) error_append(error, ". Also, %s", builder->needs[i].reason.message);
     return false;
 }
 

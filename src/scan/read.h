@@ -1,4 +1,4 @@
-/* "Give me these rows of these frames." */
+/* Reads any rows of any frames of an open scan. */
 #pragma once
 
 #include "base/pool.h"

@@ -1,7 +1,7 @@
-#include "scan/references.h"
+#include "scan/steps.h"
 
 #include "base/log.h"
-#include "scan/formats/formats.h"
+#include "scan/formats/format.h"
 
 static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error) {
     const ScanFormat *format = scan_format_of(builder, location, error);
@@ -23,14 +23,14 @@ static bool find_frames(ScanBuilder *builder, FrameKind kind, int *early, Error 
     return builder->format->add_own(builder, kind, true, error);
 }
 
-static bool time_flats(const ScanBuilder *builder, int early, Error *error) {
+static bool count_views_before_flats(const ScanBuilder *builder, int early, Error *error) {
     Scan *scan = builder->scan;
     const int flats = scan->frames[FRAMES_FLATS].count;
-    scan->views_before_flat = allocate(flats + 1, sizeof *scan->views_before_flat, error);
+    scan->views_before_flat = builder_allocate(builder, flats, sizeof *scan->views_before_flat, error);
     if (!scan->views_before_flat) return false;
-    const FrameRun *run = &scan->sources->runs[FRAMES_FLATS][0], *views = &scan->sources->runs[FRAMES_VIEWS][0];
+    const FrameSubset *subset = &scan->sources->subsets[FRAMES_FLATS][0], *views = views_of(scan);
     for (int flat = 0, before = 0; flat < flats; flat++) {
-        while (run->stack == views->stack && before < views->count && views->indices[before] < run->indices[flat])
+        while (subset->stack == views->stack && before < views->count && views->indices[before] < subset->indices[flat])
             before++;
         scan->views_before_flat[flat] = flat < early ? before : views->count;
     }
@@ -39,14 +39,16 @@ static bool time_flats(const ScanBuilder *builder, int early, Error *error) {
 
 static bool check_flats_have_signal(const ScanBuilder *builder, Error *error) {
     ScanSources *sources = builder->scan->sources;
-    for (int r = 0; r < sources->run_counts[FRAMES_FLATS]; r++) {
-        const FrameRun *run = &sources->runs[FRAMES_FLATS][r];
+    for (int r = 0; r < sources->subset_counts[FRAMES_FLATS]; r++) {
+        const FrameSubset *subset = &sources->subsets[FRAMES_FLATS][r];
         bool blank = true;
-        for (int i = 0; blank && i < run_plane_count(run); i++)
-            if (!stack_plane_is_blank(run->stack, run_plane(run, i), &sources->shelf, &blank, error)) return false;
+        for (int i = 0; blank && i < subset_plane_count(subset); i++)
+            if (!stack_plane_is_blank(subset->stack, subset_plane(subset, i), &sources->decoders, &blank, error))
+                return false;
         if (blank)
             return FAIL(error, STATUS_INPUT,
-                        "the flats of %s hold only zeros; set input.flats to real ones, or to none", run->stack->name);
+                        "the flats of %s hold only zeros; set input.flats to real ones, or to none",
+                        subset->stack->name);
     }
     return true;
 }
@@ -80,12 +82,12 @@ bool scan_find_references(ScanBuilder *builder, Error *error) {
         if (input->flats.path[0] || input->darks.path[0])
             log_warning("input.flats and input.darks are not used, since input.values says that the views are %s",
                         name);
-        return time_flats(builder, 0, error);
+        return count_views_before_flats(builder, 0, error);
     }
     int early_flats = 0, early_darks = 0;
     if (!find_frames(builder, FRAMES_FLATS, &early_flats, error) ||
         !find_frames(builder, FRAMES_DARKS, &early_darks, error) || !check_flats_have_signal(builder, error) ||
-        !time_flats(builder, early_flats, error))
+        !count_views_before_flats(builder, early_flats, error))
         return false;
     settle_values(builder);
     return true;

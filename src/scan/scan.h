@@ -3,7 +3,13 @@
 
 #include "base/pixels.h"
 #include "params/settings.h"
-#include "scan/frames.h"
+
+/* A frame is one exposure of the detector: a view of the sample, a flat (open beam) or a dark (no beam). */
+typedef enum { FRAMES_VIEWS, FRAMES_FLATS, FRAMES_DARKS, FRAME_KINDS } FrameKind;
+
+static inline const char *frame_kind_name(FrameKind kind) {
+    return kind == FRAMES_VIEWS ? "views" : kind == FRAMES_FLATS ? "flats" : "darks";
+}
 
 typedef struct {
     int count;
@@ -31,6 +37,4 @@ typedef struct {
     ScanSources *sources;
 } Scan;
 
-/* One without frames, for a ScanBuilder to fill. */
-Scan *scan_create(Error *error) MUST_CHECK;
 void scan_close(Scan *scan);

@@ -3,33 +3,38 @@
 
 #include <stdatomic.h>
 
-#include "scan/frames.h"
+#include "scan/scan.h"
 #include "scan/stack/read_plan.h"
 
-enum { MAX_RUNS = 2, MAX_STACKS = 1 + 2 * MAX_RUNS }; /* flats and darks may come before and after the views */
+enum { MAX_SUBSETS = 2, MAX_STACKS = 1 + 2 * MAX_SUBSETS }; /* flats and darks may come before and after the views */
 
-/* Frames of one stack. */
+/* Those frames of one stack that are of one kind. */
 typedef struct {
     const Stack *stack;
     bool sinograms; /* frames are the stack's lines, not its planes */
     int *indices;   /* ascending */
     int count;
-} FrameRun;
+} FrameSubset;
 
-/* The planes of the stack that hold the run's frames. */
-static inline int run_plane_count(const FrameRun *run) {
-    return run->sinograms ? run->stack->planes : run->count;
+/* The planes of the stack that hold the subset's frames. */
+static inline int subset_plane_count(const FrameSubset *subset) {
+    return subset->sinograms ? subset->stack->planes : subset->count;
 }
 
-static inline int run_plane(const FrameRun *run, int i) {
-    return run->sinograms ? i : run->indices[i];
+static inline int subset_plane(const FrameSubset *subset, int i) {
+    return subset->sinograms ? i : subset->indices[i];
 }
 
 struct ScanSources {
-    FrameRun runs[FRAME_KINDS][MAX_RUNS]; /* the views have one */
-    int run_counts[FRAME_KINDS];
+    FrameSubset subsets[FRAME_KINDS][MAX_SUBSETS]; /* the views have one */
+    int subset_counts[FRAME_KINDS];
     Stack *stacks[MAX_STACKS];
     int stack_count;
-    DecoderShelf shelf;
+    DecoderCache decoders;
+    Heap heap;               /* of the arrays here and in the Scan */
     atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */
 };
+
+static inline const FrameSubset *views_of(const Scan *scan) {
+    return &scan->sources->subsets[FRAMES_VIEWS][0];
+}

@@ -1,4 +1,4 @@
-/* TIFF pages: their survey, plain reads, strips, tiles and packed bits. The input changes bytes of a small file that
+/* TIFF pages: their index, plain reads, strips, tiles and packed bits. The input changes bytes of a small file that
  * libtiff writes, since random bytes seldom get past the header. */
 #include <tiffio.h>
 
@@ -49,12 +49,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     snprintf(path, sizeof path, "%s", as_file(bytes, count));
     Stack *stack = tiff_stack_open(path, &(FileList){.paths = (char *[]){path}, .count = 1}, pool, &error);
     bool ok = stack != NULL, blank = false;
-    DecoderShelf shelf;
-    decoder_shelf_init(&shelf);
+    DecoderCache decoders = {.lock = PTHREAD_MUTEX_INITIALIZER};
     for (int plane = 0; ok && plane < stack->planes && stack->scratch_bytes < LARGEST_SCRATCH; plane++)
-        ok = stack_plane_is_blank(stack, plane, &shelf, &blank, &error);
+        ok = stack_plane_is_blank(stack, plane, &decoders, &blank, &error);
     if (!ok) require_message(&error, STATUS_INPUT);
-    decoder_shelf_release(&shelf);
+    decoder_cache_release(&decoders);
     stack_destroy(stack);
     return 0;
 }

@@ -85,7 +85,12 @@ bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_
     }
     if (!create_contexts(decoder, error) || !buffer_reserve(&decoder->spare, capacity, error)) return false;
     const Buffer in = decoder->data, out = decoder->spare;
-    *bytes = kind->undo(&(Decoding){in.bytes, *bytes, out.bytes, capacity, codec->parameters, decoder});
+    *bytes = kind->undo(&(Decoding){.in = in.bytes,
+                                    .in_bytes = *bytes,
+                                    .out = out.bytes,
+                                    .capacity = capacity,
+                                    .parameters = codec->parameters,
+                                    .decoder = decoder});
     decoder->data = out;
     decoder->spare = in;
     if (*bytes == OUT_OF_MEMORY) return FAIL(error, STATUS_FAILED, "not enough memory to decode %s", kind->name);

@@ -31,10 +31,10 @@ typedef struct {
 /* NULL for a filter that is not built in. */
 const char *codec_name(int id);
 
-/* The size of each of a decoder's two large buffers. No decoding of an honest chunk is larger. */
+/* The size of each of a decoder's two large buffers. No decoding of an undamaged chunk is larger. */
 int64_t decoder_capacity(int64_t chunk_bytes);
 
-/* One step: replaces the `bytes` in decoder->data by at most `capacity`, which is no less. */
+/* One step: replaces the `bytes` in decoder->data by their decoding, of at most `capacity` >= *bytes. */
 bool decoder_undo(Decoder *decoder, const Codec *codec, int64_t capacity, int64_t *bytes, Error *error) MUST_CHECK;
 
 /* Takes `stored_bytes` from decoder->data and leaves exactly `chunk_bytes` there. Bit i of `skipped` says that the

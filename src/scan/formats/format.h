@@ -1,4 +1,4 @@
-/* What an input format provides. formats.c lists them. */
+/* What an input format provides. format.c lists them. */
 #pragma once
 
 #include "scan/builder.h"
@@ -14,7 +14,6 @@ typedef struct {
 /* Members after add_named may be NULL. A scan may mix formats: the "named" ones serve any key that names this format's
  * file, and the "own" ones read what input.path holds besides its views. */
 typedef struct ScanFormat {
-    const char *name;
     bool (*recognises)(const ScanBuilder *builder, const Location *location);
     bool (*add_views)(ScanBuilder *builder, Error *error);
     bool (*add_named)(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error);
@@ -25,3 +24,6 @@ typedef struct ScanFormat {
     void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy and distance */
     void (*close)(ScanBuilder *builder);           /* frees builder->file */
 } ScanFormat;
+
+/* NULL, with STATUS_INPUT, for a file in no known format. */
+const ScanFormat *scan_format_of(const ScanBuilder *builder, const Location *location, Error *error) MUST_CHECK;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/growing.h"
+#include "base/order.h"
 #include "scan/stack/read_plan.h"
 
 /* Detectors built from modules leave up to about a tenth of each frame uncovered. */
@@ -39,17 +40,14 @@ static int indices_last(const Indices *indices) {
     return indices_at(indices, indices->count - 1);
 }
 
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
-/* Negative for an index between the indices's ends that it lacks. */
+/* Of an index from the first to the last; negative if it is not among them. */
 static int indices_position(const Indices *indices, int index) {
     if (!indices->list) return index - indices->first;
-    const int *found = bsearch(&index, indices->list, (size_t)indices->count, sizeof index, compare_ints);
-    return found ? (int)(found - indices->list) : -1;
+    const int position = count_below(indices->list, indices->count, index);
+    return indices->list[position] == index ? position : -1;
 }
 
+/* The position of the first pick whose index is no less than `index`. */
 static int first_pick_from(const Picks *picks, int index) {
     int low = 0, high = picks->count;
     while (low < high) {
@@ -70,7 +68,7 @@ static bool translate(const Piece *piece, int axis, Picks *picks, ReadPlan *plan
         *picks = (Picks){picks->picks + first, stop - first, picks->stride};
         return true;
     }
-    Pick *translated = read_plan_picks(plan, min_int(stop - first, to->count), error);
+    Pick *translated = heap_allocate(&plan->heap, min_int(stop - first, to->count), sizeof(Pick), error);
     if (!translated) return false;
     int count = 0;
     for (int i = first; i < stop; i++) {
@@ -81,14 +79,14 @@ static bool translate(const Piece *piece, int axis, Picks *picks, ReadPlan *plan
     return true;
 }
 
-static bool add_piece_to_plan(const Piece *piece, const StackRead *request, ReadPlan *plan, Error *error) {
+static bool add_piece_to_plan(const Piece *piece, const StackRead *read, ReadPlan *plan, Error *error) {
     const Indices *columns = &piece->to[STACK_COLUMNS];
-    const int first = max_int(columns->first, request->first_column);
-    StackRead part = *request;
-    part.columns = min_int(columns->first + columns->count, request->first_column + request->columns) - first;
+    const int first = max_int(columns->first, read->first_column);
+    StackRead part = *read;
+    part.columns = min_int(columns->first + columns->count, read->first_column + read->columns) - first;
     if (part.columns <= 0) return true;
     part.first_column = piece->from[STACK_COLUMNS].first + first - columns->first;
-    part.pixels += (int64_t)(first - request->first_column) * pixel_bytes(request->type);
+    part.pixels += (int64_t)(first - read->first_column) * pixel_bytes(read->type);
     if (!translate(piece, STACK_PLANES, &part.planes, plan, error)) return false;
     return part.planes.count == 0 || (translate(piece, STACK_LINES, &part.lines, plan, error) &&
                                       read_plan_add(plan, piece->source, &part, error));
@@ -106,21 +104,21 @@ static bool check_plane(const Stack *stack, int plane, Error *error) {
                 stack->name, plane, 100 * (1 - share));
 }
 
-static void fill_with_nan(const StackRead *request) {
-    for (int p = 0; p < request->planes.count; p++)
-        for (int l = 0; l < request->lines.count; l++) {
-            float *line = (float *)stack_read_line(request, request->planes.picks[p], request->lines.picks[l]);
-            for (int column = 0; column < request->columns; column++) line[column] = NAN;
+static void fill_with_nan(const StackRead *read) {
+    for (int p = 0; p < read->planes.count; p++)
+        for (int l = 0; l < read->lines.count; l++) {
+            float *line = (float *)stack_read_line(read, read->planes.picks[p], read->lines.picks[l]);
+            for (int column = 0; column < read->columns; column++) line[column] = NAN;
         }
 }
 
-static bool delegate(const Stack *stack, const StackRead *request, ReadPlan *plan, Error *error) {
+static bool delegate(const Stack *stack, const StackRead *read, ReadPlan *plan, Error *error) {
     const Composite *composite = (const Composite *)stack;
-    for (int p = 0; p < request->planes.count; p++)
-        if (!check_plane(stack, request->planes.picks[p].index, error)) return false;
-    if (composite->tiled) fill_with_nan(request);
+    for (int p = 0; p < read->planes.count; p++)
+        if (!check_plane(stack, read->planes.picks[p].index, error)) return false;
+    if (composite->tiled) fill_with_nan(read);
     for (int i = 0; i < composite->piece_count; i++)
-        if (!add_piece_to_plan(&composite->pieces[i], request, plan, error)) return false;
+        if (!add_piece_to_plan(&composite->pieces[i], read, plan, error)) return false;
     return true;
 }
 
@@ -132,21 +130,11 @@ static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *contex
     }
 }
 
-void piece_release(Piece *piece) {
-    for (int axis = 0; axis < STACK_AXES; axis++) {
-        free(piece->from[axis].list);
-        free(piece->to[axis].list);
-    }
-    *piece = (Piece){0};
-}
-
 static void release(Stack *stack) {
     Composite *composite = (Composite *)stack;
     for (int i = 0; i < composite->source_count; i++) stack_destroy(composite->sources[i].stack);
-    for (int i = 0; i < composite->piece_count; i++) piece_release(&composite->pieces[i]);
     free(composite->sources);
     free(composite->pieces);
-    free(composite->states);
 }
 
 Composite *composite_create(const char *name, const char *kind, const uint64_t shape[3], Error *error) {
@@ -156,7 +144,7 @@ Composite *composite_create(const char *name, const char *kind, const uint64_t s
     if (!composite) return NULL;
     stack_describe(&composite->stack, "%s", kind);
     if (stack_set_shape(&composite->stack, shape[0], shape[1], shape[2], error))
-        composite->states = allocate(composite->stack.planes + 1, sizeof *composite->states, error);
+        composite->states = heap_allocate(&composite->stack.heap, composite->stack.planes, sizeof(PlaneState), error);
     if (composite->states) return composite;
     stack_destroy(&composite->stack);
     return NULL;
@@ -198,13 +186,11 @@ static uint64_t hash_indices(const Indices *indices, uint64_t seed) {
     return XXH3_64bits_withSeed((int[]){indices->first, indices->count}, 2 * sizeof(int), seed);
 }
 
-bool composite_add_piece(Composite *composite, Piece *piece, Error *error) {
+bool composite_add_piece(Composite *composite, const Piece *piece, Error *error) {
     Stack *stack = &composite->stack;
     if (!check_piece(stack, piece, error) ||
-        !MAKE_ROOM(composite->pieces, composite->piece_count, composite->piece_capacity, error)) {
-        piece_release(piece);
+        !MAKE_ROOM(composite->pieces, composite->piece_count, composite->piece_capacity, error))
         return false;
-    }
     composite->pieces[composite->piece_count++] = *piece;
     const int64_t area = (int64_t)piece->to[STACK_LINES].count * piece->to[STACK_COLUMNS].count;
     composite->tiled = composite->tiled || area < (int64_t)stack->lines * stack->columns;

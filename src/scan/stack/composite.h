@@ -11,7 +11,8 @@ typedef struct {
 
 enum { STACK_PLANES, STACK_LINES, STACK_COLUMNS, STACK_AXES };
 
-/* Equal counts on both sides; the columns are consecutive. */
+/* Takes `from` of the source `to` the composite. Both have equal counts and consecutive columns, and their lists lie in
+ * the composite's heap. */
 typedef struct {
     const Stack *source;
     Indices from[STACK_AXES], to[STACK_AXES];
@@ -22,9 +23,7 @@ typedef struct Composite Composite;
 /* `kind` goes into the description. A composite is a Stack, and is destroyed as one. */
 Composite *composite_create(const char *name, const char *kind, const uint64_t shape[3], Error *error) MUST_CHECK;
 
-/* The composite owns the source, or the piece's lists, from then on, also after a failure. */
+/* The composite owns the source from then on, also after a failure. */
 bool composite_add_source(Composite *composite, Stack *source, Error *error) MUST_CHECK;
-bool composite_add_piece(Composite *composite, Piece *piece, Error *error) MUST_CHECK;
+bool composite_add_piece(Composite *composite, const Piece *piece, Error *error) MUST_CHECK;
 bool composite_finish(Composite *composite, Error *error) MUST_CHECK;
-
-void piece_release(Piece *piece);

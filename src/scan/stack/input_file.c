@@ -36,18 +36,18 @@ bool input_file_open(InputFile *file, const char *path, Error *error) {
     return true;
 }
 
-void input_file_let_go(InputFile *file) {
+void input_file_drop_descriptor(InputFile *file) {
     if (file->held) close(file->descriptor);
     file->held = false;
 }
 
 void input_file_close(InputFile *file) {
-    input_file_let_go(file);
+    input_file_drop_descriptor(file);
     free(file->path);
     file->path = NULL;
 }
 
-int input_file_borrow(const InputFile *file, Error *error) {
+int input_file_begin_reads(const InputFile *file, Error *error) {
     if (file->held) return file->descriptor;
     struct stat status;
     const int descriptor = open_regular(file->path, &status, error);
@@ -61,7 +61,7 @@ int input_file_borrow(const InputFile *file, Error *error) {
     return -1;
 }
 
-void input_file_hand_back(const InputFile *file, int descriptor) {
+void input_file_end_reads(const InputFile *file, int descriptor) {
     if (!file->held && descriptor >= 0) close(descriptor);
 }
 

@@ -1,5 +1,4 @@
-/* A file of the input. It holds no descriptor unless asked to, so a scan may have more files than the process may open.
- */
+/* A file of the input. Most hold no descriptor between reads, so that the open-file limit does not bound a scan. */
 #pragma once
 
 #include <time.h>
@@ -19,12 +18,12 @@ typedef struct {
 
 /* Opens a regular file read-only, and holds it. input_file_close() follows, also after a failure. */
 bool input_file_open(InputFile *file, const char *path, Error *error) MUST_CHECK;
-void input_file_let_go(InputFile *file);
+void input_file_drop_descriptor(InputFile *file);
 void input_file_close(InputFile *file);
 
-/* A descriptor for one thread's reads, to be handed back; negative if the file has gone or changed. */
-int input_file_borrow(const InputFile *file, Error *error) MUST_CHECK;
-void input_file_hand_back(const InputFile *file, int descriptor);
+/* These enclose one thread's reads. The first gives a descriptor, or -1 if the file has gone or changed. */
+int input_file_begin_reads(const InputFile *file, Error *error) MUST_CHECK;
+void input_file_end_reads(const InputFile *file, int descriptor);
 
 bool input_file_read(const InputFile *file, int descriptor, void *buffer, int64_t bytes, int64_t offset,
                      Error *error) MUST_CHECK;

@@ -3,22 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-PixelType number_type_to_pixel(NumberType stored) {
-    if (stored.kind != STORED_UNSIGNED || stored.bytes > 2) return PIXEL_FLOAT32;
-    return stored.bytes == 1 ? PIXEL_UINT8 : PIXEL_UINT16;
+PixelType number_type_to_pixel(NumberType number) {
+    if (number.kind != NUMBER_UNSIGNED || number.bytes > 2) return PIXEL_FLOAT32;
+    return number.bytes == 1 ? PIXEL_UINT8 : PIXEL_UINT16;
 }
 
-const char *number_type_name(NumberType stored) {
+const char *number_type_name(NumberType number) {
     static const char *const names[][4] = {
-        [STORED_UNSIGNED] = {"uint8", "uint16", "uint32", "uint64"},
-        [STORED_SIGNED] = {"int8", "int16", "int32", "int64"},
-        [STORED_FLOAT] = {"float8", "float16", "float32", "float64"},
+        [NUMBER_UNSIGNED] = {"uint8", "uint16", "uint32", "uint64"},
+        [NUMBER_SIGNED] = {"int8", "int16", "int32", "int64"},
+        [NUMBER_FLOAT] = {"float8", "float16", "float32", "float64"},
     };
-    return names[stored.kind][__builtin_ctz((unsigned)stored.bytes)];
+    return names[number.kind][__builtin_ctz((unsigned)number.bytes)];
 }
 
-bool number_type_is_pixel(NumberType stored, PixelType type) {
-    return stored.bytes == pixel_bytes(type) && stored.kind == (type == PIXEL_FLOAT32 ? STORED_FLOAT : STORED_UNSIGNED);
+bool number_type_is_pixel(NumberType number, PixelType type) {
+    return number.bytes == pixel_bytes(type) && number.kind == (type == PIXEL_FLOAT32 ? NUMBER_FLOAT : NUMBER_UNSIGNED);
 }
 
 static inline float half_to_float(uint16_t bits) {
@@ -61,17 +61,17 @@ DEFINE_CONVERTER(float_from_half, 16, uint16_t, float, half_to_float)
 DEFINE_CONVERTER(float_from_float, 32, float, float, (float))
 DEFINE_CONVERTER(float_from_double, 64, double, float, (float))
 
-void convert_to_pixels(NumberType stored, const void *from, int64_t count, PixelType type, void *to) {
+void convert_to_pixels(NumberType number, const void *from, int64_t count, PixelType type, void *to) {
     static Converter *const to_float[][4] = {
-        [STORED_UNSIGNED] = {float_from_uint8, float_from_uint16, float_from_uint32, float_from_uint64},
-        [STORED_SIGNED] = {float_from_int8, float_from_int16, float_from_int32, float_from_int64},
-        [STORED_FLOAT] = {NULL, float_from_half, float_from_float, float_from_double},
+        [NUMBER_UNSIGNED] = {float_from_uint8, float_from_uint16, float_from_uint32, float_from_uint64},
+        [NUMBER_SIGNED] = {float_from_int8, float_from_int16, float_from_int32, float_from_int64},
+        [NUMBER_FLOAT] = {NULL, float_from_half, float_from_float, float_from_double},
     };
-    if (number_type_is_pixel(stored, type) && (!stored.swapped || stored.bytes == 1)) {
-        if (from != to) memcpy(to, from, (size_t)(count * stored.bytes));
+    if (number_type_is_pixel(number, type) && (!number.swapped || number.bytes == 1)) {
+        if (from != to) memcpy(to, from, (size_t)(count * number.bytes));
     } else if (type == PIXEL_UINT16) {
-        (stored.bytes == 1 ? uint16_from_uint8 : uint16_from_uint16)(from, count, stored.swapped, to);
+        (number.bytes == 1 ? uint16_from_uint8 : uint16_from_uint16)(from, count, number.swapped, to);
     } else {
-        to_float[stored.kind][__builtin_ctz((unsigned)stored.bytes)](from, count, stored.swapped, to);
+        to_float[number.kind][__builtin_ctz((unsigned)number.bytes)](from, count, number.swapped, to);
     }
 }

@@ -3,7 +3,7 @@
 
 #include "base/pixels.h"
 
-typedef enum { STORED_UNSIGNED, STORED_SIGNED, STORED_FLOAT } NumberKind;
+typedef enum { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_FLOAT } NumberKind;
 
 typedef struct {
     NumberKind kind;
@@ -11,12 +11,12 @@ typedef struct {
     bool swapped; /* not in the host's byte order */
 } NumberType;
 
-PixelType number_type_to_pixel(NumberType stored);
-const char *number_type_name(NumberType stored);
+PixelType number_type_to_pixel(NumberType number);
+const char *number_type_name(NumberType number);
 
 /* Whether the stored bytes are pixels of that type already, byte order aside. */
-bool number_type_is_pixel(NumberType stored, PixelType type);
+bool number_type_is_pixel(NumberType number, PixelType type);
 
-/* `type` is the stored's pixel type or a wider one. `from` needs no alignment, and may equal `to` where
+/* `type` is number_type_to_pixel() or a wider one. `from` needs no alignment, and may equal `to` where
  * number_type_is_pixel(). */
-void convert_to_pixels(NumberType stored, const void *from, int64_t count, PixelType type, void *to);
+void convert_to_pixels(NumberType number, const void *from, int64_t count, PixelType type, void *to);

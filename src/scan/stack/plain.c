@@ -1,8 +1,9 @@
 #include "scan/stack/plain.h"
 
 /* How many of the lines from `first` on follow one another in the file and among the slots. */
-static int run_length(const PlainLines *source, const Picks *lines, int plane, int first, int64_t offset, int most) {
-    const int64_t line_bytes = (int64_t)source->stack->columns * source->stored.bytes;
+static int count_adjacent(const PlainLines *source, const Picks *lines, int plane, int first, int64_t offset,
+                          int most) {
+    const int64_t line_bytes = (int64_t)source->stack->columns * source->number_type.bytes;
     const Pick *picks = lines->picks + first;
     int count = 1;
     while (count < most && first + count < lines->count && picks[count].index == picks[0].index + count &&
@@ -12,26 +13,32 @@ static int run_length(const PlainLines *source, const Picks *lines, int plane, i
     return count;
 }
 
-bool plain_read_plane(const PlainLines *source, const StackRead *request, Pick plane, Decoder *decoder, Error *error) {
+bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plane, Decoder *decoder, Error *error) {
     const int columns = source->stack->columns;
-    const int64_t line_bytes = (int64_t)columns * source->stored.bytes;
-    const bool direct = number_type_is_pixel(source->stored, request->type) && request->columns == columns &&
-                        request->lines.stride == line_bytes;
+    const int64_t line_bytes = (int64_t)columns * source->number_type.bytes;
+    const bool direct = number_type_is_pixel(source->number_type, read->type) && read->columns == columns &&
+                        read->lines.stride == line_bytes;
     if (!direct && !buffer_reserve(&decoder->data, PLAIN_SCRATCH_BYTES, error)) return false;
-    const int most = direct ? request->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
-    StackRead run = *request;
-    run.planes = (Picks){&plane, 1, request->planes.stride};
-    for (int first = 0; first < request->lines.count; first += run.lines.count) {
-        const Pick line = request->lines.picks[first];
+    const int most = direct ? read->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
+    StackRead part = *read;
+    part.planes = (Picks){&plane, 1, read->planes.stride};
+    for (int first = 0; first < read->lines.count; first += part.lines.count) {
+        const Pick line = read->lines.picks[first];
         const int64_t offset = source->line_offset(source->stack, plane.index, line.index);
-        const int count = run_length(source, &request->lines, plane.index, first, offset, most);
-        run.lines = (Picks){request->lines.picks + first, count, request->lines.stride};
-        uint8_t *target = direct ? stack_read_line(request, plane, line) : decoder->data.bytes;
+        const int count = count_adjacent(source, &read->lines, plane.index, first, offset, most);
+        part.lines = (Picks){read->lines.picks + first, count, read->lines.stride};
+        uint8_t *target = direct ? stack_read_line(read, plane, line) : decoder->data.bytes;
         if (!input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error)) return false;
         if (direct)
-            convert_to_pixels(source->stored, target, (int64_t)count * columns, request->type, target);
+            convert_to_pixels(source->number_type, target, (int64_t)count * columns, read->type, target);
         else
-            block_deliver(&(DecodedBlock){target, source->stored, plane.index, line.index, 0, count, columns}, &run);
+            block_deliver(&(DecodedBlock){.numbers = target,
+                                          .number_type = source->number_type,
+                                          .first_plane = plane.index,
+                                          .first_line = line.index,
+                                          .lines = count,
+                                          .columns = columns},
+                          &part);
     }
     return true;
 }
@@ -40,11 +47,11 @@ typedef struct {
     Stack stack;
     InputFile file;
     int64_t offset;
-    NumberType stored;
+    NumberType number_type;
 } PlainStack;
 
 static int64_t bytes_before(const PlainStack *plain, int plane, int line) {
-    return ((int64_t)plane * plain->stack.lines + line) * plain->stack.columns * plain->stored.bytes;
+    return ((int64_t)plane * plain->stack.lines + line) * plain->stack.columns * plain->number_type.bytes;
 }
 
 static int64_t line_offset(const Stack *stack, int plane, int line) {
@@ -58,14 +65,18 @@ static bool check_plane(const Stack *stack, int plane, Error *error) {
                 stack->name, plane);
 }
 
-static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
+static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *decoder, Error *error) {
     const PlainStack *plain = (const PlainStack *)stack;
-    if (!check_plane(stack, request->planes.picks[0].index, error)) return false;
-    const PlainLines source = {stack, &plain->file, input_file_borrow(&plain->file, error), plain->stored, line_offset};
+    if (!check_plane(stack, read->planes.picks[0].index, error)) return false;
+    const PlainLines source = {.stack = stack,
+                               .file = &plain->file,
+                               .descriptor = input_file_begin_reads(&plain->file, error),
+                               .number_type = plain->number_type,
+                               .line_offset = line_offset};
     bool ok = source.descriptor >= 0;
-    for (int p = 0; ok && p < request->planes.count; p++)
-        ok = plain_read_plane(&source, request, request->planes.picks[p], decoder, error);
-    input_file_hand_back(&plain->file, source.descriptor);
+    for (int p = 0; ok && p < read->planes.count; p++)
+        ok = plain_read_plane(&source, read, read->planes.picks[p], decoder, error);
+    input_file_end_reads(&plain->file, source.descriptor);
     return ok;
 }
 
@@ -79,24 +90,24 @@ static void release(Stack *stack) {
     input_file_close(&((PlainStack *)stack)->file);
 }
 
-Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], NumberType stored,
-                        bool hold_file, Error *error) {
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3],
+                        NumberType number_type, bool hold_file, Error *error) {
     static const StackMethods methods = {
-        .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
+        .read = read_pixels, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
     PlainStack *plain = stack_create(sizeof *plain, &methods, name, error);
     if (!plain) return NULL;
     Stack *stack = &plain->stack;
     plain->offset = offset;
-    plain->stored = stored;
-    stack->type = number_type_to_pixel(stored);
+    plain->number_type = number_type;
+    stack->type = number_type_to_pixel(number_type);
     stack->scratch_bytes = PLAIN_SCRATCH_BYTES;
-    stack_describe(stack, "%s, contiguous", number_type_name(stored));
+    stack_describe(stack, "%s, contiguous", number_type_name(number_type));
     if (!stack_set_shape(stack, shape[0], shape[1], shape[2], error) || !input_file_open(&plain->file, path, error) ||
         (offset >= 0 &&
          !input_file_holds(&plain->file, (uint64_t)offset, (uint64_t)bytes_before(plain, stack->planes, 0), error))) {
         stack_destroy(stack);
         return NULL;
     }
-    if (!hold_file) input_file_let_go(&plain->file);
+    if (!hold_file) input_file_drop_descriptor(&plain->file);
     return stack;
 }

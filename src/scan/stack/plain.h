@@ -1,5 +1,5 @@
 /* Lines that lie whole and uncompressed in a file. They are read straight into the destination, with one call for
- * each run of neighbours, unless they must be converted or spread. */
+ * each stretch of adjacent lines, unless they must be converted or lie apart there. */
 #pragma once
 
 #include "scan/stack/stack.h"
@@ -10,14 +10,14 @@ typedef struct {
     const Stack *stack;
     const InputFile *file;
     int descriptor;
-    NumberType stored;
+    NumberType number_type;
     int64_t (*line_offset)(const Stack *stack, int plane, int line);
 } PlainLines;
 
 /* The selected lines of one plane. */
-bool plain_read_plane(const PlainLines *source, const StackRead *request, Pick plane, Decoder *decoder,
+bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plane, Decoder *decoder,
                       Error *error) MUST_CHECK;
 
 /* A stack whose planes lie end to end from `offset`; with a negative offset, one that was never written. */
-Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3], NumberType stored,
-                        bool hold_file, Error *error) MUST_CHECK;
+Stack *plain_stack_open(const char *name, const char *path, int64_t offset, const uint64_t shape[3],
+                        NumberType number_type, bool hold_file, Error *error) MUST_CHECK;

@@ -17,6 +17,7 @@ void *stack_create(size_t bytes, const StackMethods *methods, const char *name, 
 void stack_destroy(Stack *stack) {
     if (!stack) return;
     stack->methods->release(stack);
+    heap_free(&stack->heap);
     free(stack->name);
     free(stack);
 }
@@ -53,18 +54,18 @@ Picks picks_in_block(const Picks *picks, int first, int block) {
     return (Picks){picks->picks + first, end - first, picks->stride};
 }
 
-void block_deliver(const DecodedBlock *block, const StackRead *request) {
-    const int first = max_int(block->first_column, request->first_column);
-    const int stop = min_int(block->first_column + block->columns, request->first_column + request->columns);
+void block_deliver(const DecodedBlock *block, const StackRead *read) {
+    const int first = max_int(block->first_column, read->first_column);
+    const int stop = min_int(block->first_column + block->columns, read->first_column + read->columns);
     if (first >= stop) return;
-    const int64_t skipped_bytes = (int64_t)(first - request->first_column) * pixel_bytes(request->type);
-    for (int p = 0; p < request->planes.count; p++)
-        for (int l = 0; l < request->lines.count; l++) {
-            const Pick plane = request->planes.picks[p], line = request->lines.picks[l];
+    const int64_t skipped_bytes = (int64_t)(first - read->first_column) * pixel_bytes(read->type);
+    for (int p = 0; p < read->planes.count; p++)
+        for (int l = 0; l < read->lines.count; l++) {
+            const Pick plane = read->planes.picks[p], line = read->lines.picks[l];
             const int64_t row =
                 (int64_t)(plane.index - block->first_plane) * block->lines + line.index - block->first_line;
             const int64_t start = row * block->columns + first - block->first_column;
-            convert_to_pixels(block->stored, block->numbers + start * block->stored.bytes, stop - first, request->type,
-                              stack_read_line(request, plane, line) + skipped_bytes);
+            convert_to_pixels(block->number_type, block->numbers + start * block->number_type.bytes, stop - first,
+                              read->type, stack_read_line(read, plane, line) + skipped_bytes);
         }
 }

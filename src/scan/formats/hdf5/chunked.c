@@ -13,12 +13,12 @@ enum {
 typedef struct {
     Stack stack;
     InputFile file;
-    NumberType stored;
-    CodecChain *chain;
-    int chunk[STACK_AXES], grid[STACK_AXES];
+    NumberType number_type;
+    CodecChain chain;
+    int chunk[STACK_AXES], grid[STACK_AXES]; /* pixels in a chunk, and chunks in the stack */
     int64_t chunk_bytes, largest_stored;
     ChunkPlace *places; /* [grid[0]][grid[1]][grid[2]] */
-    bool *whole_layers; /* [grid[0]] */
+    bool *whole_layers; /* [grid[0]]: a layer is the chunks that hold the same planes */
 } ChunkedStack;
 
 static const ChunkPlace *place_of(const ChunkedStack *chunked, int plane, int line, int column) {
@@ -28,7 +28,7 @@ static const ChunkPlace *place_of(const ChunkedStack *chunked, int plane, int li
 
 static int64_t offset_in_chunk(const ChunkedStack *chunked, int plane, int line) {
     const int *chunk = chunked->chunk;
-    return ((int64_t)(plane % chunk[0]) * chunk[1] + line % chunk[1]) * chunk[2] * chunked->stored.bytes;
+    return ((int64_t)(plane % chunk[0]) * chunk[1] + line % chunk[1]) * chunk[2] * chunked->number_type.bytes;
 }
 
 static int64_t line_offset(const Stack *stack, int plane, int line) {
@@ -45,7 +45,7 @@ static bool check_plane(const Stack *stack, int plane, Error *error) {
                 stack->name, plane);
 }
 
-/* Leaves the chunk in decoder->data; of an uncompressed one, only the part that the request touches. */
+/* Leaves the chunk in decoder->data; of an uncompressed one, only the part that is selected. */
 static bool load_chunk(const ChunkedStack *chunked, int descriptor, const StackRead *part, int column, Decoder *decoder,
                        Error *error) {
     const int plane = part->planes.picks[0].index, line = part->lines.picks[0].index;
@@ -53,17 +53,17 @@ static bool load_chunk(const ChunkedStack *chunked, int descriptor, const StackR
     if (!buffer_reserve(&decoder->data, max_int64(decoder_capacity(chunked->chunk_bytes), chunked->largest_stored),
                         error))
         return false;
-    if (chunked->chain->count == 0) {
+    if (chunked->chain.count == 0) {
         const int64_t start = offset_in_chunk(chunked, plane, line);
         const int64_t last = offset_in_chunk(chunked, part->planes.picks[part->planes.count - 1].index,
                                              part->lines.picks[part->lines.count - 1].index);
         return input_file_read(&chunked->file, descriptor, decoder->data.bytes + start,
-                               last - start + (int64_t)chunked->chunk[2] * chunked->stored.bytes, place->offset + start,
-                               error);
+                               last - start + (int64_t)chunked->chunk[2] * chunked->number_type.bytes,
+                               place->offset + start, error);
     }
     if (!input_file_read(&chunked->file, descriptor, decoder->data.bytes, place->bytes, place->offset, error))
         return false;
-    if (decoder_run(decoder, chunked->chain, place->skipped_codecs, place->bytes, chunked->chunk_bytes, error))
+    if (decoder_run(decoder, &chunked->chain, place->skipped_codecs, place->bytes, chunked->chunk_bytes, error))
         return true;
     const Error cause = *error;
     return cause.status == STATUS_INPUT &&
@@ -75,7 +75,7 @@ static bool load_chunk(const ChunkedStack *chunked, int descriptor, const StackR
 static bool read_chunk_row(const ChunkedStack *chunked, int descriptor, const StackRead *part, Decoder *decoder,
                            Error *error) {
     const int *chunk = chunked->chunk;
-    DecodedBlock block = {.stored = chunked->stored,
+    DecodedBlock block = {.number_type = chunked->number_type,
                           .first_plane = part->planes.picks[0].index / chunk[0] * chunk[0],
                           .first_line = part->lines.picks[0].index / chunk[1] * chunk[1],
                           .first_column = part->first_column / chunk[2] * chunk[2],
@@ -90,14 +90,18 @@ static bool read_chunk_row(const ChunkedStack *chunked, int descriptor, const St
 }
 
 static bool has_plain_lines(const ChunkedStack *chunked) {
-    return chunked->chain->count == 0 && chunked->chunk[2] == chunked->stack.columns;
+    return chunked->chain.count == 0 && chunked->chunk[2] == chunked->stack.columns;
 }
 
 static bool read_layer(const ChunkedStack *chunked, int descriptor, const StackRead *layer, Decoder *decoder,
                        Error *error) {
     bool ok = check_plane(&chunked->stack, layer->planes.picks[0].index, error);
     if (has_plain_lines(chunked)) {
-        const PlainLines source = {&chunked->stack, &chunked->file, descriptor, chunked->stored, line_offset};
+        const PlainLines source = {.stack = &chunked->stack,
+                                   .file = &chunked->file,
+                                   .descriptor = descriptor,
+                                   .number_type = chunked->number_type,
+                                   .line_offset = line_offset};
         for (int p = 0; ok && p < layer->planes.count; p++)
             ok = plain_read_plane(&source, layer, layer->planes.picks[p], decoder, error);
         return ok;
@@ -110,16 +114,16 @@ static bool read_layer(const ChunkedStack *chunked, int descriptor, const StackR
     return ok;
 }
 
-static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
+static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *decoder, Error *error) {
     const ChunkedStack *chunked = (const ChunkedStack *)stack;
-    const int descriptor = input_file_borrow(&chunked->file, error);
+    const int descriptor = input_file_begin_reads(&chunked->file, error);
     bool ok = descriptor >= 0;
-    StackRead layer = *request;
-    for (int p = 0; ok && p < request->planes.count; p += layer.planes.count) {
-        layer.planes = picks_in_block(&request->planes, p, chunked->chunk[0]);
+    StackRead layer = *read;
+    for (int p = 0; ok && p < read->planes.count; p += layer.planes.count) {
+        layer.planes = picks_in_block(&read->planes, p, chunked->chunk[0]);
         ok = read_layer(chunked, descriptor, &layer, decoder, error);
     }
-    input_file_hand_back(&chunked->file, descriptor);
+    input_file_end_reads(&chunked->file, descriptor);
     return ok;
 }
 
@@ -134,11 +138,7 @@ static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *contex
 }
 
 static void release(Stack *stack) {
-    ChunkedStack *chunked = (ChunkedStack *)stack;
-    input_file_close(&chunked->file);
-    free(chunked->chain);
-    free(chunked->places);
-    free(chunked->whole_layers);
+    input_file_close(&((ChunkedStack *)stack)->file);
 }
 
 static bool read_grid(ChunkedStack *chunked, const Storage *storage, Error *error) {
@@ -165,7 +165,7 @@ static bool read_grid(ChunkedStack *chunked, const Storage *storage, Error *erro
 
 static bool check_place(ChunkedStack *chunked, const ChunkPlace *place, Error *error) {
     chunked->largest_stored = max_int64(chunked->largest_stored, place->bytes);
-    if (chunked->chain->count == 0 && place->bytes != chunked->chunk_bytes)
+    if (chunked->chain.count == 0 && place->bytes != chunked->chunk_bytes)
         return FAIL(error, STATUS_INPUT, "%s has a chunk of the wrong size" DAMAGE_REMEDY, chunked->stack.name);
     return input_file_holds(&chunked->file, (uint64_t)place->offset, place->bytes, error);
 }
@@ -197,11 +197,11 @@ static bool locate_layer(ChunkedStack *chunked, const Storage *storage, int laye
 }
 
 static bool locate_chunks(ChunkedStack *chunked, const Storage *storage, Error *error) {
-    chunked->chain = allocate(1, sizeof *chunked->chain, error);
-    chunked->places = allocate(chunk_count(chunked) + 1, sizeof *chunked->places, error);
-    chunked->whole_layers = allocate(chunked->grid[0] + 1, sizeof *chunked->whole_layers, error);
-    if (!chunked->chain || !chunked->places || !chunked->whole_layers) return false;
-    *chunked->chain = storage->chain;
+    Heap *heap = &chunked->stack.heap;
+    chunked->places = heap_allocate(heap, chunk_count(chunked), sizeof *chunked->places, error);
+    chunked->whole_layers = heap_allocate(heap, chunked->grid[0], sizeof *chunked->whole_layers, error);
+    if (!chunked->places || !chunked->whole_layers) return false;
+    chunked->chain = storage->chain;
     int missing = 0;
     for (int layer = 0; layer < chunked->grid[0] && missing < MAX_MISSING_CHUNKS; layer++)
         if (!locate_layer(chunked, storage, layer, &missing, error)) return false;
@@ -211,17 +211,17 @@ static bool locate_chunks(ChunkedStack *chunked, const Storage *storage, Error *
 static void describe(ChunkedStack *chunked) {
     Stack *stack = &chunked->stack;
     const int *chunk = chunked->chunk;
-    stack->type = number_type_to_pixel(chunked->stored);
+    stack->type = number_type_to_pixel(chunked->number_type);
     stack->scratch_bytes = PLAIN_SCRATCH_BYTES;
     if (!has_plain_lines(chunked)) {
         stack->scratch_bytes += 2 * max_int64(decoder_capacity(chunked->chunk_bytes), chunked->largest_stored);
         stack->block_planes = chunk[0];
-        stack->block_lines = chunked->chain->count > 0 || chunk[0] > 1 ? chunk[1] : 1;
+        stack->block_lines = chunked->chain.count > 0 || chunk[0] > 1 ? chunk[1] : 1;
     }
-    stack_describe(stack, "%s, chunks of %d x %d x %d", number_type_name(chunked->stored), chunk[0], chunk[1],
+    stack_describe(stack, "%s, chunks of %d x %d x %d", number_type_name(chunked->number_type), chunk[0], chunk[1],
                    chunk[2]);
-    for (int i = 0; i < chunked->chain->count; i++) {
-        const int id = chunked->chain->codecs[i].id;
+    for (int i = 0; i < chunked->chain.count; i++) {
+        const int id = chunked->chain.codecs[i].id;
         if (codec_name(id))
             stack_describe(stack, ", %s", codec_name(id));
         else
@@ -231,10 +231,10 @@ static void describe(ChunkedStack *chunked) {
 
 Stack *chunked_stack_open(const Storage *storage, Error *error) {
     static const StackMethods methods = {
-        .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
+        .read = read_pixels, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
     ChunkedStack *chunked = stack_create(sizeof *chunked, &methods, storage->dataset->name.text, error);
     if (!chunked) return NULL;
-    chunked->stored = storage->stored;
+    chunked->number_type = storage->number_type;
     if (!stack_set_shape(&chunked->stack, storage->shape[0], storage->shape[1], storage->shape[2], error) ||
         !read_grid(chunked, storage, error) ||
         !input_file_open(&chunked->file, h5_file_name(storage->dataset->id).text, error) ||
@@ -242,7 +242,7 @@ Stack *chunked_stack_open(const Storage *storage, Error *error) {
         stack_destroy(&chunked->stack);
         return NULL;
     }
-    if (!storage->hold_files) input_file_let_go(&chunked->file);
+    if (!storage->hold_files) input_file_drop_descriptor(&chunked->file);
     describe(chunked);
     return &chunked->stack;
 }

@@ -20,5 +20,5 @@ void dataset_close(Dataset *dataset);
 /* Filter `index` of the data set, with the name that the file gives it. */
 Codec dataset_filter(const Dataset *dataset, int index, char *name, size_t name_bytes);
 
-/* For data sets that the library is to read. */
+/* For data sets that the library is to read: fails if it lacks one of their filters. */
 bool dataset_check_plugins(const Dataset *dataset, Error *error) MUST_CHECK;

@@ -20,8 +20,7 @@ typedef struct {
 static ChunkPlace located;
 
 static H5FD_t *open_file(const char *path, unsigned flags, hid_t access, haddr_t most) {
-    (void)access;
-    (void)most;
+    (void)access, (void)most;
     DriverFile *file = flags & H5F_ACC_RDWR ? NULL : calloc(1, sizeof *file);
     if (!file) return NULL;
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -66,8 +65,7 @@ static haddr_t get_end_of_file(const H5FD_t *file, H5FD_mem_t type) {
 }
 
 static herr_t read_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t bytes, void *buffer) {
-    (void)type;
-    (void)transfer;
+    (void)type, (void)transfer;
     if (address > INT64_MAX / 2) return -1;
     if (buffer != &located)
         return read_at(((DriverFile *)file)->descriptor, buffer, (int64_t)bytes, (int64_t)address) ? 0 : -1;
@@ -117,5 +115,6 @@ ChunkPlace h5_driver_locate_chunk(hid_t dataset, const hsize_t *corner) {
 #else
     const herr_t result = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped, &located);
 #endif
-    return result < 0 ? (ChunkPlace){0} : (ChunkPlace){located.offset, located.bytes, skipped};
+    located.skipped_codecs = skipped;
+    return result < 0 ? (ChunkPlace){0} : located;
 }

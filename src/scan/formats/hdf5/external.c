@@ -6,7 +6,7 @@
 /* Adds raw file `index`, and advances `plane` past its planes. */
 static bool add_raw_file(const Storage *storage, int index, Composite *composite, int *plane, Error *error) {
     const Dataset *dataset = storage->dataset;
-    const uint64_t *shape = storage->shape, plane_bytes = shape[1] * shape[2] * (uint64_t)storage->stored.bytes;
+    const uint64_t *shape = storage->shape, plane_bytes = shape[1] * shape[2] * (uint64_t)storage->number_type.bytes;
     char name[MAX_PATH_BYTES] = "", path[MAX_PATH_BYTES];
 #if H5_VERSION_GE(2, 0, 0)
     HDoff_t offset = 0;
@@ -27,13 +27,13 @@ static bool add_raw_file(const Storage *storage, int index, Composite *composite
         error_prefix(error, "%s", dataset->name.text);
         return false;
     }
-    Stack *source =
-        plain_stack_open(path, path, offset, (uint64_t[]){planes, shape[1], shape[2]}, storage->stored, false, error);
+    Stack *source = plain_stack_open(path, path, offset, (uint64_t[]){planes, shape[1], shape[2]}, storage->number_type,
+                                     false, error);
     if (!source || !composite_add_source(composite, source, error)) return false;
     const Indices lines = {.count = source->lines}, columns = {.count = source->columns};
-    Piece piece = {source,
-                   {{.count = source->planes}, lines, columns},
-                   {{.first = *plane, .count = source->planes}, lines, columns}};
+    const Piece piece = {.source = source,
+                         .from = {{.count = source->planes}, lines, columns},
+                         .to = {{.first = *plane, .count = source->planes}, lines, columns}};
     *plane += source->planes;
     return composite_add_piece(composite, &piece, error);
 }

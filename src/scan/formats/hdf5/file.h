@@ -1,7 +1,8 @@
-/* The HDF5 file of input.path while its scan is opened, and the data sets that keys name. Callers hold h5_lock(). */
+/* The HDF5 file of input.path while its scan is opened, and the ScanFormat functions that read it. Callers hold
+ * h5_lock(). */
 #pragma once
 
-#include "scan/builder.h"
+#include "scan/formats/format.h"
 #include "scan/formats/hdf5/layouts/entries.h"
 
 typedef struct {
@@ -9,16 +10,12 @@ typedef struct {
     Entry entry;
 } ScanFile;
 
-/* NULL unless input.path is HDF5. */
-const ScanFile *hdf5_scan_file(const ScanBuilder *builder);
-bool hdf5_has_signature(const char *path);
+/* frames.c: views, flats and darks. The first also fills the file's entry. */
+bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) MUST_CHECK;
+bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, hid_t root, const char *path, Error *error) MUST_CHECK;
+bool hdf5_add_own(ScanBuilder *builder, FrameKind kind, bool late, Error *error) MUST_CHECK;
 
-/* A data set that a key names. */
-typedef struct {
-    hid_t root; /* for h5_close() */
-    const char *path;
-} Place;
-
-/* `example` is the name of such a data set in Data Exchange, for the message when a key names only a file. */
-bool hdf5_locate(const ScanBuilder *builder, const Location *location, const char *example, Place *place,
-                 Error *error) MUST_CHECK;
+/* metadata.c: angles and other numbers. */
+bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) MUST_CHECK;
+bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) MUST_CHECK;
+void hdf5_read_quantities(ScanBuilder *builder);

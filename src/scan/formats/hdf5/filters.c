@@ -1,9 +1,8 @@
-#include "scan/formats/hdf5/filters.h"
-
-#include <hdf5.h>
+/* Lends the built-in codecs to the HDF5 library, so that what it reads itself (angles, image keys, odd types) needs
+ * no plug-in for them either. */
 #include <string.h>
 
-#include "scan/codecs/codecs.h"
+#include "scan/formats/hdf5/dataset.h"
 
 /* The library does not tell a filter the size of its result, so ever larger ones are tried. Returns 0 on failure. */
 static size_t undo(int id, size_t count, const unsigned *parameters, size_t bytes, size_t *capacity, void **buffer) {
@@ -43,21 +42,55 @@ DEFINE_FILTER(lz4_filter, CODEC_LZ4)
 DEFINE_FILTER(bitshuffle_filter, CODEC_BITSHUFFLE)
 DEFINE_FILTER(zstd_filter, CODEC_ZSTD)
 
-bool h5_provide_filter(int id) {
-    static const struct {
-        int id;
-        H5Z_func_t function;
-    } filters[] = {{CODEC_LZF, lzf_filter},
-                   {CODEC_BLOSC, blosc_filter},
-                   {CODEC_LZ4, lz4_filter},
-                   {CODEC_BITSHUFFLE, bitshuffle_filter},
-                   {CODEC_ZSTD, zstd_filter}};
-    for (int i = 0; i < COUNT_OF(filters); i++)
-        if (filters[i].id == id)
-            return H5Zregister(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
-                                               .id = id,
-                                               .decoder_present = 1,
-                                               .name = codec_name(id),
-                                               .filter = filters[i].function}) >= 0;
-    return H5Zfilter_avail(id) > 0;
+/* Whether the library can undo that filter: by itself, with a codec that this call lends it, or with a plug-in. */
+static bool provide_filter(int id) {
+    const H5Z_func_t filter = id == CODEC_LZF          ? lzf_filter
+                              : id == CODEC_BLOSC      ? blosc_filter
+                              : id == CODEC_LZ4        ? lz4_filter
+                              : id == CODEC_BITSHUFFLE ? bitshuffle_filter
+                              : id == CODEC_ZSTD       ? zstd_filter
+                                                       : NULL;
+    const H5Z_class2_t lent = {
+        .version = H5Z_CLASS_T_VERS, .id = id, .decoder_present = 1, .name = codec_name(id), .filter = filter};
+    return filter ? H5Zregister(&lent) >= 0 : H5Zfilter_avail(id) > 0;
+}
+
+typedef struct {
+    int id;
+    const char *name, *package;
+} Plugin;
+
+static Plugin find_plugin(int id, const char *name_in_file) {
+    static const Plugin plugins[] = {
+        {H5Z_FILTER_SZIP, "SZIP", "an HDF5 built with libaec"},
+        {307, "bzip2", "the Debian package hdf5-filter-plugin"},
+        {32013, "ZFP", "the Debian package hdf5-filter-plugin-zfp-serial"},
+        {32026, "Blosc2", "the conda-forge package hdf5plugin"},
+    };
+    for (int i = 0; i < COUNT_OF(plugins); i++)
+        if (plugins[i].id == id) return plugins[i];
+    return (Plugin){id, name_in_file[0] ? name_in_file : "unnamed",
+                    "its plug-in (the conda-forge package hdf5plugin has most)"};
+}
+
+Codec dataset_filter(const Dataset *dataset, int index, char *name, size_t name_bytes) {
+    Codec codec = {0};
+    unsigned flags = 0;
+    codec.id = H5Pget_filter2(dataset->creation, (unsigned)index, &flags, &(size_t){CODEC_PARAMETERS}, codec.parameters,
+                              name_bytes, name, NULL);
+    return codec;
+}
+
+bool dataset_check_plugins(const Dataset *dataset, Error *error) {
+    for (int i = 0; i < H5Pget_nfilters(dataset->creation); i++) {
+        char name[64] = "";
+        const int id = dataset_filter(dataset, i, name, sizeof name - 1).id;
+        if (provide_filter(id)) continue;
+        const Plugin plugin = find_plugin(id, name);
+        return FAIL(error, STATUS_INPUT,
+                    "%s needs the HDF5 filter %d (%s), which is not available; install %s, and if need be set "
+                    "HDF5_PLUGIN_PATH to the plug-in's folder",
+                    dataset->name.text, id, plugin.name, plugin.package);
+    }
+    return true;
 }

@@ -1,11 +1,11 @@
-#include "scan/formats/hdf5/frames.h"
+#include "scan/formats/hdf5/file.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/io.h"
-#include "scan/formats/hdf5/dataset_stack.h"
+#include "scan/formats/hdf5/storage.h"
 #include "scan/formats/hdf5/values.h"
 
 static bool names_angle(const char *axis) {
@@ -65,21 +65,19 @@ static bool translate_keys(const char *file, const char *path, const Numbers *ke
     return true;
 }
 
-/* Reads an image key with one number for each of the stack's frames. The caller frees the result. */
-static uint8_t *read_kinds(hid_t root, const char *path, const Stack *stack, int frames, Error *error) {
+/* Reads an image key with one number for each of the stack's frames.   */
+static uint8_t *read_kinds(const ScanBuilder *builder, hid_t root, const char *path, const Stack *stack, int frames,
+                           Error *error) {
     Numbers keys;
     if (!h5_read_numbers(root, path, &keys, error)) return NULL;
     const H5Text file = h5_file_name(root);
-    uint8_t *kinds = keys.count == frames ? allocate(frames + 1, 1, error) : NULL;
+    uint8_t *kinds = keys.count == frames ? builder_allocate(builder, frames, 1, error) : NULL;
     if (keys.count != frames)
         error_set(error, STATUS_INPUT,
                   "%s:%s has %d keys, but %s holds %d frames; the scan is incomplete, or input.image_key must name "
                   "another data set",
                   file.text, path, keys.count, stack->name, frames);
-    if (kinds && !translate_keys(file.text, path, &keys, kinds, error)) {
-        free(kinds);
-        kinds = NULL;
-    }
+    if (kinds && !translate_keys(file.text, path, &keys, kinds, error)) kinds = NULL;
     free(keys.values);
     return kinds;
 }
@@ -102,7 +100,7 @@ static bool find_image_key(ScanBuilder *builder, const Stack *stack, const char 
                !find_key_beside(file->root, data_path, path)) {
         return true;
     }
-    builder->kinds = read_kinds(file->root, path, stack, builder->stored_frames, error);
+    builder->kinds = read_kinds(builder, file->root, path, stack, builder->stored_frames, error);
     if (!builder->kinds) return false;
     int unused = 0;
     for (int i = 0; i < builder->stored_frames; i++) unused += builder->kinds[i] == FRAME_UNUSED;
@@ -133,22 +131,20 @@ bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) {
            find_image_key(builder, views.stack, path, error) && builder_add_views(builder, &views, error);
 }
 
-/* Another scan's keyed stack gives its frames of that kind. One whose keys are all alike gives them all. */
-bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, const Place *place, Error *error) {
+/* Of a stack with an image key, takes the frames of that kind; all of them, if their keys are all alike. */
+bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, hid_t root, const char *data_path, Error *error) {
     StoredFrames frames;
-    if (!open_frames(builder, place->root, place->path, &frames, error)) return false;
+    if (!open_frames(builder, root, data_path, &frames, error)) return false;
     char path[MAX_PATH_BYTES];
     uint8_t *kinds = NULL;
     const int count = frames.stack->planes;
-    if (count > 0 && find_key_beside(place->root, place->path, path)) {
-        kinds = read_kinds(place->root, path, frames.stack, count, error);
+    if (count > 0 && find_key_beside(root, data_path, path)) {
+        kinds = read_kinds(builder, root, path, frames.stack, count, error);
         if (!kinds) return false;
     }
     if (kinds && memcmp(kinds, kinds + 1, (size_t)count - 1) != 0) frames.kinds = kinds;
     frames.where = frames.stack->name;
-    const bool ok = builder_add_references(builder, kind, &frames, error);
-    free(kinds);
-    return ok;
+    return builder_add_references(builder, kind, &frames, error);
 }
 
 /* Whether every plane is zero or unwritten. */
@@ -157,7 +153,7 @@ static bool is_blank(const ScanBuilder *builder, const Stack *stack, bool *blank
     for (int plane = 0; *blank && plane < stack->planes && stack->lines > 0 && stack->columns > 0; plane++) {
         Error unwritten;
         if (stack_check_plane(stack, plane, &unwritten) &&
-            !stack_plane_is_blank(stack, plane, &builder->scan->sources->shelf, blank, error))
+            !stack_plane_is_blank(stack, plane, &builder->scan->sources->decoders, blank, error))
             return false;
     }
     return true;

@@ -6,7 +6,7 @@ enum { LEAST_BOX_LINES = 64 };
 
 typedef struct {
     Stack stack;
-    Stack *stored;
+    Stack *raw;
     InputFile file;
     char *path;
     int rank;
@@ -14,14 +14,13 @@ typedef struct {
 
 static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead *part, Decoder *decoder,
                      Error *error) {
-    static const NumberType samples[] = {[PIXEL_UINT8] = {STORED_UNSIGNED, 1, false},
-                                         [PIXEL_UINT16] = {STORED_UNSIGNED, 2, false},
-                                         [PIXEL_FLOAT32] = {STORED_FLOAT, 4, false}};
     const PixelType type = library->stack.type;
+    const NumberType delivered = {.kind = type == PIXEL_FLOAT32 ? NUMBER_FLOAT : NUMBER_UNSIGNED,
+                                  .bytes = pixel_bytes(type)};
     const int plane = part->planes.picks[0].index, line = part->lines.picks[0].index;
     const int planes = part->planes.picks[part->planes.count - 1].index - plane + 1;
     const int lines = part->lines.picks[part->lines.count - 1].index - line + 1;
-    if (!stack_check_plane(library->stored, plane, error) ||
+    if (!stack_check_plane(library->raw, plane, error) ||
         !buffer_reserve(&decoder->data, (int64_t)planes * lines * part->columns * pixel_bytes(type), error))
         return false;
     const hsize_t start[] = {(hsize_t)plane, (hsize_t)line, (hsize_t)part->first_column};
@@ -34,9 +33,14 @@ static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead
     const bool ok = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + skipped, NULL, count + skipped, NULL) >= 0 &&
                     H5Dread(dataset, native, in_memory, in_file, H5P_DEFAULT, decoder->data.bytes) >= 0;
     if (ok)
-        block_deliver(
-            &(DecodedBlock){decoder->data.bytes, samples[type], plane, line, part->first_column, lines, part->columns},
-            part);
+        block_deliver(&(DecodedBlock){.numbers = decoder->data.bytes,
+                                      .number_type = delivered,
+                                      .first_plane = plane,
+                                      .first_line = line,
+                                      .first_column = part->first_column,
+                                      .lines = lines,
+                                      .columns = part->columns},
+                      part);
     else
         error_set(error, STATUS_INPUT, "%s: frame %d is damaged (%s)" DAMAGE_REMEDY, library->stack.name, plane,
                   h5_cause().text);
@@ -45,20 +49,20 @@ static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead
     return ok;
 }
 
-static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
+static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *decoder, Error *error) {
     const LibraryStack *library = (const LibraryStack *)stack;
-    const int unchanged = input_file_borrow(&library->file, error);
+    const int unchanged = input_file_begin_reads(&library->file, error);
     if (unchanged < 0) return false;
-    input_file_hand_back(&library->file, unchanged);
+    input_file_end_reads(&library->file, unchanged);
     h5_lock();
     const hid_t root = h5_open_root(library->file.path, error);
     const hid_t dataset = root < 0 ? root : h5_open_dataset(root, library->path, error);
     bool ok = dataset >= 0;
-    StackRead part = *request;
-    for (int p = 0; ok && p < request->planes.count; p += part.planes.count) {
-        part.planes = picks_in_block(&request->planes, p, stack->block_planes);
-        for (int l = 0; ok && l < request->lines.count; l += part.lines.count) {
-            part.lines = picks_in_block(&request->lines, l, round_up(LEAST_BOX_LINES, stack->block_lines));
+    StackRead part = *read;
+    for (int p = 0; ok && p < read->planes.count; p += part.planes.count) {
+        part.planes = picks_in_block(&read->planes, p, stack->block_planes);
+        for (int l = 0; ok && l < read->lines.count; l += part.lines.count) {
+            part.lines = picks_in_block(&read->lines, l, round_up(LEAST_BOX_LINES, stack->block_lines));
             ok = read_box(library, dataset, &part, decoder, error);
         }
     }
@@ -69,48 +73,49 @@ static bool read_selection(const Stack *stack, const StackRead *request, Decoder
 }
 
 static bool check_plane(const Stack *stack, int plane, Error *error) {
-    return stack_check_plane(((const LibraryStack *)stack)->stored, plane, error);
+    return stack_check_plane(((const LibraryStack *)stack)->raw, plane, error);
 }
 
 static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {
-    const Stack *stored = ((const LibraryStack *)stack)->stored;
-    stored->methods->visit_extents(stored, visit, context);
+    const Stack *raw = ((const LibraryStack *)stack)->raw;
+    raw->methods->visit_extents(raw, visit, context);
 }
 
 static void release(Stack *stack) {
     LibraryStack *library = (LibraryStack *)stack;
-    stack_destroy(library->stored);
+    stack_destroy(library->raw);
     input_file_close(&library->file);
     free(library->path);
 }
 
-Stack *library_stack_open(const Storage *storage, Stack *stored, Error *error) {
+Stack *library_stack_open(const Storage *storage, Stack *raw, Error *error) {
     static const StackMethods methods = {
-        .read = read_selection, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
-    LibraryStack *library = stack_create(sizeof *library, &methods, stored->name, error);
+        .read = read_pixels, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
+    LibraryStack *library = stack_create(sizeof *library, &methods, raw->name, error);
     if (!library) {
-        stack_destroy(stored);
+        stack_destroy(raw);
         return NULL;
     }
     Stack *stack = &library->stack;
     char *name = stack->name;
-    *stack = *stored;
+    *stack = *raw;
     stack->methods = &methods;
     stack->name = name;
-    stack->type = number_type_to_pixel(storage->stored);
+    stack->heap = (Heap){0};
+    stack->type = number_type_to_pixel(storage->number_type);
     stack->scratch_bytes += (int64_t)min_int(stack->block_planes, stack->planes) *
                             min_int(round_up(LEAST_BOX_LINES, stack->block_lines), stack->lines) * stack->columns *
                             pixel_bytes(stack->type);
     if (storage->odd_type)
         snprintf(stack->storage, sizeof stack->storage, "%zu-bit numbers", H5Tget_precision(storage->dataset->type));
     stack_describe(stack, ", decoded on one thread");
-    library->stored = stored;
+    library->raw = raw;
     library->rank = storage->dataset->rank;
     library->path = text_printf(error, "%s", h5_path(storage->dataset->id).text);
     if (!library->path || !input_file_open(&library->file, h5_file_name(storage->dataset->id).text, error)) {
         stack_destroy(stack);
         return NULL;
     }
-    input_file_let_go(&library->file);
+    input_file_drop_descriptor(&library->file);
     return stack;
 }

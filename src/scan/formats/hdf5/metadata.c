@@ -1,4 +1,4 @@
-#include "scan/formats/hdf5/metadata.h"
+#include "scan/formats/hdf5/file.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,9 +82,15 @@ static const Unit ENERGIES[] = {
 typedef struct {
     Part part;
     const char *label, *key, *unit_name;
-    const Unit *units;
-    double unit_size;
+    const Unit *units; /* unit_name is one of them */
 } Quantity;
+
+static const Quantity PIXEL_SIZE = {
+    .part = PART_PIXEL_SIZE, .label = "pixel", .key = "pixel_size_um", .unit_name = "um", .units = LENGTHS};
+static const Quantity ENERGY = {
+    .part = PART_ENERGY, .label = "energy", .key = "energy_kev", .unit_name = "keV", .units = ENERGIES};
+static const Quantity DISTANCE = {
+    .part = PART_DISTANCE, .label = "distance", .key = "propagation_distance_mm", .unit_name = "mm", .units = LENGTHS};
 
 static double unit_size(const Unit *units, const char *name) {
     for (; units->name; units++) {
@@ -115,8 +121,9 @@ static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
         const double stated = steady_value(&numbers);
         free(numbers.values);
         if (isnan(stated)) continue;
-        /* A later place holds a lesser kind of value, so it is no stand-in for one that only lacks its unit. */
-        const double value = stated * (unit_size(quantity->units, numbers.unit.text) / quantity->unit_size);
+        /* A value that only lacks its unit ends the search: later places mean something else, or are less exact. */
+        const double value =
+            stated * (unit_size(quantity->units, numbers.unit.text) / unit_size(quantity->units, quantity->unit_name));
         if (isfinite(value))
             builder_note(builder, quantity->label, "%.6g %s, from %s", value, quantity->unit_name, path);
         else
@@ -130,9 +137,7 @@ static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
 
 void hdf5_read_quantities(ScanBuilder *builder) {
     Scan *scan = builder->scan;
-    scan->pixel_size_um =
-        find_quantity(builder, &(Quantity){PART_PIXEL_SIZE, "pixel", "pixel_size_um", "um", LENGTHS, 1});
-    scan->energy_kev = find_quantity(builder, &(Quantity){PART_ENERGY, "energy", "energy_kev", "keV", ENERGIES, 1});
-    scan->propagation_distance_mm =
-        find_quantity(builder, &(Quantity){PART_DISTANCE, "distance", "propagation_distance_mm", "mm", LENGTHS, 1e3});
+    scan->pixel_size_um = find_quantity(builder, &PIXEL_SIZE);
+    scan->energy_kev = find_quantity(builder, &ENERGY);
+    scan->propagation_distance_mm = find_quantity(builder, &DISTANCE);
 }

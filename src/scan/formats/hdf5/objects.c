@@ -113,28 +113,19 @@ hid_t h5_open_linked_root(hid_t object, const char *name, Error *error) {
 
 static hid_t walk(hid_t group, const char *path, int *links_left, Error *error);
 
-static hid_t follow_external_link(hid_t group, const char *value, size_t bytes, int *links_left, Error *error) {
-    const char *file = NULL, *path = NULL;
-    if (H5Lunpack_elink_val(value, bytes, NULL, &file, &path) < 0) {
-        error_set(error, STATUS_INPUT, "the link is damaged" DAMAGE_REMEDY);
+static hid_t follow_link(hid_t group, const char *name, const H5L_info_t *link, int *links_left, Error *error) {
+    char value[2 * MAX_PATH_BYTES] = "";
+    const char *file = ".", *path = value;
+    if (--*links_left < 0 || link->u.val_size >= sizeof value ||
+        H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) < 0 ||
+        (link->type != H5L_TYPE_SOFT && H5Lunpack_elink_val(value, link->u.val_size, NULL, &file, &path) < 0)) {
+        error_set(error, STATUS_INPUT, "the link is damaged or leads in a circle; repair it");
         return H5I_INVALID_HID;
     }
+    if (link->type == H5L_TYPE_SOFT) return walk(group, path, links_left, error);
     const hid_t root = h5_open_linked_root(group, file, error);
     const hid_t object = root < 0 ? root : walk(root, path, links_left, error);
     h5_close(root);
-    return object;
-}
-
-static hid_t follow_link(hid_t group, const char *name, const H5L_info_t *link, int *links_left, Error *error) {
-    char value[2 * MAX_PATH_BYTES] = "";
-    hid_t object = H5I_INVALID_HID;
-    if (--*links_left < 0 || link->u.val_size >= sizeof value ||
-        H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) < 0)
-        error_set(error, STATUS_INPUT, "the link is damaged or leads in a circle; repair it");
-    else if (link->type == H5L_TYPE_SOFT)
-        object = walk(group, value, links_left, error);
-    else
-        object = follow_external_link(group, value, link->u.val_size, links_left, error);
     return object;
 }
 
@@ -197,22 +188,4 @@ bool h5_has(hid_t group, const char *path) {
     const bool has = parent >= 0 && H5Iget_type(parent) == H5I_GROUP && H5Lexists(parent, name, H5P_DEFAULT) != 0;
     h5_close(parent);
     return has;
-}
-
-typedef struct {
-    H5Visitor *visit;
-    void *context;
-} Visit;
-
-static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
-    (void)group;
-    const Visit *visit = context;
-    return visit->visit(visit->context, name, link->type) ? 0 : 1;
-}
-
-void h5_each_link(hid_t group, bool deep, H5Visitor *visit, void *context) {
-    if (deep)
-        H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, visit_link, &(Visit){visit, context});
-    else
-        H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link, &(Visit){visit, context});
 }

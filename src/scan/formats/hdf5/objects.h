@@ -38,8 +38,3 @@ H5Text h5_name(hid_t object); /* "file:/path" */
 
 /* The library's innermost reason for its last failure. Any other call of the library forgets it. */
 H5Text h5_cause(void);
-
-/* Calls `visit` with the name of each link of the group, or with `deep` of all groups below it, until that
- * returns false. */
-typedef bool H5Visitor(void *context, const char *name, H5L_type_t type);
-void h5_each_link(hid_t group, bool deep, H5Visitor *visit, void *context);

@@ -94,8 +94,6 @@ bool h5_read_numbers(hid_t group, const char *path, Numbers *numbers, Error *err
     Dataset dataset;
     const bool ok = dataset_open(group, path, 0, &dataset, error) && read_numbers(&dataset, numbers, error);
     dataset_close(&dataset);
-    if (ok) return true;
-    free(numbers->values);
-    *numbers = (Numbers){0};
-    return false;
+    if (!ok) free(numbers->values);
+    return ok;
 }

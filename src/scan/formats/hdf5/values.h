@@ -12,7 +12,7 @@ Label h5_attribute_text(hid_t object, const char *name);
 Label h5_dataset_text(hid_t group, const char *path);
 
 typedef struct {
-    double *values; /* the caller frees them */
+    double *values; /* after success, the caller frees them */
     int count;
     Label unit;
 } Numbers;

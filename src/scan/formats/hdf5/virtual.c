@@ -21,30 +21,29 @@ typedef struct {
     Composite *composite;
     void *known_sources; /* a tsearch() tree: many mappings may share a source */
     int files_to_hold;
-    Stack *(*open_source)(const Dataset *source, bool hold_files, Error *error);
-} Builder;
+} VirtualSet;
 
 static int compare_sources(const void *a, const void *b) {
     return strcmp(((const KnownSource *)a)->key, ((const KnownSource *)b)->key);
 }
 
-static const Stack *open_source_stack(Builder *builder, const SourceName *name, Error *error) {
+static const Stack *open_source_stack(VirtualSet *set, const SourceName *name, Error *error) {
     Dataset source;
-    if (!mapping_open_source(builder->dataset, name, &source, error)) return NULL;
-    Stack *stack = builder->open_source(&source, builder->files_to_hold-- > 0, error);
+    if (!mapping_open_source(set->dataset, name, &source, error)) return NULL;
+    Stack *stack = dataset_stack(&source, set->files_to_hold-- > 0, error);
     dataset_close(&source);
-    return stack && composite_add_source(builder->composite, stack, error) ? stack : NULL;
+    return stack && composite_add_source(set->composite, stack, error) ? stack : NULL;
 }
 
-static const Stack *find_source_stack(Builder *builder, const SourceName *name, Error *error) {
+static const Stack *find_source_stack(VirtualSet *set, const SourceName *name, Error *error) {
     const size_t key_bytes = strlen(name->file) + strlen(name->path) + 2;
     KnownSource *wanted = allocate(1, sizeof *wanted + key_bytes, error);
     if (!wanted) return NULL;
     snprintf(wanted->key, key_bytes, "%s\n%s", name->file, name->path);
-    KnownSource *const *node = tsearch(wanted, &builder->known_sources, compare_sources);
-    if (node && *node == wanted) return wanted->stack = open_source_stack(builder, name, error);
+    KnownSource *const *node = tsearch(wanted, &set->known_sources, compare_sources);
+    if (node && *node == wanted) return wanted->stack = open_source_stack(set, name, error);
     free(wanted);
-    if (!node) error_set(error, STATUS_FAILED, "not enough memory for the sources of %s", builder->dataset->name.text);
+    if (!node) error_set(error, STATUS_FAILED, "not enough memory for the sources of %s", set->dataset->name.text);
     return node ? (*node)->stack : NULL;
 }
 
@@ -63,11 +62,11 @@ static bool match_sides(const Stack *stack, Piece *piece, bool unlimited, Error 
     return true;
 }
 
-static bool read_side(const Builder *builder, hid_t space, const Stack *stack, int only_block, Indices *axes,
+static bool read_side(const VirtualSet *set, hid_t space, const Stack *stack, int only_block, Indices *axes,
                       Error *error) {
-    if (indices_of_selection(space, (int[]){stack->planes, stack->lines, stack->columns}, only_block, axes, error))
-        return true;
-    error_prefix(error, "a source of %s", builder->dataset->name.text);
+    const int shape[] = {stack->planes, stack->lines, stack->columns};
+    if (indices_of_selection(space, shape, only_block, axes, &((Stack *)set->composite)->heap, error)) return true;
+    error_prefix(error, "a source of %s", set->dataset->name.text);
     return false;
 }
 
@@ -76,31 +75,29 @@ static bool is_empty(const Indices *axes) {
 }
 
 /* `more` tells whether the mapping may have another block. */
-static bool add_block(Builder *builder, size_t mapping, int block, hid_t to, hid_t from, bool *more, Error *error) {
-    const Stack *stack = (const Stack *)builder->composite;
+static bool add_block(VirtualSet *set, size_t mapping, int block, hid_t to, hid_t from, bool *more, Error *error) {
+    const Stack *stack = (const Stack *)set->composite;
     SourceName name;
     Piece piece = {0};
-    bool ok = mapping_source_name(builder->dataset, mapping, block, &name, error) &&
-              read_side(builder, to, stack, name.numbered ? block : -1, piece.to, error);
+    bool ok = mapping_source_name(set->dataset, mapping, block, &name, error) &&
+              read_side(set, to, stack, name.numbered ? block : -1, piece.to, error);
     const bool unlimited = selection_is_unlimited(to);
     *more = ok && name.numbered && unlimited && !is_empty(piece.to);
     /* An unlimited mapping may reach no pixel just because its source is missing. */
     if (ok && (!is_empty(piece.to) || (unlimited && block == 0))) {
-        piece.source = find_source_stack(builder, &name, error);
-        ok = piece.source && read_side(builder, from, piece.source, -1, piece.from, error) &&
+        piece.source = find_source_stack(set, &name, error);
+        ok = piece.source && read_side(set, from, piece.source, -1, piece.from, error) &&
              match_sides(stack, &piece, unlimited, error);
     }
-    if (ok && !is_empty(piece.to)) return composite_add_piece(builder->composite, &piece, error);
-    piece_release(&piece);
-    return ok;
+    return ok && (is_empty(piece.to) || composite_add_piece(set->composite, &piece, error));
 }
 
-static bool add_mapping(Builder *builder, size_t mapping, Error *error) {
-    const hid_t to = H5Pget_virtual_vspace(builder->dataset->creation, mapping);
-    const hid_t from = H5Pget_virtual_srcspace(builder->dataset->creation, mapping);
-    bool more = true, ok = (to >= 0 && from >= 0) || mapping_refuse(builder->dataset, error);
+static bool add_mapping(VirtualSet *set, size_t mapping, Error *error) {
+    const hid_t to = H5Pget_virtual_vspace(set->dataset->creation, mapping);
+    const hid_t from = H5Pget_virtual_srcspace(set->dataset->creation, mapping);
+    bool more = true, ok = (to >= 0 && from >= 0) || mapping_refuse(set->dataset, error);
     for (int block = 0; ok && more; block++)
-        ok = keep_running(error) && add_block(builder, mapping, block, to, from, &more, error);
+        ok = keep_running(error) && add_block(set, mapping, block, to, from, &more, error);
     h5_close(to);
     h5_close(from);
     return ok;
@@ -108,16 +105,15 @@ static bool add_mapping(Builder *builder, size_t mapping, Error *error) {
 
 Stack *virtual_stack_open(const Storage *storage, Error *error) {
     const Dataset *dataset = storage->dataset;
-    Builder builder = {.dataset = dataset,
-                       .open_source = storage->open_source,
-                       .composite = composite_create(dataset->name.text, "virtual", storage->shape, error)};
-    if (!builder.composite) return NULL;
+    VirtualSet set = {.dataset = dataset,
+                      .composite = composite_create(dataset->name.text, "virtual", storage->shape, error)};
+    if (!set.composite) return NULL;
     size_t count = 0;
     bool ok = H5Pget_virtual_count(dataset->creation, &count) >= 0 || mapping_refuse(dataset, error);
-    builder.files_to_hold = storage->hold_files && dataset->nesting == 0 ? MAX_HELD_SOURCES : 0;
-    for (size_t mapping = 0; ok && mapping < count; mapping++) ok = add_mapping(&builder, mapping, error);
-    tdestroy(builder.known_sources, free);
-    if (ok && composite_finish(builder.composite, error)) return (Stack *)builder.composite;
-    stack_destroy((Stack *)builder.composite);
+    set.files_to_hold = storage->hold_files && dataset->nesting == 0 ? MAX_HELD_SOURCES : 0;
+    for (size_t mapping = 0; ok && mapping < count; mapping++) ok = add_mapping(&set, mapping, error);
+    tdestroy(set.known_sources, free);
+    if (ok && composite_finish(set.composite, error)) return (Stack *)set.composite;
+    stack_destroy((Stack *)set.composite);
     return NULL;
 }

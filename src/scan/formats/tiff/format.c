@@ -10,7 +10,7 @@ static bool recognises(const ScanBuilder *builder, const Location *location) {
 }
 
 static bool open_series(ScanBuilder *builder, const char *path, FrameKind kind, StoredFrames *frames, Error *error) {
-    FileList files;
+    FileList files = {0};
     const bool listed = file_list_read(path, &files, error) &&
                         (kind == FRAMES_VIEWS ? series_choose_views(builder->input, &files, &builder->sorting, error)
                                               : series_choose_references(path, kind, &files, error));
@@ -38,5 +38,4 @@ static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *loca
            builder_add_references(builder, kind, &frames, error);
 }
 
-const ScanFormat TIFF_SCAN_FORMAT = {
-    .name = "TIFF", .recognises = recognises, .add_views = add_views, .add_named = add_named};
+const ScanFormat TIFF_SCAN_FORMAT = {.recognises = recognises, .add_views = add_views, .add_named = add_named};

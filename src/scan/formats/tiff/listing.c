@@ -12,7 +12,6 @@
 
 #include "base/growing.h"
 #include "base/io.h"
-#include "base/text.h"
 #include "scan/stack/input_file.h"
 
 bool is_other_than_tiff(const char *path) {
@@ -41,10 +40,9 @@ static bool append(FileList *list, const char *path, Error *error) {
         return FAIL(error, STATUS_INPUT, "with %s there are more files than the limit of %d; use a narrower pattern",
                     path, MAX_FRAMES);
     if (!MAKE_ROOM(list->paths, list->count, list->capacity, error)) return false;
-    list->paths[list->count] = text_printf(error, "%s", path);
-    if (!list->paths[list->count]) return false;
-    list->count++;
-    return true;
+    char *copy = heap_allocate(&list->heap, 1, strlen(path) + 1, error);
+    if (copy) list->paths[list->count++] = memcpy(copy, path, strlen(path));
+    return copy != NULL;
 }
 
 static bool list_folder(const char *folder, const char *pattern, FileList *list, Error *error) {
@@ -82,40 +80,34 @@ static bool list_pattern(const char *pattern, FileList *list, Error *error) {
 }
 
 /* A pattern such as `scan*` may catch the log file too. */
-static void prefer_tiff_extensions(FileList *list) {
-    int kept = 0;
-    for (int i = 0; i < list->count; i++) kept += has_tiff_extension(list->paths[i]);
-    if (kept == 0) return;
-    kept = 0;
-    for (int i = 0; i < list->count; i++)
-        if (has_tiff_extension(list->paths[i]))
-            list->paths[kept++] = list->paths[i];
-        else
-            free(list->paths[i]);
-    list->count = kept;
+static void prefer_tiff_extensions(FileList *list, int first) {
+    int kept = first;
+    for (int i = first; i < list->count; i++)
+        if (has_tiff_extension(list->paths[i])) list->paths[kept++] = list->paths[i];
+    if (kept > first) list->count = kept;
 }
 
 bool file_list_read(const char *path, FileList *list, Error *error) {
-    *list = (FileList){0};
+    const int before = list->count;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode)) {
         list->how = LISTED_FOLDER;
         return list_folder(path, NULL, list, error) &&
-               (list->count > 0 || FAIL(error, STATUS_INPUT,
-                                        "the folder %s holds no .tif or .tiff file; name the scan's HDF5 file, or the "
-                                        "folder with its frames",
-                                        path));
+               (list->count > before ||
+                FAIL(error, STATUS_INPUT,
+                     "the folder %s holds no .tif or .tiff file; name the scan's HDF5 file, or the "
+                     "folder with its frames",
+                     path));
     }
     if (exists || !strpbrk(path, "*?[")) return append(list, path, error);
     list->how = LISTED_PATTERN;
     if (!list_pattern(path, list, error)) return false;
-    prefer_tiff_extensions(list);
-    return list->count > 0 || FAIL(error, STATUS_INPUT, "no file matches %s; check the pattern", path);
+    prefer_tiff_extensions(list, before);
+    return list->count > before || FAIL(error, STATUS_INPUT, "no file matches %s; check the pattern", path);
 }
 
 void file_list_release(FileList *list) {
-    for (int i = 0; i < list->count; i++) free(list->paths[i]);
+    heap_free(&list->heap);
     free((void *)list->paths);
-    *list = (FileList){0};
 }

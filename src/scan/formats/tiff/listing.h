@@ -1,7 +1,7 @@
 /* The TIFF files that a file name, folder or pattern stands for. */
 #pragma once
 
-#include "base/sizes.h"
+#include "base/heap.h"
 
 typedef enum { LISTED_FILE, LISTED_FOLDER, LISTED_PATTERN } Listed;
 
@@ -9,13 +9,14 @@ typedef struct {
     char **paths;
     int count, capacity;
     Listed how;
+    Heap heap; /* of the paths */
 } FileList;
 
 /* A regular file that does not start like a TIFF. */
 bool is_other_than_tiff(const char *path);
 
-/* At least one file, in no order. Hidden files, `._` ones among them, are left out. file_list_release() follows,
- * also after a failure. */
+/* Appends at least one file, in no order, to a list that starts zeroed. Hidden files, `._` ones among them, are left
+ * out. file_list_release() follows, also after a failure. */
 bool file_list_read(const char *path, FileList *list, Error *error) MUST_CHECK;
 void file_list_release(FileList *list);
 

@@ -8,7 +8,6 @@
 
 #include "base/io.h"
 #include "scan/formats/tiff/listing.h"
-#include "scan/stack/input_file.h"
 
 static const int64_t LARGEST_NUMBER = INT64_MAX / 16;
 

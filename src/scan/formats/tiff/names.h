@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sizes.h"
-#include "scan/frames.h"
+#include "scan/scan.h"
 
 /* Orders families; 0 within one. */
 int names_compare_families(const char *a, const char *b);

@@ -6,7 +6,6 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "scan/formats/tiff/names.h"
-#include "scan/stack/input_file.h"
 
 typedef struct {
     char *path;
@@ -61,12 +60,12 @@ static bool renumber(const Numbered *file, int64_t value, char path[MAX_PATH_BYT
                        file->path + number->start + number->length);
 }
 
-static bool check_gap(const Numbered *before, const Numbered *after, int64_t step, const FileList claimed[2],
+static bool check_gap(const Numbered *before, const Numbered *after, int64_t step, const FileList *claimed,
                       Error *error) {
     for (int64_t value = before->number.value + step; value < after->number.value; value += step) {
         char path[MAX_PATH_BYTES];
         if (!renumber(before, value, path, error)) return false;
-        if (file_list_has(&claimed[0], path) || file_list_has(&claimed[1], path)) continue;
+        if (file_list_has(claimed, path)) continue;
         return FAIL(error, STATUS_INPUT,
                     "%s is missing: the series goes from %s to %s; restore what is missing, or renumber the files and "
                     "give their angles in input.angles",
@@ -76,15 +75,10 @@ static bool check_gap(const Numbered *before, const Numbered *after, int64_t ste
 }
 
 static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
+    return b == 0 ? a : common_divisor(b, a % b);
 }
 
-static bool check_steps(const Numbered *sorted, int count, const FileList claimed[2], Error *error) {
+static bool check_steps(const Numbered *sorted, int count, const FileList *claimed, Error *error) {
     int64_t step = 0;
     for (int i = 1; i < count; i++) {
         if (sorted[i].number.value == sorted[i - 1].number.value)
@@ -99,7 +93,7 @@ static bool check_steps(const Numbered *sorted, int count, const FileList claime
     return true;
 }
 
-bool numbering_check(FileList *files, const FileList claimed[2], Error *error) {
+bool numbering_check(FileList *files, const FileList *claimed, Error *error) {
     if (files->count < 2) return true;
     Numbered *sorted = allocate(files->count, sizeof *sorted, error);
     if (!sorted) return false;

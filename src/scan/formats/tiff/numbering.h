@@ -7,5 +7,5 @@
 bool file_list_has(const FileList *sorted, const char *path);
 
 /* Finds the number that counts the frames of one sorted family, orders the files by it, and refuses a gap or a
- * repeat. The two lists of flats and darks may fill gaps. */
-bool numbering_check(FileList *files, const FileList claimed[2], Error *error) MUST_CHECK;
+ * repeat. The files of flats and darks, `claimed`, may fill gaps. */
+bool numbering_check(FileList *files, const FileList *claimed, Error *error) MUST_CHECK;

@@ -28,17 +28,17 @@ static bool read_number_type(TIFF *tiff, TiffPage *page, Error *error) {
     page->turned = short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) != ORIENTATION_TOPLEFT;
     const int bits = page->bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1);
     const int format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-    const NumberKind kind = format == SAMPLEFORMAT_IEEEFP ? STORED_FLOAT
-                            : format == SAMPLEFORMAT_INT  ? STORED_SIGNED
-                                                          : STORED_UNSIGNED;
-    const bool whole = (bits == 8 && kind != STORED_FLOAT) || bits == 16 || bits == 32 || bits == 64;
-    const bool packed = kind == STORED_UNSIGNED && bits > 0 && bits < 16;
+    const NumberKind kind = format == SAMPLEFORMAT_IEEEFP ? NUMBER_FLOAT
+                            : format == SAMPLEFORMAT_INT  ? NUMBER_SIGNED
+                                                          : NUMBER_UNSIGNED;
+    const bool whole = (bits == 8 && kind != NUMBER_FLOAT) || bits == 16 || bits == 32 || bits == 64;
+    const bool packed = kind == NUMBER_UNSIGNED && bits > 0 && bits < 16;
     if (format > SAMPLEFORMAT_VOID || (!whole && !packed))
         return FAIL(error, STATUS_INPUT,
                     "%s has %d-bit samples of format %d, which cannot be read; save the frames as 16-bit integers or "
                     "32-bit floats",
                     path, bits, format);
-    page->stored = (NumberType){kind, whole ? bits / 8 : 2, false};
+    page->number_type = (NumberType){.kind = kind, .bytes = whole ? bits / 8 : 2};
     return true;
 }
 
@@ -56,7 +56,7 @@ static bool read_shape(TIFF *tiff, TiffPage *page, Error *error) {
                     path, page->lines, page->columns, (long long)lines, (long long)columns, MAX_ROWS, MAX_COLUMNS);
     if (page->lines == 0 || page->columns == 0 || lines == 0 || columns == 0)
         return FAIL(error, STATUS_INPUT, "%s has an empty page %d" DAMAGE_REMEDY, path, page->number);
-    if (lines * columns * page->stored.bytes > UINT32_MAX && !page->plain)
+    if (lines * columns * page->number_type.bytes > UINT32_MAX && !page->plain)
         return FAIL(error, STATUS_INPUT,
                     "%s claims strips or tiles beyond the limit of 4 GiB; save it with smaller ones", path);
     if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) != 1)
@@ -75,7 +75,7 @@ static bool read_storage(TIFF *tiff, TiffPage *page, Error *error) {
     page->tiled = TIFFIsTiled(tiff);
     page->plain = page->compression == COMPRESSION_NONE && !page->tiled && page->bits % 8 == 0 &&
                   short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
-    page->stored.swapped = page->plain && TIFFIsByteSwapped(tiff);
+    page->number_type.swapped = page->plain && TIFFIsByteSwapped(tiff);
     return true;
 }
 
@@ -182,13 +182,13 @@ static bool add_pages(TiffFile *file, TiffHandle *handle, bool alone, Error *err
     return add_described_frames(file, described, alone, error);
 }
 
-bool tiff_file_survey(TiffFile *file, const char *path, bool alone, Error *error) {
+bool tiff_file_index(TiffFile *file, const char *path, bool alone, Error *error) {
     TiffHandle handle = {0};
     const bool ok = input_file_open(&file->file, path, error) &&
                     tiff_handle_open(&handle, &file->file, file->file.descriptor, error) &&
                     add_pages(file, &handle, alone, error);
     tiff_handle_close(&handle);
-    if (!alone) input_file_let_go(&file->file);
+    if (!alone) input_file_drop_descriptor(&file->file);
     return ok;
 }
 

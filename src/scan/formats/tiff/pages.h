@@ -9,7 +9,7 @@ typedef struct {
     uint64_t directory; /* its offset: going to a page by number takes quadratic time */
     uint32_t lines, columns;
     int bits, compression;
-    NumberType stored; /* after unpacking, where `bits` is no whole number of bytes */
+    NumberType number_type; /* after unpacking, where `bits` is no whole number of bytes */
     bool tiled;
     int block_lines, block_columns; /* of a strip or tile */
     int64_t offset, bytes;          /* from the first stored byte to the last */
@@ -27,7 +27,7 @@ typedef struct {
 
 /* Checks that every page is grey and wholly there. Thumbnails are left out. tiff_file_release() follows, also
  * after a failure. Only a file that is `alone`, not one of a series, keeps its descriptor. */
-bool tiff_file_survey(TiffFile *file, const char *path, bool alone, Error *error) MUST_CHECK;
+bool tiff_file_index(TiffFile *file, const char *path, bool alone, Error *error) MUST_CHECK;
 void tiff_file_release(TiffFile *file);
 
 /* Of `columns` pixels as libtiff delivers them. */

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "scan/formats/tiff/names.h"
 #include "scan/formats/tiff/numbering.h"
-#include "scan/stack/input_file.h"
 
 enum { MAX_LISTED_FAMILIES = 8 };
 
@@ -46,10 +45,11 @@ static size_t shared_words(const FileList *files) {
 
 /* Of sorted files. The caller frees all->families. */
 static bool find_families(const FileList *files, size_t skipped, Families *all, Error *error) {
-    *all = (Families){files, allocate(files->count, sizeof *all->families, error), 0};
+    *all = (Families){.files = files, .families = allocate(files->count, sizeof *all->families, error)};
     for (int i = 0; all->families && i < files->count; i++) {
         if (i == 0 || names_compare_families(files->paths[i - 1], files->paths[i]) != 0)
-            all->families[all->count++] = (Family){files->paths + i, 0, name_suggests(files->paths[i], skipped)};
+            all->families[all->count++] =
+                (Family){.paths = files->paths + i, .kind = name_suggests(files->paths[i], skipped)};
         all->families[all->count - 1].count++;
     }
     return all->families != NULL;
@@ -67,37 +67,29 @@ static bool kind_pattern(const Families *all, FrameKind kind, char pattern[MAX_P
         const Family *family = &all->families[i];
         if (family->kind != kind) continue;
         if (joined.count > 0 && joined.paths + joined.count != family->paths) return true;
-        joined = (Family){joined.count ? joined.paths : family->paths, joined.count + family->count, kind};
+        if (joined.count == 0) joined.paths = family->paths;
+        joined.count += family->count;
     }
     return joined.count == 0 || family_pattern(all, &joined, pattern, error);
 }
 
-static void append_to_message(Error *error, const char *before, const char *text) {
-    const size_t used = strlen(error->message);
-    snprintf(error->message + used, sizeof error->message - used, "%s%s", before, text);
-}
-
-static bool refuse_mixture(const char *path, const Families *all, const Sorting *sorting, const char *key,
+static bool refuse_mixture(const char *path, const Families *all, const Sorting *sorting, FrameKind asked,
                            Error *error) {
-    Error refusal;
-    error_set(&refusal, STATUS_INPUT, "%s holds several series of frames:", path);
+    error_set(error, STATUS_INPUT, "%s holds several series of frames:", path);
     for (int i = 0; i < min_int(all->count, MAX_LISTED_FAMILIES); i++) {
-        char pattern[MAX_PATH_BYTES], count[32];
-        if (!family_pattern(all, &all->families[i], pattern, error)) return false;
-        snprintf(count, sizeof count, " (%d file%s)", all->families[i].count, all->families[i].count > 1 ? "s" : "");
-        append_to_message(&refusal, i ? ", " : " ", last_component(pattern));
-        append_to_message(&refusal, "", count);
+        const Family *family = &all->families[i];
+        char pattern[MAX_PATH_BYTES];
+        if (!family_pattern(all, family, pattern, error)) return false;
+        error_append(error, "%s %s (%d file%s)", i ? "," : "", last_component(pattern), family->count,
+                     family->count > 1 ? "s" : "");
     }
-    append_to_message(&refusal, all->count > MAX_LISTED_FAMILIES ? ", and more" : "", "; set");
-    const char *separator = " ";
-    for (int kind = 0; kind < FRAME_KINDS; kind++) {
-        if (!sorting->patterns[kind][0] && key != KEYS[kind]) continue;
-        append_to_message(&refusal, separator, KEYS[kind]);
-        append_to_message(&refusal, sorting->patterns[kind][0] ? " = " : " to the pattern of the right one",
-                          sorting->patterns[kind]);
-        separator = ", ";
+    error_append(error, "%s; set", all->count > MAX_LISTED_FAMILIES ? ", and more" : "");
+    for (int kind = 0, listed = 0; kind < FRAME_KINDS; kind++) {
+        const char *pattern = sorting->patterns[kind];
+        if (pattern[0] || kind == (int)asked)
+            error_append(error, "%s %s %s%s", listed++ ? "," : "", KEYS[kind],
+                         pattern[0] ? "= " : "to the pattern of the right one", pattern);
     }
-    *error = refusal;
     return false;
 }
 
@@ -121,7 +113,8 @@ static const Family *largest_of_views(const Families *all) {
 static const Family *choose_family(const InputSettings *input, const Families *all, Sorting *sorting, Error *error) {
     if (all->count == 1) return &all->families[0];
     const Family *views = largest_of_views(all);
-    bool rival = !views, unclaimed = false;
+    bool rival = !views;    /* another family could be the views */
+    bool unclaimed = false; /* there are flats or darks that no key names */
     for (int i = 0; views && i < all->count; i++) {
         const Family *other = &all->families[i];
         if (other->kind == FRAMES_VIEWS)
@@ -135,7 +128,7 @@ static const Family *choose_family(const InputSettings *input, const Families *a
     sorting->mixed = true;
     if (suggest_references(all, sorting, error) &&
         (rival || family_pattern(all, views, sorting->patterns[FRAMES_VIEWS], error)))
-        refuse_mixture(input->path, all, sorting, KEYS[FRAMES_VIEWS], error);
+        refuse_mixture(input->path, all, sorting, FRAMES_VIEWS, error);
     return NULL;
 }
 
@@ -154,41 +147,36 @@ static void warn_of_strays(const Families *all, const Family *views) {
 }
 
 /* The files of input.flats and input.darks, sorted. A key that names none is reported when it is opened. */
-static void list_claimed(const InputSettings *input, FileList claimed[2]) {
-    const Location *locations[] = {&input->flats, &input->darks};
-    for (int i = 0; i < 2; i++) {
-        Error ignored;
-        if (locations[i]->path[0] && !file_list_read(locations[i]->path, &claimed[i], &ignored))
-            file_list_release(&claimed[i]);
-        sort_files(&claimed[i]);
+static FileList list_claimed(const InputSettings *input) {
+    FileList claimed = {0};
+    Error ignored;
+    for (int kind = FRAMES_FLATS; kind < FRAME_KINDS; kind++) {
+        const char *path = kind == FRAMES_FLATS ? input->flats.path : input->darks.path;
+        const int before = claimed.count;
+        if (path[0] && !file_list_read(path, &claimed, &ignored)) claimed.count = before;
     }
+    sort_files(&claimed);
+    return claimed;
 }
 
-static void drop_claimed(FileList *files, const FileList claimed[2]) {
+static void drop_claimed(FileList *files, const FileList *claimed) {
     int kept = 0;
     for (int i = 0; i < files->count; i++)
-        if (file_list_has(&claimed[0], files->paths[i]) || file_list_has(&claimed[1], files->paths[i]))
-            free(files->paths[i]);
-        else
-            files->paths[kept++] = files->paths[i];
+        if (!file_list_has(claimed, files->paths[i])) files->paths[kept++] = files->paths[i];
     files->count = kept;
 }
 
 static void keep_only(FileList *files, const Family *family) {
-    const int first = (int)(family->paths - files->paths);
-    for (int i = 0; i < files->count; i++)
-        if (i < first || i >= first + family->count) free(files->paths[i]);
     memmove((void *)files->paths, (void *)family->paths, (size_t)family->count * sizeof *files->paths);
     files->count = family->count;
 }
 
 bool series_choose_views(const InputSettings *input, FileList *files, Sorting *sorting, Error *error) {
     if (files->how == LISTED_FILE) return true;
-    FileList claimed[2] = {{0}, {0}};
-    list_claimed(input, claimed);
+    FileList claimed = list_claimed(input);
     sort_files(files);
     const size_t skipped = shared_words(files);
-    drop_claimed(files, claimed);
+    drop_claimed(files, &claimed);
     Families all = {0};
     const Family *views = NULL;
     if (files->count == 0)
@@ -200,10 +188,9 @@ bool series_choose_views(const InputSettings *input, FileList *files, Sorting *s
         warn_of_strays(&all, views);
         keep_only(files, views);
     }
-    const bool ok = views && numbering_check(files, claimed, error);
+    const bool ok = views && numbering_check(files, &claimed, error);
     free(all.families);
-    file_list_release(&claimed[0]);
-    file_list_release(&claimed[1]);
+    file_list_release(&claimed);
     return ok;
 }
 
@@ -221,14 +208,14 @@ bool series_choose_references(const char *path, FrameKind kind, FileList *files,
     const bool ok =
         all.count == 1 || of_kind == all.count || (unmarked == all.count && name_suggests(files->paths[0], 0) == kind);
     Sorting sorting = {0};
-    if (!ok && suggest_references(&all, &sorting, error)) refuse_mixture(path, &all, &sorting, KEYS[kind], error);
+    if (!ok && suggest_references(&all, &sorting, error)) refuse_mixture(path, &all, &sorting, kind, error);
     free(all.families);
     return ok;
 }
 
 void series_suggest_references(const char *folder, Sorting *sorting) {
     Error ignored;
-    FileList files;
+    FileList files = {0};
     Families all = {0};
     bool ok = file_list_read(folder, &files, &ignored);
     sort_files(&files);

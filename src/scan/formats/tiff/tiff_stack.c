@@ -44,17 +44,17 @@ static bool load_block(const TiffPage *page, TiffHandle *handle, DecodedBlock *b
         (uint32_t)(block->first_line / page->block_lines * across + block->first_column / page->block_columns);
     const int lines =
         page->tiled ? page->block_lines : min_int(page->block_lines, (int)page->lines - block->first_line);
-    const int64_t stored = (int64_t)TIFFGetStrileByteCount(handle->tiff, index),
+    const int64_t stored_bytes = (int64_t)TIFFGetStrileByteCount(handle->tiff, index),
                   offset = (int64_t)TIFFGetStrileOffset(handle->tiff, index);
     const int64_t decoded = lines * tiff_line_bytes(page, page->block_columns);
-    if (!tiff_handle_check(handle, stored > 0 && stored <= page->largest_stored, page->number, error) ||
+    if (!tiff_handle_check(handle, stored_bytes > 0 && stored_bytes <= page->largest_stored, page->number, error) ||
         !buffer_reserve(&decoder->data, max_int64(decoder_capacity(decoded), page->largest_stored), error) ||
         !buffer_reserve(&decoder->spare, decoded, error) ||
-        !input_file_read(page->file, handle->descriptor, decoder->data.bytes, stored, offset, error))
+        !input_file_read(page->file, handle->descriptor, decoder->data.bytes, stored_bytes, offset, error))
         return false;
     handle->decoding = true;
     const bool ok =
-        TIFFReadFromUserBuffer(handle->tiff, index, decoder->data.bytes, stored, decoder->spare.bytes, decoded);
+        TIFFReadFromUserBuffer(handle->tiff, index, decoder->data.bytes, stored_bytes, decoder->spare.bytes, decoded);
     if (!tiff_handle_check(handle, ok, page->number, error)) return false;
     block->numbers = decoder->spare.bytes;
     if (page->bits % 8 == 0) return true;
@@ -64,17 +64,19 @@ static bool load_block(const TiffPage *page, TiffHandle *handle, DecodedBlock *b
     return true;
 }
 
-static bool decode_page(const TiffPage *page, int descriptor, const StackRead *request, Pick plane, Decoder *decoder,
+static bool decode_page(const TiffPage *page, int descriptor, const StackRead *read, Pick plane, Decoder *decoder,
                         Error *error) {
     TiffHandle handle;
     bool ok = tiff_handle_open(&handle, page->file, descriptor, error) &&
               tiff_handle_check(&handle, tiff_handle_turn_page(&handle, page->directory), page->number, error);
-    StackRead part = *request;
-    part.planes = (Picks){&plane, 1, request->planes.stride};
-    DecodedBlock block = {
-        .stored = page->stored, .first_plane = plane.index, .lines = page->block_lines, .columns = page->block_columns};
-    for (int l = 0; ok && l < request->lines.count; l += part.lines.count) {
-        part.lines = picks_in_block(&request->lines, l, block.lines);
+    StackRead part = *read;
+    part.planes = (Picks){&plane, 1, read->planes.stride};
+    DecodedBlock block = {.number_type = page->number_type,
+                          .first_plane = plane.index,
+                          .lines = page->block_lines,
+                          .columns = page->block_columns};
+    for (int l = 0; ok && l < read->lines.count; l += part.lines.count) {
+        part.lines = picks_in_block(&read->lines, l, block.lines);
         block.first_line = part.lines.picks[0].index / block.lines * block.lines;
         block.first_column = part.first_column / block.columns * block.columns;
         for (; ok && block.first_column < part.first_column + part.columns; block.first_column += block.columns) {
@@ -86,16 +88,20 @@ static bool decode_page(const TiffPage *page, int descriptor, const StackRead *r
     return ok;
 }
 
-static bool read_selection(const Stack *stack, const StackRead *request, Decoder *decoder, Error *error) {
+static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *decoder, Error *error) {
     bool ok = true;
-    for (int p = 0; ok && p < request->planes.count; p++) {
-        const Pick plane = request->planes.picks[p];
+    for (int p = 0; ok && p < read->planes.count; p++) {
+        const Pick plane = read->planes.picks[p];
         const TiffPage *page = page_of(stack, plane.index);
-        const PlainLines source = {stack, page->file, input_file_borrow(page->file, error), page->stored, line_offset};
-        ok = source.descriptor >= 0 &&
-             (page->plain ? plain_read_plane(&source, request, plane, decoder, error)
-                          : decode_page(page, source.descriptor, request, plane, decoder, error));
-        input_file_hand_back(page->file, source.descriptor);
+        const PlainLines source = {.stack = stack,
+                                   .file = page->file,
+                                   .descriptor = input_file_begin_reads(page->file, error),
+                                   .number_type = page->number_type,
+                                   .line_offset = line_offset};
+        ok =
+            source.descriptor >= 0 && (page->plain ? plain_read_plane(&source, read, plane, decoder, error)
+                                                   : decode_page(page, source.descriptor, read, plane, decoder, error));
+        input_file_end_reads(page->file, source.descriptor);
     }
     return ok;
 }
@@ -110,8 +116,6 @@ static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *contex
 static void release(Stack *stack) {
     TiffStack *tiff = (TiffStack *)stack;
     for (int i = 0; i < tiff->file_count; i++) tiff_file_release(&tiff->files[i]);
-    free(tiff->files);
-    free(tiff->planes);
 }
 
 typedef struct {
@@ -119,21 +123,21 @@ typedef struct {
     const FileList *list;
 } Opening;
 
-static bool builder_file(void *context, int item, int thread, Error *error) {
+static bool index_file(void *context, int item, int thread, Error *error) {
     (void)thread;
     const Opening *opening = context;
-    return tiff_file_survey(&opening->tiff->files[item], opening->list->paths[item], opening->list->count == 1, error);
+    return tiff_file_index(&opening->tiff->files[item], opening->list->paths[item], opening->list->count == 1, error);
 }
 
 static bool adopt_page(Stack *stack, const TiffPage *page, const TiffPage *first, Error *error) {
     if (page->lines != first->lines || page->columns != first->columns || page->bits != first->bits ||
-        page->stored.kind != first->stored.kind)
+        page->number_type.kind != first->number_type.kind)
         return FAIL(error, STATUS_INPUT,
                     "%s, page %d, is %u x %u %s, but %s starts with %u x %u %s; remove the frame that does not belong",
-                    page->file->path, page->number, page->lines, page->columns, number_type_name(page->stored),
-                    first->file->path, first->lines, first->columns, number_type_name(first->stored));
+                    page->file->path, page->number, page->lines, page->columns, number_type_name(page->number_type),
+                    first->file->path, first->lines, first->columns, number_type_name(first->number_type));
     if (page->plain) return true;
-    const int64_t decoded = (int64_t)page->block_lines * page->block_columns * page->stored.bytes;
+    const int64_t decoded = (int64_t)page->block_lines * page->block_columns * page->number_type.bytes;
     stack->block_lines = max_int(stack->block_lines, page->block_lines);
     stack->scratch_bytes =
         max_int64(stack->scratch_bytes, max_int64(decoder_capacity(decoded), page->largest_stored) +
@@ -147,7 +151,7 @@ static bool list_planes(TiffStack *tiff, Error *error) {
     uint64_t count = 0;
     for (int i = 0; i < tiff->file_count; i++) count += (uint64_t)tiff->files[i].page_count;
     if (!stack_set_shape(stack, count, first->lines, first->columns, error)) return false;
-    tiff->planes = allocate(stack->planes, sizeof *tiff->planes, error);
+    tiff->planes = heap_allocate(&stack->heap, stack->planes, sizeof *tiff->planes, error);
     if (!tiff->planes) return false;
     stack->scratch_bytes = PLAIN_SCRATCH_BYTES;
     const TiffPage *inverted = NULL, *turned = NULL;
@@ -170,8 +174,8 @@ static void describe(TiffStack *tiff) {
     Stack *stack = &tiff->stack;
     const TiffPage *first = page_of(stack, 0);
     const TIFFCodec *codec = TIFFFindCODEC((uint16_t)first->compression);
-    stack->type = number_type_to_pixel(first->stored);
-    stack_describe(stack, "%s, %d file%s", number_type_name(first->stored), tiff->file_count,
+    stack->type = number_type_to_pixel(first->number_type);
+    stack_describe(stack, "%s, %d file%s", number_type_name(first->number_type), tiff->file_count,
                    tiff->file_count > 1 ? "s" : "");
     if (!first->plain)
         stack_describe(stack, ", %s of %d x %d", first->tiled ? "tiles" : "strips", first->block_lines,
@@ -180,12 +184,12 @@ static void describe(TiffStack *tiff) {
 }
 
 Stack *tiff_stack_open(const char *name, const FileList *files, Pool *pool, Error *error) {
-    static const StackMethods methods = {.read = read_selection, .visit_extents = visit_extents, .release = release};
+    static const StackMethods methods = {.read = read_pixels, .visit_extents = visit_extents, .release = release};
     TiffStack *tiff = stack_create(sizeof *tiff, &methods, name, error);
     if (!tiff) return NULL;
-    tiff->files = allocate(files->count, sizeof *tiff->files, error);
+    tiff->files = heap_allocate(&tiff->stack.heap, files->count, sizeof *tiff->files, error);
     tiff->file_count = tiff->files ? files->count : 0;
-    if (!tiff->files || !pool_run(pool, files->count, builder_file, &(Opening){tiff, files}, error) ||
+    if (!tiff->files || !pool_run(pool, files->count, index_file, &(Opening){tiff, files}, error) ||
         !list_planes(tiff, error)) {
         stack_destroy(&tiff->stack);
         return NULL;

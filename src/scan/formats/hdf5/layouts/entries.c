@@ -26,7 +26,6 @@ typedef struct {
 
 typedef struct {
     Search *search;
-    hid_t group;
     const char *path;
     int depth;
 } Level;
@@ -46,19 +45,19 @@ static bool lies_within(const char *path, const char *group) {
 
 static void search_group(Search *search, hid_t group, const char *path, int depth);
 
-static bool search_child(void *context, const char *name, H5L_type_t type) {
+static herr_t search_child(hid_t group, const char *name, const H5L_info_t *link, void *context) {
     const Level *level = context;
     Search *search = level->search;
     char path[MAX_PATH_BYTES];
     Error error;
-    if ((type == H5L_TYPE_SOFT && !search->through_soft_links) ||
+    if ((link->type == H5L_TYPE_SOFT && !search->through_soft_links) ||
         !path_format(path, &error, "%s/%s", level->path, name))
-        return true;
-    const hid_t child = h5_open(level->group, name, &error);
+        return 0;
+    const hid_t child = h5_open(group, name, &error);
     if (child < 0 && level->depth == 0 && search->broken_link.status == STATUS_OK) search->broken_link = error;
     if (child >= 0 && H5Iget_type(child) == H5I_GROUP) search_group(search, child, path, level->depth + 1);
     h5_close(child);
-    return true;
+    return 0;
 }
 
 /* The root's path is "". */
@@ -72,40 +71,35 @@ static void search_group(Search *search, hid_t group, const char *path, int dept
         list_path(&search->found, "", path, "");
         return;
     }
-    if (depth < SEARCH_DEPTH) h5_each_link(group, false, search_child, &(Level){search, group, path, depth});
+    if (depth < SEARCH_DEPTH)
+        H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, search_child, &(Level){search, path, depth});
 }
 
-typedef struct {
-    hid_t root;
-    PathList list;
-} Stacks;
-
-static bool list_if_stack(void *context, const char *path, H5L_type_t type) {
-    Stacks *stacks = context;
+static herr_t list_if_stack(hid_t root, const char *path, const H5L_info_t *link, void *list) {
     Dataset dataset;
     Error ignored;
-    if (type == H5L_TYPE_SOFT) return true;
-    if (dataset_open(stacks->root, path, 0, &dataset, &ignored) && (dataset.rank == 2 || dataset.rank == 3)) {
+    if (link->type == H5L_TYPE_SOFT) return 0;
+    if (dataset_open(root, path, 0, &dataset, &ignored) && (dataset.rank == 2 || dataset.rank == 3)) {
         char shape[96] = " (";
         for (int axis = 0; axis < dataset.rank; axis++)
             snprintf(shape + strlen(shape), 28, "%llu%s", (unsigned long long)dataset.size[axis],
                      axis + 1 < dataset.rank ? " x " : ")");
-        list_path(&stacks->list, "/", path, shape);
+        list_path(list, "/", path, shape);
     }
     dataset_close(&dataset);
-    return true;
+    return 0;
 }
 
 static bool refuse_unknown_layout(hid_t root, const char *start, const char **needed_key, Error *error) {
-    Stacks stacks = {.root = root};
-    h5_each_link(root, true, list_if_stack, &stacks);
-    if (stacks.list.count == 0)
+    PathList stacks = {0};
+    H5Lvisit(root, H5_INDEX_NAME, H5_ITER_INC, list_if_stack, &stacks);
+    if (stacks.count == 0)
         return FAIL(error, STATUS_INPUT, "%s holds no scan: it has no data set of 2 or 3 dimensions; name another file",
                     h5_file_name(root).text);
     *needed_key = "data";
     return FAIL(error, STATUS_INPUT,
                 "%s%s%s is not Data Exchange, NXtomo or DIAD; set input.data to the frames, one of: %s",
-                h5_file_name(root).text, start[0] ? ":" : "", start, stacks.list.text);
+                h5_file_name(root).text, start[0] ? ":" : "", start, stacks.text);
 }
 
 /* With a slash before it and none after. */

@@ -1,4 +1,3 @@
-#include "scan/formats/hdf5/dataset_stack.h"
 
 #include <xxhash.h>
 
@@ -29,10 +28,11 @@ static bool read_number_type(Storage *storage, Error *error) {
     const bool whole_bytes =
         (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8) && H5Tget_precision(type) == 8 * bytes;
     storage->odd_type = kind == H5T_FLOAT ? !is_ieee(type) && !is_half(type) : !whole_bytes;
-    const NumberKind integer = kind == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2 ? STORED_SIGNED : STORED_UNSIGNED;
-    storage->stored = storage->odd_type ? (NumberType){STORED_FLOAT, 4, false}
-                                        : (NumberType){kind == H5T_FLOAT ? STORED_FLOAT : integer, (int)bytes,
-                                                       H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT)};
+    const NumberKind integer = kind == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2 ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+    storage->number_type = (NumberType){.kind = kind == H5T_FLOAT ? NUMBER_FLOAT : integer,
+                                        .bytes = (int)bytes,
+                                        .swapped = H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT)};
+    if (storage->odd_type) storage->number_type = (NumberType){.kind = NUMBER_FLOAT, .bytes = 4};
     return true;
 }
 
@@ -48,11 +48,15 @@ static bool read_chain(Storage *storage) {
     return built_in;
 }
 
+/* An odd type's bytes are only located, never converted, so any type that is no larger will do. */
+static NumberType raw_type(const Storage *storage) {
+    return storage->odd_type ? (NumberType){.kind = NUMBER_UNSIGNED, .bytes = 1} : storage->number_type;
+}
+
 static Stack *contiguous_stack_open(const Storage *storage, Error *error) {
     const Dataset *dataset = storage->dataset;
     const hsize_t bytes = H5Dget_storage_size(dataset->id);
     const haddr_t offset = bytes > 0 ? H5Dget_offset(dataset->id) : HADDR_UNDEF;
-    const NumberType sample = storage->odd_type ? (NumberType){STORED_UNSIGNED, 1, false} : storage->stored;
     const uint64_t *shape = storage->shape;
     if (bytes > 0 && (offset > INT64_MAX || bytes != shape[0] * shape[1] * shape[2] * H5Tget_size(dataset->type))) {
         error_set(error, STATUS_INPUT, "%s has a shape that does not fit its stored size" DAMAGE_REMEDY,
@@ -60,7 +64,7 @@ static Stack *contiguous_stack_open(const Storage *storage, Error *error) {
         return NULL;
     }
     return plain_stack_open(dataset->name.text, h5_file_name(dataset->id).text, bytes > 0 ? (int64_t)offset : -1, shape,
-                            sample, storage->hold_files, error);
+                            raw_type(storage), storage->hold_files, error);
 }
 
 /* Compact pixels lie somewhere in the data set's header. The start of the file stands in for their place, so it is
@@ -74,9 +78,8 @@ static Stack *compact_stack_open(const Storage *storage, Error *error) {
         error_set(error, STATUS_INPUT, "%s is damaged" DAMAGE_REMEDY, dataset->name.text);
         return NULL;
     }
-    const NumberType sample = storage->odd_type ? (NumberType){STORED_UNSIGNED, 1, false} : storage->stored;
-    Stack *stack =
-        plain_stack_open(dataset->name.text, h5_file_name(dataset->id).text, 0, storage->shape, sample, false, error);
+    Stack *stack = plain_stack_open(dataset->name.text, h5_file_name(dataset->id).text, 0, storage->shape,
+                                    raw_type(storage), false, error);
     if (stack) stack->arrangement = XXH3_64bits(bytes, count * size);
     return stack;
 }
@@ -90,8 +93,7 @@ Stack *dataset_stack(const Dataset *dataset, bool hold_files, Error *error) {
     const hsize_t *last = dataset->size + dataset->rank - 2;
     Storage storage = {.dataset = dataset,
                        .shape = {dataset->rank == 3 ? dataset->size[0] : 1, last[0], last[1]},
-                       .hold_files = hold_files,
-                       .open_source = dataset_stack};
+                       .hold_files = hold_files};
     if (!read_number_type(&storage, error)) return NULL;
     if (dataset->layout == H5D_VIRTUAL) return virtual_stack_open(&storage, error);
     if (H5Pget_external_count(dataset->creation) > 0) return external_stack_open(&storage, error);
