@@ -190,6 +190,15 @@ def test_a_file_system_without_locks(cpu, scan):
     assert "has no locks" in the_error(cpu(scan, {"output.path": "out2"}, "--shard", "0/2", env=env, status=1))
 
 
+@pytest.mark.parametrize(("call", "at"), [("open", 1), ("lock", 2)])
+def test_a_stale_lock_file_is_opened_again(cpu, scan, out, call, at):
+    """NFS answers so once another shard has removed the file. A fault that lasts is still a failure."""
+    match = f"{call} */.recon.lock"
+    cpu(scan, {"output.path": out}, env=fault(match, at=at, errno=errno.ESTALE))
+    assert_same_folder(out, cpu(scan).folder)
+    assert os.strerror(errno.ESTALE) in the_error(cpu(scan, env=fault(match, at=0, errno=errno.ESTALE), status=1))
+
+
 def test_a_slice_removed_during_the_run_is_not_passed_over(cpu, scan, tmp_path):
     keys = {"output.path": tmp_path / "out"}
     cpu(scan, keys, "--shard", "0/3")

@@ -1,6 +1,5 @@
 #include "volume/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -32,6 +31,7 @@ void folder_report(const Folder *folder, const char *verb, const char *name, Err
     const int cause = errno;
     error_set(error, STATUS_FAILED, "cannot %s %s%s%s: %s; %s", verb, folder->path, name[0] ? "/" : "", name,
               io_failure(), remedy(cause));
+    errno = cause;
 }
 
 static int open_directory(const char *path) {
@@ -103,10 +103,6 @@ bool folder_list(const Folder *folder, Listing *listing, Error *error) {
     if (count < 0) return FOLDER_FAIL(folder, "list", "", error);
     listing->count = count;
     return true;
-}
-
-const char *listing_name(const Listing *listing, int index) {
-    return listing->entries[index]->d_name;
 }
 
 void listing_free(Listing *listing) {
@@ -225,7 +221,7 @@ bool folder_remove_matching(const Folder *folder, NameTest matches, const void *
     Listing listing;
     bool ok = folder_list(folder, &listing, error);
     for (int i = 0; ok && i < listing.count; i++)
-        if (matches(listing_name(&listing, i), context)) ok = folder_remove(folder, listing_name(&listing, i), error);
+        if (matches(listing.entries[i]->d_name, context)) ok = folder_remove(folder, listing.entries[i]->d_name, error);
     listing_free(&listing);
     return ok && folder_flush(folder, error);
 }

@@ -1,6 +1,8 @@
 /* File operations inside one output folder, each failing with a message that names the file and a remedy. */
 #pragma once
 
+#include <dirent.h>
+
 #include "base/strips.h"
 #include "volume/names.h"
 
@@ -23,12 +25,11 @@ void folder_close(Folder *folder);
 /* The bytes that may still be written there, or INT64_MAX where the file system does not say. */
 int64_t folder_free_bytes(const Folder *folder);
 
-/* Reports errno: `return FOLDER_FAIL(folder, "write", name, error)`. */
+/* Reports errno, and keeps it: `return FOLDER_FAIL(folder, "write", name, error)`. */
 void folder_report(const Folder *folder, const char *verb, const char *name, Error *error);
 #define FOLDER_FAIL(...) (folder_report(__VA_ARGS__), error_is_failure())
 
 bool folder_list(const Folder *folder, Listing *listing, Error *error) MUST_CHECK;
-const char *listing_name(const Listing *listing, int index);
 void listing_free(Listing *listing);
 
 bool folder_has(const Folder *folder, const char *name);

@@ -7,14 +7,13 @@
 #include <xxhash.h>
 
 #include "params/params.h"
-#include "volume/json_text.h"
 
 #define TEXT_DIGEST_KEY "recon_ini_digest"
 
 static json_t *key_value(const Settings *settings, int key, Error *error) {
     char *text = params_key_value(settings, key, error);
     if (!text) return NULL;
-    json_t *value = json_from_text(text);
+    json_t *value = record_string(text);
     free(text);
     if (!value) record_report_no_memory(error);
     return value;
@@ -38,7 +37,7 @@ static bool describe_key(json_t *identity, const Settings *given, const Settings
 }
 
 json_t *identity_describe(const OutputRequest *request, const Settings *resolved, Error *error) {
-    json_t *input = json_pack("{s:o, s:s, s:s, s:s}", "path", json_from_text(request->settings->input.path),
+    json_t *input = json_pack("{s:o, s:s, s:s, s:s}", "path", record_string(request->settings->input.path),
                               "fingerprint", request->fingerprint, "views_fingerprint", request->views_fingerprint,
                               "side_files", request->side_files);
     json_t *identity = json_pack("{s:o, s:{}, s:{}}", "input", input, "parameters", "resolved");

@@ -30,7 +30,7 @@ static bool names_output(const char *path, const Target *target) {
     if (target->is_replaced(name, target->context)) return true;
     if (target->tiff_name && fnmatch(name, target->tiff_name, 0) == 0) return true;
     for (int i = 0; i < target->listing.count; i++) {
-        const char *present = listing_name(&target->listing, i);
+        const char *present = target->listing.entries[i]->d_name;
         if (fnmatch(name, present, 0) == 0 && target->is_replaced(present, target->context)) return true;
     }
     return false;
@@ -57,7 +57,7 @@ bool inputs_check_apart(const Settings *settings, const Folder *folder, NameTest
         {"reconstruction.filter_file", settings->reconstruction.filter_file},
     };
     if (folder->handle < 0) return true;
-    Target target = {folder, is_replaced, context, tiff_name, {0}};
+    Target target = {.folder = folder, .is_replaced = is_replaced, .context = context, .tiff_name = tiff_name};
     bool ok = folder_list(folder, &target.listing, error);
     for (int i = 0; ok && i < COUNT_OF(inputs); i++)
         if (inputs[i].path[0] && is_at_risk(inputs[i].path, &target))

@@ -25,7 +25,7 @@ bool journal_make_entry(SliceSource source, int64_t slice_bytes, int slice, int6
         if (!slice_source_read(source, piece, bytes, (int64_t)(place * (double)(slice_bytes - bytes)))) return false;
         digest = XXH3_64bits_withSeed(piece, (size_t)bytes, digest);
     }
-    *entry = (JournalEntry){clipped, digest | 1};
+    *entry = (JournalEntry){.clipped = clipped, .digest = digest | 1};
     return true;
 }
 
@@ -34,7 +34,8 @@ static int64_t entry_offset(int slice) {
 }
 
 bool journal_open(Journal *journal, const Folder *folder, int slices, Error *error) {
-    *journal = (Journal){folder, slices, allocate(slices, sizeof(JournalEntry), error), .file = -1};
+    *journal = (Journal){
+        .folder = folder, .slices = slices, .entries = allocate(slices, sizeof(JournalEntry), error), .file = -1};
     return journal->entries != NULL;
 }
 

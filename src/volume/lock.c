@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/stop.h"
 
-enum { TURN_BYTE, PRESENCE_BYTE, FIRST_SLICE_BYTE };
-enum { FIRST_PAUSE_US = 500, LONGEST_PAUSE_US = 50000, PATIENCE_SECONDS = 2 };
+enum { MUTEX_BYTE, PRESENCE_BYTE, FIRST_SLICE_BYTE };
+enum { FIRST_PAUSE_US = 500, LONGEST_PAUSE_US = 50000, PATIENCE_SECONDS = 2, MOST_REOPENINGS = 1000 };
 
 static struct flock byte_range(int type, int start, int count) {
     return (struct flock){.l_type = (short)type, .l_whence = SEEK_SET, .l_start = start, .l_len = count};
@@ -60,10 +60,10 @@ bool lock_probe(const Lock *lock, int first, int end, Error *error) {
 }
 
 /* Polls, because a blocking call would be restarted after a signal. It heeds signals once `grace` seconds are over. */
-static bool wait_for_turn(const Lock *lock, double grace, Error *error) {
+static bool wait_for_mutex(const Lock *lock, double grace, Error *error) {
     const double started = clock_seconds();
     bool announced = false;
-    for (int pause = FIRST_PAUSE_US; !try_lock(lock, byte_range(F_WRLCK, TURN_BYTE, 1));
+    for (int pause = FIRST_PAUSE_US; !try_lock(lock, byte_range(F_WRLCK, MUTEX_BYTE, 1));
          pause = min_int(2 * pause, LONGEST_PAUSE_US)) {
         if (!was_busy()) return FOLDER_FAIL(lock->folder, "lock", LOCK_NAME, error);
         const double waited = clock_seconds() - started;
@@ -77,12 +77,12 @@ static bool wait_for_turn(const Lock *lock, double grace, Error *error) {
     return true;
 }
 
-bool lock_take_turn(const Lock *lock, Error *error) {
-    return wait_for_turn(lock, 0, error);
+bool lock_acquire_mutex(const Lock *lock, Error *error) {
+    return wait_for_mutex(lock, 0, error);
 }
 
-void lock_end_turn(const Lock *lock) {
-    try_lock(lock, byte_range(F_UNLCK, TURN_BYTE, 1));
+void lock_release_mutex(const Lock *lock) {
+    try_lock(lock, byte_range(F_UNLCK, MUTEX_BYTE, 1));
 }
 
 static bool check_support(Lock *lock, Error *error) {
@@ -100,25 +100,27 @@ static bool check_support(Lock *lock, Error *error) {
     return true;
 }
 
-/* False when the process that left last removed the file after this one had opened it. */
 static bool file_is_current(const Lock *lock) {
     const int handle = lock->folder->handle;
     struct stat held, named;
     return fstat(lock->file, &held) == 0 && fstatat(handle, LOCK_NAME, &named, 0) == 0 && held.st_ino == named.st_ino;
 }
 
-static void close_file(Lock *lock) {
-    close(lock->file);
-    lock->file = -1;
+/* Opens the lock file and acquires its mutex. The process that leaves last removes the file, perhaps in between: the
+ * name then leads elsewhere, or NFS answers ESTALE, and the file is opened again. */
+static bool open_current_file(Lock *lock, Error *error) {
+    for (int attempt = 0;; attempt++) {
+        lock->file = openat(lock->folder->handle, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        const bool locked = (lock->file >= 0 || FOLDER_FAIL(lock->folder, "create", LOCK_NAME, error)) &&
+                            keep_running(error) && check_support(lock, error) && lock_acquire_mutex(lock, error);
+        if (!locked && (errno != ESTALE || attempt >= MOST_REOPENINGS)) return false;
+        if (locked && file_is_current(lock)) return true;
+        if (lock->file >= 0) close(lock->file);
+    }
 }
 
 bool lock_join(Lock *lock, Error *error) {
-    while (lock->file < 0) {
-        lock->file = openat(lock->folder->handle, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-        if (lock->file < 0) return FOLDER_FAIL(lock->folder, "create", LOCK_NAME, error);
-        if (!keep_running(error) || !check_support(lock, error) || !lock_take_turn(lock, error)) return false;
-        if (!file_is_current(lock)) close_file(lock);
-    }
+    if (!open_current_file(lock, error)) return false;
     if (try_lock(lock, presence(lock))) return true;
     return was_busy() ? refuse_folder(lock, error) : FOLDER_FAIL(lock->folder, "lock", LOCK_NAME, error);
 }
@@ -139,7 +141,7 @@ bool lock_slices(const Lock *lock, int first, int end, Error *error) {
 void lock_leave(Lock *lock) {
     if (lock->file < 0) return;
     Error ignored;
-    if (wait_for_turn(lock, PATIENCE_SECONDS, &ignored) && is_alone(lock) && file_is_current(lock))
+    if (wait_for_mutex(lock, PATIENCE_SECONDS, &ignored) && is_alone(lock) && file_is_current(lock))
         unlinkat(lock->folder->handle, LOCK_NAME, 0);
-    close_file(lock);
+    close(lock->file);
 }

@@ -14,14 +14,14 @@ typedef struct {
 /* Before lock_join(): fails if a live process keeps this one out, or holds one of these slices. Takes no lock. */
 bool lock_probe(const Lock *lock, int first, int end, Error *error) MUST_CHECK;
 
-/* Makes this process known in the folder, and takes the turn. */
+/* Makes this process known in the folder, and acquires the mutex. */
 bool lock_join(Lock *lock, Error *error) MUST_CHECK;
 
-/* Only the process that has the turn changes the record, or creates, completes or removes shared files. */
-bool lock_take_turn(const Lock *lock, Error *error) MUST_CHECK;
-void lock_end_turn(const Lock *lock);
+/* Only the process that holds the mutex changes the record, or creates, completes or removes shared files. */
+bool lock_acquire_mutex(const Lock *lock, Error *error) MUST_CHECK;
+void lock_release_mutex(const Lock *lock);
 
-/* During a turn: fails if any other process has joined. */
+/* Under the mutex: fails if any other process has joined. */
 bool lock_require_alone(const Lock *lock, Error *error) MUST_CHECK;
 
 /* Slices first to end - 1 become this process's until it leaves. */

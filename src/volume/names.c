@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PARTIAL_ENDING ".partial"
-
 FileName numbered_name(const NamePattern *pattern, int number) {
     FileName name;
     /* With a precision of 0, the number 0 prints as nothing. */
@@ -23,10 +21,6 @@ FileName partial_name(const char *name) {
 bool name_ends_with(const char *name, const char *ending) {
     const size_t length = strlen(name), ending_length = strlen(ending);
     return length >= ending_length && strcmp(name + length - ending_length, ending) == 0;
-}
-
-bool name_is_partial(const char *name) {
-    return name_ends_with(name, PARTIAL_ENDING);
 }
 
 bool name_is_whole_or_partial(const char *name, const char *whole) {

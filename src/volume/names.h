@@ -8,6 +8,7 @@
 #define PREVIEW_NAME "preview.png"
 #define JOURNAL_NAME "volume.journal"
 #define LOCK_NAME ".recon.lock"
+#define PARTIAL_ENDING ".partial"
 
 typedef struct {
     char text[288];
@@ -27,6 +28,5 @@ int number_in_name(const NamePattern *pattern, const char *name);
 
 /* What a file is called until it is whole. */
 FileName partial_name(const char *name);
-bool name_is_partial(const char *name);
 bool name_ends_with(const char *name, const char *ending);
 bool name_is_whole_or_partial(const char *name, const char *whole);

@@ -21,7 +21,7 @@ struct Output {
     Folder folder;
     Lock lock;
     Ownership ownership;
-    Record record; /* as last read; others may change it between turns */
+    Record record; /* as last read; others may change it while this process lacks the mutex */
     Store store;
     Preview *preview;
     int first, end;
@@ -37,8 +37,8 @@ static bool check_format(const OutputRequest *request, Error *error) {
                 format->name);
 }
 
-static bool examine(Output *output, Error *error) {
-    return ownership_examine(&output->folder, &output->request, &output->record, &output->ownership, error);
+static bool find_owner(Output *output, Error *error) {
+    return ownership_decide(&output->folder, &output->request, &output->record, &output->ownership, error);
 }
 
 Output *output_open(const OutputRequest *request, Error *error) {
@@ -48,7 +48,7 @@ Output *output_open(const OutputRequest *request, Error *error) {
     output->folder = (Folder){.handle = -1, .sync = request->settings->output.sync};
     output->lock = (Lock){.folder = &output->folder, .sharded = request->sharded, .file = -1};
     if (check_format(request, error) && path_format(output->folder.path, error, "%s", request->settings->output.path) &&
-        folder_open(&output->folder, error) && examine(output, error) && lock_probe(&output->lock, 0, 0, error))
+        folder_open(&output->folder, error) && find_owner(output, error) && lock_probe(&output->lock, 0, 0, error))
         return output;
     output_close(output);
     return NULL;
@@ -61,21 +61,22 @@ bool output_published_values(const Output *output, AutoValues *values) {
 
 bool output_publish(Output *output, AutoValues *values, const Settings *resolved, Error *error) {
     if (output->request.dry_run) return true;
-    if (!folder_create(&output->folder, error) || !lock_join(&output->lock, error) || !examine(output, error))
+    if (!folder_create(&output->folder, error) || !lock_join(&output->lock, error) || !find_owner(output, error))
         return false;
     if (output->ownership != FOLDER_RESUME && !lock_require_alone(&output->lock, error)) return false;
     output->made_record = output->ownership == FOLDER_VACANT;
     if (!ownership_take(&output->folder, &output->request, output->ownership, values, resolved, &output->record, error))
         return false;
-    lock_end_turn(&output->lock);
+    lock_release_mutex(&output->lock);
     output->ownership = FOLDER_RESUME;
     *values = output->record.values;
     return true;
 }
 
-/* Takes the turn and reads the record as it is now. After a failure, output_close() ends the turn. */
-static bool start_turn(Output *output, Error *error) {
-    if (!lock_take_turn(&output->lock, error) || !record_load(&output->folder, &output->record, error)) return false;
+/* Acquires the mutex and reads the record as it is now. After a failure, output_close() releases it. */
+static bool lock_record(Output *output, Error *error) {
+    if (!lock_acquire_mutex(&output->lock, error) || !record_load(&output->folder, &output->record, error))
+        return false;
     return output->record.json ||
            FAIL(error, STATUS_FAILED, "%s/" RECORD_NAME " was removed during the run; remove the folder and run again",
                 output->folder.path);
@@ -156,7 +157,7 @@ bool output_begin(Output *output, const VolumeShape *shape, int first, int end, 
     output->end = end;
     if (!open_store(output, shape, error)) return false;
     if (dry_run ? !lock_probe(&output->lock, first, end, error)
-                : !lock_slices(&output->lock, first, end, error) || !start_turn(output, error))
+                : !lock_slices(&output->lock, first, end, error) || !lock_record(output, error))
         return false;
     if (!find_progress(output, pool, error)) return false;
     const int missing = store_count(&output->store, first, end, SLICE_MISSING);
@@ -167,7 +168,7 @@ bool output_begin(Output *output, const VolumeShape *shape, int first, int end, 
     if (dry_run) return true;
     output->preview = preview_create(&output->store, error);
     if (!output->preview || !prepare(output, missing, error)) return false;
-    lock_end_turn(&output->lock);
+    lock_release_mutex(&output->lock);
     return true;
 }
 
@@ -236,7 +237,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
     Store *store = &output->store;
     Record *record = &output->record;
     const int slices = store->volume.shape.slices;
-    if (!start_turn(output, error) || !store_check(store, 0, slices, pool, error)) return false;
+    if (!lock_record(output, error) || !store_check(store, 0, slices, pool, error)) return false;
     const int lost = store_count(store, output->first, output->end, SLICE_MISSING);
     if (lost > 0)
         return FAIL(error, STATUS_FAILED,
@@ -253,7 +254,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
             return false;
     }
     if (record->complete && !ownership_tidy(&output->folder, record, error)) return false;
-    lock_end_turn(&output->lock);
+    lock_release_mutex(&output->lock);
     return true;
 }
 
@@ -261,7 +262,7 @@ bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *e
  * other parameters: those that the message about a full disk suggests, for one. */
 static void withdraw(Output *output) {
     Error ignored;
-    if (output->made_record && output->record.shape.slices == 0 && lock_take_turn(&output->lock, &ignored) &&
+    if (output->made_record && output->record.shape.slices == 0 && lock_acquire_mutex(&output->lock, &ignored) &&
         lock_require_alone(&output->lock, &ignored) && record_load(&output->folder, &output->record, &ignored) &&
         output->record.shape.slices == 0 && folder_remove(&output->folder, PARAMETERS_NAME, &ignored))
         unlinkat(output->folder.handle, RECORD_NAME, 0);

@@ -21,7 +21,7 @@ static bool is_owned(const char *name, const void *context) {
 }
 
 static bool is_leftover(const char *name, const void *record) {
-    return is_owned(name, record) && (name_is_partial(name) || strcmp(name, JOURNAL_NAME) == 0);
+    return is_owned(name, record) && (name_ends_with(name, PARTIAL_ENDING) || strcmp(name, JOURNAL_NAME) == 0);
 }
 
 typedef struct {
@@ -38,7 +38,8 @@ static bool may_be_replaced(const char *name, const void *context) {
 static bool check_inputs(const Folder *folder, const Settings *settings, const Record *record, Error *error) {
     const VolumeFormat *format = volume_format(settings->output.format);
     const FileName first = numbered_name(&format->voxel_files, 0);
-    return inputs_check_apart(settings, folder, may_be_replaced, &(RunFiles){record, format}, first.text, error);
+    return inputs_check_apart(settings, folder, may_be_replaced, &(RunFiles){.record = record, .format = format},
+                              first.text, error);
 }
 
 static bool refuse_foreign(const Folder *folder, const char *name, Error *error) {
@@ -51,7 +52,7 @@ static bool refuse_foreign(const Folder *folder, const char *name, Error *error)
 static bool check_listing(const Folder *folder, const Listing *listing, const VolumeFormat *format,
                           const VolumeShape *shape, const Record *earlier, Error *error) {
     for (int i = 0; i < listing->count; i++) {
-        const char *name = listing_name(listing, i);
+        const char *name = listing->entries[i]->d_name;
         if (volume_format_writes(format, shape, name) && !is_owned(name, earlier))
             return refuse_foreign(folder, name, error);
     }
@@ -110,8 +111,8 @@ static bool check_foreign_files(const Folder *folder, const VolumeFormat *format
     return check_listing(folder, listing, format, NULL, record, error);
 }
 
-bool ownership_examine(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
-                       Error *error) {
+bool ownership_decide(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
+                      Error *error) {
     /* A record is written before its files and read after them. So another shard's files never seem ownerless. */
     Listing listing;
     Bytes text = {0};
@@ -168,7 +169,7 @@ bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *
     *bytes = 0;
     if (!folder_list(folder, &listing, error)) return false;
     for (int i = 0; i < listing.count; i++) {
-        const char *name = listing_name(&listing, i);
+        const char *name = listing.entries[i]->d_name;
         struct stat status;
         if (is_owned(name, record) && fstatat(folder->handle, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             *bytes += (int64_t)status.st_blocks * STAT_BLOCK_BYTES;

@@ -10,10 +10,10 @@ typedef enum {
 } Ownership;
 
 /* Loads the record and decides, or refuses with STATUS_USAGE. It changes nothing, and needs no lock. */
-bool ownership_examine(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
-                       Error *error) MUST_CHECK;
+bool ownership_decide(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
+                      Error *error) MUST_CHECK;
 
-/* During the folder's turn: acts on the decision, and leaves this run's record and recon.ini in the folder. */
+/* Under the folder's mutex: acts on the decision, and leaves this run's record and recon.ini in the folder. */
 bool ownership_take(const Folder *folder, const OutputRequest *request, Ownership ownership, const AutoValues *values,
                     const Settings *resolved, Record *record, Error *error) MUST_CHECK;
 

@@ -1,18 +1,32 @@
 #include "volume/record.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "volume/formats/formats.h"
-#include "volume/json_text.h"
 
-enum { RECORD_VERSION = 1, MAX_LISTED_PROCESSES = 4096 };
+enum { RECORD_VERSION = 1, MAX_LISTED_PROCESSES = 4096, ESCAPE_BYTES = 4 };
 
 void record_report_no_memory(Error *error) {
     error_set(error, STATUS_FAILED, "not enough memory for " RECORD_NAME "; lower run.host_memory");
+}
+
+json_t *record_string(const char *text) {
+    char *escaped = malloc(ESCAPE_BYTES * strlen(text) + 1), *end = escaped;
+    if (!escaped) return NULL;
+    while (*text) {
+        const size_t length = (size_t)text_character_bytes(text);
+        end = length ? mempcpy(end, text, length) : end + sprintf(end, "\\x%02x", (unsigned char)*text);
+        text += length ? length : 1;
+    }
+    json_t *string = json_stringn(escaped, (size_t)(end - escaped));
+    free(escaped);
+    return string;
 }
 
 static json_t *number_or_null(double value) {
@@ -123,7 +137,7 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
 }
 
 static bool add_warning(json_t *warnings, const char *text) {
-    json_t *warning = json_from_text(text);
+    json_t *warning = record_string(text);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         if (json_equal(json_array_get(warnings, i), warning)) {
             json_decref(warning);
@@ -138,7 +152,7 @@ static json_t *describe_work(const RunReport *report) {
     json_t *devices = json_object_get(work, "devices"), *seconds = json_object_get(work, "seconds");
     int failures = 0;
     for (int i = 0; i < report->device_count; i++)
-        failures += json_array_append_new(devices, json_from_text(report->devices[i])) != 0;
+        failures += json_array_append_new(devices, record_string(report->devices[i])) != 0;
     StageTotal stage;
     for (int i = 0; (stage = timings_total(report->timings, i)).name; i++)
         if (stage.seconds > 0) failures += json_object_set_new(seconds, stage.name, number_or_null(stage.seconds)) != 0;

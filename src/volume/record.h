@@ -28,6 +28,9 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
 bool record_add_process(Record *record, const RunReport *report, int first, int end, int written,
                         Error *error) MUST_CHECK;
 
+/* JSON holds only UTF-8, and a path may be any bytes: any other byte reads \xNN here. NULL without memory. */
+json_t *record_string(const char *text);
+
 /* For a failure of jansson to build a value. */
 void record_report_no_memory(Error *error);
 #define RECORD_FAIL(error) (record_report_no_memory(error), error_is_failure())

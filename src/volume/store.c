@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { SLICES_PER_TASK = 16 };
-
 bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, const Volume *volume, Error *error) {
     *store = (Store){.format = format,
                      .folder = folder,
@@ -22,25 +20,22 @@ void store_close(Store *store) {
 
 typedef struct {
     Store *store;
-    int first, end;
+    int first;
 } CheckedSlices;
 
-static bool check_some(void *context, int item, int thread, Error *error) {
+static bool check_slice(void *context, int item, int thread, Error *error) {
     (void)thread;
     const CheckedSlices *checked = context;
-    const int first = checked->first + item * SLICES_PER_TASK;
-    for (int slice = first; slice < min_int(first + SLICES_PER_TASK, checked->end); slice++) {
-        int64_t state;
-        if (!checked->store->format->methods->check(checked->store, slice, &state, error)) return false;
-        checked->store->states[slice] = state;
-    }
+    Store *store = checked->store;
+    int64_t state;
+    if (!store->format->methods->check(store, checked->first + item, &state, error)) return false;
+    store->states[checked->first + item] = state;
     return true;
 }
 
 bool store_check(Store *store, int first, int end, Pool *pool, Error *error) {
     return store->format->methods->refresh(store, error) &&
-           pool_run(pool, divide_up(end - first, SLICES_PER_TASK), check_some, &(CheckedSlices){store, first, end},
-                    error);
+           pool_run(pool, end - first, check_slice, &(CheckedSlices){.store = store, .first = first}, error);
 }
 
 int store_count(const Store *store, int first, int end, int64_t state) {

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct Store Store;
 typedef struct VolumeFormat VolumeFormat;
 
-/* refresh, prepare and seal are called while this process has the folder's lock; check and write from many threads. */
+/* refresh, prepare and seal are called under the folder's mutex; check and write from many threads. */
 typedef struct {
     /* Whether the store writes `name`, whole or partial. A NULL `shape` stands for every shape. */
     bool (*writes)(const VolumeFormat *format, const VolumeShape *shape, const char *name);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/io.h"
-#include "volume/formats/tiff_header.h"
+#include "volume/formats/tiff.h"
 #include "volume/inputs.h"
 #include "volume/picture.h"
 
@@ -17,14 +17,14 @@ enum { SHEET_SIDE = 4096, SMALLEST_TILE = 128, LARGEST_TILE = 512 };
 struct Trials {
     Folder folder;
     Units units;
-    int count, added;
+    int added;
     int columns, tile_side;
     Picture sheet;
 };
 
 static bool is_trial_file(const char *name, const void *context) {
     (void)context;
-    return name_ends_with(name, ".tif") || name_is_partial(name) || strcmp(name, SHEET_NAME) == 0;
+    return name_ends_with(name, ".tif") || name_ends_with(name, PARTIAL_ENDING) || strcmp(name, SHEET_NAME) == 0;
 }
 
 /* Where a tile's label starts; its picture is below. */
@@ -39,7 +39,6 @@ Trials *trials_open(const Settings *settings, int count, Error *error) {
     if (!trials) return NULL;
     trials->folder = (Folder){.handle = -1, .sync = settings->output.sync};
     trials->units = settings->output.units;
-    trials->count = count;
     trials->columns = (int)ceil(sqrt(max_int(count, 1)));
     trials->tile_side = clamp_int(SHEET_SIDE / trials->columns, SMALLEST_TILE, LARGEST_TILE);
     const Panel beyond = tile_box(trials, trials->columns, divide_up(count, trials->columns));
@@ -75,8 +74,6 @@ static bool draw_tile(Trials *trials, const char *name, const Volume *volume, co
 bool trials_add(Trials *trials, const char *name, const VolumeShape *shape, VoxelType type, const void *voxels,
                 Error *error) {
     Folder *folder = &trials->folder;
-    if (trials->added == trials->count)
-        return FAIL(error, STATUS_FAILED, "%s: the sweep has more than its %d values", folder->path, trials->count);
     if (trials->added == 0 &&
         !(folder_create(folder, error) && folder_remove_matching(folder, is_trial_file, NULL, error)))
         return false;

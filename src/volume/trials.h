@@ -8,7 +8,7 @@ typedef struct Trials Trials;
 /* The files of an earlier sweep go when the first slice is added. */
 Trials *trials_open(const Settings *settings, int count, Error *error) MUST_CHECK;
 
-/* Writes `name`.tif. Slices may differ in size and type. */
+/* Writes `name`.tif, at most `count` times. Slices may differ in size and type. */
 bool trials_add(Trials *trials, const char *name, const VolumeShape *shape, VoxelType type, const void *voxels,
                 Error *error) MUST_CHECK;
 

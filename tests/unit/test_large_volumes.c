@@ -14,7 +14,7 @@
 
 #include "base/io.h"
 #include "volume/formats/formats.h"
-#include "volume/formats/tiff_header.h"
+#include "volume/formats/tiff.h"
 
 /* More than 2^32 voxels in all. */
 enum { SLICES = 4100, SIDE = 1025, LAST = SLICES - 1 };

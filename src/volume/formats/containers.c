@@ -70,8 +70,8 @@ static void close_store(Store *store) {
 
 /* Compares a file with the layout. `state` stays as it is for an absent file, becomes `if_sound` if the size and the
  * header match, and CONTAINER_DAMAGED if they do not. */
-static bool examine(const Store *store, const char *name, const ContainerLayout *layout, ContainerState if_sound,
-                    ContainerState *state, Error *error) {
+static bool compare_file(const Store *store, const char *name, const ContainerLayout *layout, ContainerState if_sound,
+                         ContainerState *state, Error *error) {
     const Bytes head = {allocate(layout->header.size, 1, error), layout->header.size};
     int64_t size;
     const bool ok = head.data && folder_peek(store->folder, name, head, &size, error);
@@ -90,22 +90,22 @@ static bool refresh(Store *store, Error *error) {
         const FileName name = name_of(store, i);
         ContainerState *state = &containers->states[i];
         *state = CONTAINER_ABSENT;
-        if (!examine(store, name.text, layout_of(store, i), CONTAINER_WHOLE, state, error)) return false;
+        if (!compare_file(store, name.text, layout_of(store, i), CONTAINER_WHOLE, state, error)) return false;
         if (*state == CONTAINER_ABSENT &&
-            !examine(store, partial_name(name.text).text, layout_of(store, i), CONTAINER_PARTIAL, state, error))
+            !compare_file(store, partial_name(name.text).text, layout_of(store, i), CONTAINER_PARTIAL, state, error))
             return false;
     }
     return true;
 }
 
-static bool verify(const Store *store, int slice, JournalEntry entry, int64_t *state, Error *error) {
+static bool verify_entry(const Store *store, int slice, JournalEntry entry, int64_t *state, Error *error) {
     const SlicePlace place = locate(store, slice);
     const FileName name = partial_name(place.name.text);
     const int file = openat(store->folder->handle, name.text, O_RDONLY | O_CLOEXEC);
     if (file < 0) return FOLDER_FAIL(store->folder, "open", name.text, error);
     JournalEntry found;
-    const bool ok = journal_make_entry((SliceSource){{0}, file, place.offset}, store->bytes_per_slice, slice,
-                                       entry.clipped, &found) ||
+    const bool ok = journal_make_entry((SliceSource){.file = file, .offset = place.offset}, store->bytes_per_slice,
+                                       slice, entry.clipped, &found) ||
                     FOLDER_FAIL(store->folder, "read", name.text, error);
     close(file);
     *state = ok && found.digest == entry.digest ? entry.clipped : SLICE_DAMAGED;
@@ -124,20 +124,18 @@ static bool check(const Store *store, int slice, int64_t *state, Error *error) {
     else if (store_has(store, slice))
         *state = store->states[slice];
     else
-        return verify(store, slice, entry, state, error);
+        return verify_entry(store, slice, entry, state, error);
     return true;
 }
 
-/* Clears the journal's entry of a slice. */
-static bool forget(const Store *store, int slice, Error *error) {
+static bool clear_entry(const Store *store, int slice, Error *error) {
     Journal *journal = &containers_of(store)->journal;
     if (!journal->entries[slice].digest) return true;
     journal->entries[slice] = (JournalEntry){0};
     return journal_write(journal, slice, journal->entries[slice], error);
 }
 
-/* A container without voxels. Its header is written last, so a kill on the way leaves a file that is seen as damaged.
- */
+/* The header is written last, so a kill on the way leaves a file that is seen as damaged. */
 static bool write_empty_container(const Store *store, const ContainerLayout *layout, int file) {
     const ContainerFormat *format = store->format->container;
     return ftruncate(file, layout->file_bytes) == 0 &&
@@ -149,7 +147,7 @@ static bool create(Store *store, int container, Error *error) {
     const Folder *folder = store->folder;
     const FileName name = name_of(store, container), partial = partial_name(name.text);
     for (int slice = container; slice < store->volume.shape.slices; slice += containers_of(store)->count)
-        if (!forget(store, slice, error)) return false;
+        if (!clear_entry(store, slice, error)) return false;
     if (!folder_remove(folder, name.text, error)) return false;
     const int file = folder_create_file(folder, partial.text, error);
     if (file < 0) return false;
@@ -171,7 +169,7 @@ static bool prepare(Store *store, int first, int end, Error *error) {
         const int container = slice % containers->count;
         if (store_has(store, slice)) continue;
         if (containers->states[container] != CONTAINER_PARTIAL && !create(store, container, error)) return false;
-        if (!forget(store, slice, error)) return false;
+        if (!clear_entry(store, slice, error)) return false;
     }
     return folder_flush(store->folder, error);
 }
@@ -198,9 +196,9 @@ static bool seal(Store *store, Error *error) {
             return false;
     const char *name = store->format->container->companion;
     if (!name) return true;
-    const ContainerLayout companion = {containers->companion, containers->companion.size};
+    const ContainerLayout companion = {.header = containers->companion, .file_bytes = containers->companion.size};
     ContainerState state = CONTAINER_ABSENT;
-    return examine(store, name, &companion, CONTAINER_WHOLE, &state, error) &&
+    return compare_file(store, name, &companion, CONTAINER_WHOLE, &state, error) &&
            (state == CONTAINER_WHOLE || folder_put(store->folder, name, containers->companion, error));
 }
 

@@ -57,8 +57,8 @@ static herr_t retain_context(void *context) {
     return 0;
 }
 
-/* Without time stamps, equal volumes give equal files. */
-static hid_t timeless(Builder *builder, hid_t list_class) {
+/* A property list without time stamps, so that equal volumes give equal files. */
+static hid_t creation_list(Builder *builder, hid_t list_class) {
     const hid_t list = keep(builder, H5Pcreate(list_class));
     check(builder, H5Pset_obj_track_times(list, false));
     return list;
@@ -79,7 +79,7 @@ static hid_t create_file(Builder *builder) {
     if (volume_slice_bytes(builder->volume) >= PAGE_BYTES)
         check(builder, H5Pset_alignment(access, PAGE_BYTES, PAGE_BYTES));
     /* The driver would first load an existing file of this name; none can exist. */
-    return keep(builder, H5Fcreate("/dev/null/volume", H5F_ACC_TRUNC, timeless(builder, H5P_FILE_CREATE), access));
+    return keep(builder, H5Fcreate("/dev/null/volume", H5F_ACC_TRUNC, creation_list(builder, H5P_FILE_CREATE), access));
 }
 
 /* A count of 0 makes a scalar. */
@@ -103,7 +103,7 @@ static void set_text(Builder *builder, hid_t object, const char *name, const cha
 
 static hid_t add_group(Builder *builder, hid_t parent, const char *name, const char *nexus_class) {
     const hid_t group =
-        keep(builder, H5Gcreate2(parent, name, H5P_DEFAULT, timeless(builder, H5P_GROUP_CREATE), H5P_DEFAULT));
+        keep(builder, H5Gcreate2(parent, name, H5P_DEFAULT, creation_list(builder, H5P_GROUP_CREATE), H5P_DEFAULT));
     set_text(builder, group, "NX_class", nexus_class);
     set_text(builder, parent, "default", name);
     return group;
@@ -120,7 +120,7 @@ static void add_axis(Builder *builder, hid_t group, const char *name, int count,
     for (int i = 0; i < count; i++) values[i] = (first + i * step) * (size > 0 ? size : 1);
     const hid_t space = keep(builder, H5Screate_simple(1, &(hsize_t){(hsize_t)count}, NULL));
     const hid_t axis = keep(builder, H5Dcreate2(group, name, H5T_IEEE_F64LE, space, H5P_DEFAULT,
-                                                timeless(builder, H5P_DATASET_CREATE), H5P_DEFAULT));
+                                                creation_list(builder, H5P_DATASET_CREATE), H5P_DEFAULT));
     check(builder, H5Dwrite(axis, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
     set_text(builder, axis, "units", size > 0 ? "um" : "pixel");
     free(values);
@@ -175,7 +175,7 @@ static void close_handles(Builder *builder) {
     while (builder->handle_count > 0) check(builder, H5Idec_ref(builder->handles[--builder->handle_count]));
 }
 
-static bool deliver(Builder *builder, Bytes *result, Error *error) {
+static bool take_image(Builder *builder, Bytes *result, Error *error) {
     if (!builder->failed) {
         *result = builder->image;
         return true;
@@ -189,7 +189,7 @@ static bool deliver(Builder *builder, Bytes *result, Error *error) {
 /* The header is all that comes before the voxels. */
 static bool lay_out(const Volume *volume, int slices, bool is_part, ContainerLayout *layout, Error *error) {
     Builder builder = start(volume, slices);
-    const hid_t creation = timeless(&builder, H5P_DATASET_CREATE);
+    const hid_t creation = creation_list(&builder, H5P_DATASET_CREATE);
     check(&builder, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     const hid_t data = add_data(&builder, creation, is_part);
 
@@ -203,7 +203,7 @@ static bool lay_out(const Volume *volume, int slices, bool is_part, ContainerLay
     builder.image.size -= voxel_bytes(volume->type);
     builder.failed |= offset != (haddr_t)builder.image.size;
     layout->file_bytes = builder.image.size + slices * volume_slice_bytes(volume);
-    return deliver(&builder, &layout->header, error);
+    return take_image(&builder, &layout->header, error);
 }
 
 static bool lay_out_whole(const Volume *volume, int slices, ContainerLayout *layout, Error *error) {
@@ -229,13 +229,13 @@ static void map_part(Builder *builder, hid_t creation, hid_t whole, int part, in
 /* A virtual data set, whose slice i lies in part i % parts. */
 static bool make_master(const Volume *volume, int parts, Bytes *master, Error *error) {
     Builder builder = start(volume, volume->shape.slices);
-    const hid_t creation = timeless(&builder, H5P_DATASET_CREATE), whole = volume_space(&builder);
+    const hid_t creation = creation_list(&builder, H5P_DATASET_CREATE), whole = volume_space(&builder);
     /* The slices of a lost part then read as NaN, not as air. */
     if (volume->type == VOXEL_FLOAT32) check(&builder, H5Pset_fill_value(creation, H5T_NATIVE_FLOAT, &(float){NAN}));
     for (int part = 0; part < parts; part++) map_part(&builder, creation, whole, part, parts);
     add_data(&builder, creation, false);
     close_handles(&builder);
-    return deliver(&builder, master, error);
+    return take_image(&builder, master, error);
 }
 
 static const ContainerFormat WHOLE = {.most_files = 1, .lay_out = lay_out_whole};
