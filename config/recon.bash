@@ -1,4 +1,78 @@
-# Bash completion for recon. Options, keys and keywords come from `recon --help`, so they match the installed program.
+# Bash completion for recon. `make manual` writes it from tools/recon.bash.in and src/params/options.c.
+
+# Each line is a key and the words that it takes. The word PATH stands for any path.
+_recon_keys='
+input.path PATH
+input.order auto projections sinograms
+input.values auto counts transmission line_integrals
+input.entry
+input.data
+input.image_key
+input.flats PATH
+input.darks PATH
+input.angles PATH
+input.angle_start_deg
+input.angle_step_deg
+input.angle_last_deg
+input.angle_unit auto degrees radians
+input.rows middle all
+input.columns all
+input.views all
+input.exclude none
+input.binning
+geometry.center auto
+geometry.angle_offset_deg
+geometry.half_acquisition auto yes no
+geometry.blend_px auto
+geometry.shifts PATH
+geometry.pixel_size_um
+geometry.energy_kev
+geometry.propagation_distance_mm
+correction.flat_method auto mean median interpolated
+correction.beam none borders
+correction.air_columns auto
+correction.min_transmission
+correction.zingers off
+correction.rings none mean stripes wavelet
+correction.rings_width_px auto
+correction.rings_large_width_px
+correction.rings_snr
+correction.rings_levels auto
+correction.rings_sigma
+phase.method none paganin
+phase.delta_beta
+phase.unsharp_sigma_px
+phase.unsharp_amount
+reconstruction.filter ramp shepp-logan cosine hamming hann parzen butterworth none
+reconstruction.filter_file PATH
+reconstruction.cutoff
+reconstruction.butterworth_order
+reconstruction.padding edge zero
+reconstruction.interpolation linear nearest
+reconstruction.precision mixed single
+reconstruction.size auto
+reconstruction.region_x all
+reconstruction.region_y all
+reconstruction.mask circle none
+denoise.method none tv gaussian
+denoise.tv_weight auto
+denoise.tv_iterations
+denoise.spacing
+denoise.gaussian_sigma_px
+denoise.gaussian_epsilon
+output.path PATH
+output.format tiff tiff-stack hdf5 hdf5-parts raw
+output.type float32 uint16 uint8
+output.range auto
+output.units per_pixel per_cm
+output.overwrite yes no
+output.sync yes no
+run.backend auto cuda cpu
+run.devices all
+run.threads auto
+run.host_memory auto
+run.gpu_memory auto
+'
 
 _recon_paths() {
     compopt -o filenames 2>/dev/null
@@ -9,38 +83,35 @@ _recon_words() {
     mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
 }
 
-# Completes $2, the start of SECTION.KEY=VALUE, from the help text $1.
+# Completes $1, the start of SECTION.KEY=VALUE.
 _recon_assignment() {
-    local help=$1 key=${2%%=*} value=${2#*=} takes
-    if [[ $2 != *=* ]]; then
+    local value=${1#*=} words
+    if [[ $1 != *=* ]]; then
         compopt -o nospace 2>/dev/null
-        _recon_words "$(sed -n 's/^  \([a-z]*\.[a-z_]*\)\( = .*\)\{0,1\}$/\1=/p' <<<"$help")" "$2"
+        _recon_words "$(awk 'NF { print $1 "=" }' <<<"$_recon_keys")" "$1"
         return
     fi
-    takes=$(awk -v key="$key" '/^  [a-z]/ { ours = $1 == key } ours && sub(/^ *Takes /, "")' <<<"$help")
-    if [[ $takes == *'a path'* ]]; then
+    words=$(awk -v key="${1%%=*}" '$1 == key { $1 = ""; print }' <<<"$_recon_keys")
+    if [[ $words == *PATH ]]; then
         _recon_paths "$value"
         return
     fi
-    # The keywords are the single words that lead the description: "middle, all, one number, or ...".
-    takes=${takes%.}
-    _recon_words "$(tr ',' '\n' <<<"${takes// or /, }" | awk 'NF > 1 { exit } NF')" "${value##*,}"
+    _recon_words "$words" "${value##*,}"
     if [[ $value == *,* ]]; then COMPREPLY=("${COMPREPLY[@]/#/${value%,*},}"); fi
 }
 
 _recon() {
     # Bash cuts COMP_WORDS at every =, so the words are taken from the line itself.
-    local line=${COMP_LINE:0:COMP_POINT} word option help
+    local line=${COMP_LINE:0:COMP_POINT} word option
     word=${line##*[[:space:]]}
     line=${line%"$word"}
     line=${line%"${line##*[![:space:]]}"}
     option=${line##*[[:space:]]}
     if [[ $word == --*=* ]]; then option=${word%%=*} word=${word#*=}; fi
-    help=$("${1/#\~/$HOME}" --help 2>/dev/null)
     case $option/$word in
-    --set/* | --sweep/*) _recon_assignment "$help" "$word" ;;
+    --set/* | --sweep/*) _recon_assignment "$word" ;;
     --shard/*) _recon_words 'auto array' "$word" ;;
-    "$option"/-*) _recon_words "$(sed -n 's/^  \(--[a-z-]*\) .*/\1/p' <<<"$help")" "$word" ;;
+    "$option"/-*) _recon_words "$("${1/#\~/$HOME}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\) .*/\1/p')" "$word" ;;
     *) _recon_paths "${2#=}" ;;
     esac
 }

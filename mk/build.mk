@@ -58,4 +58,5 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 $(UNIT_TESTS): %: %.o $(BUILD)/librecon.a
 	@$(LINK) $^ $(LIBRARIES) -lcmocka -o $@
 
--include $(shell find $(BUILD)/src $(BUILD)/cuda $(BUILD)/tests $(BUILD)/samples -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/src $(BUILD)/cuda $(BUILD)/tests $(BUILD)/samples $(BUILD)/tools \
+	-name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 # `make lint` sets up and runs every linter. clang-tidy looks again only at what has changed.
-LINT_CODE := $(shell find $(wildcard src cuda samples tests) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+LINT_CODE := $(shell find $(wildcard src cuda samples tests tools) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(LINT_CODE)))
 
 .PHONY: lint lint-format lint-python lint-shell lint-man lint-tidy

@@ -8,7 +8,7 @@ test: setup
 
 test-programs: all $(UNIT_TESTS)
 
-check: test-programs
+check: test-programs check-manual
 	@$(MAKE) --no-print-directory check-units
 	@$(MAKE) --no-print-directory check-program
 

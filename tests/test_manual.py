@@ -1,4 +1,4 @@
-"""The manual pages, config/recon.ini and the bash completion say what the program's own tables say."""
+"""recon(1) says what the program's own tables say, and config/recon.ini and the bash completion work."""
 
 import re
 import shutil
@@ -21,15 +21,6 @@ def flags(usage):
     return found
 
 
-@pytest.fixture(scope="module")
-def keys(usage):
-    """name -> (default, keywords)"""
-    entries = re.findall(r"^  (\w+\.\w+)(?: = (.*))?\n(?: {6}.*\n)+? {6}Takes (.*)\.$", usage, re.M)
-    assert len(entries) == usage.count("      Takes ") > 60
-    is_choice = re.compile(r"([\w-]+, )*[\w-]+ or [\w-]+").fullmatch
-    return {name: (default, re.split(", | or ", takes) if is_choice(takes) else []) for name, default, takes in entries}
-
-
 def page(name):
     return re.sub(r"\\f[BIRP]", "", (ROOT / "man" / name).read_text().replace("\\-", "-"))
 
@@ -42,36 +33,6 @@ def test_the_command_page_has_each_launcher_variable():
     read = set(re.findall(r'"((?:SLURM|OMPI|PMI|MPI)_\w+)"', (ROOT / "src/cli/shard.c").read_text()))
     only_for_advice = {"SLURM_JOB_ID", "SLURM_NTASKS"}
     assert set(re.findall(r"\w+", page("recon.1"))) >= read - only_for_advice > {"PMI_RANK"}
-
-
-def test_the_file_page_has_each_key_with_its_default_and_keywords(keys):
-    entries = re.findall(r'^\.TP\n\.BR? (\w+\.\w+)(?: " = (.*)")?\n((?:[^.].*\n)+)', page("recon.ini.5"), re.M)
-    assert [(name, default) for name, default, _ in entries] == [(name, default) for name, (default, _) in keys.items()]
-    for name, default, text in entries:
-        assert set(keys[name][1]) <= {default, *re.findall(r"[\w-]+", text)}, name
-
-
-@pytest.mark.skipif(not shutil.which("groff"), reason="groff is not installed")
-@pytest.mark.parametrize("name", ["recon.1", "recon.ini.5"])
-def test_the_pages_format_without_warnings(name):
-    done = subprocess.run(["groff", "-man", "-Tutf8", "-ww", "-z", ROOT / "man" / name], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-
-
-def test_the_commented_file_has_each_key_with_its_default_and_keywords(keys):
-    found, section, comment = [], None, ""
-    for line in (ROOT / "config/recon.ini").read_text().splitlines():
-        comment = f"{comment} {line}" if line else ""
-        if heading := re.fullmatch(r"\[(\w+)\]", line):
-            section = heading[1]
-        elif entry := re.fullmatch(r"(# )?(\w+) = (.*)", line):
-            name = f"{section}.{entry[2]}"
-            found.append(name)
-            default, keywords = keys[name]
-            if entry[2] != "path":
-                assert default == ("" if entry[1] else entry[3]), name
-            assert set(keywords) <= set(re.findall(r"[\w-]+", comment)), name
-    assert found == list(keys)
 
 
 def test_the_commented_file_runs_as_the_defaults_do(cpu, tmp_path):
@@ -89,14 +50,15 @@ def complete(line, folder):
     return subprocess.run(command, capture_output=True, text=True, check=True, cwd=folder).stdout.splitlines()
 
 
-def test_completion_offers_each_option_and_key(flags, keys, tmp_path):
+def test_completion_offers_each_option_and_key(flags, usage, tmp_path):
     assert complete("recon a.ini -", tmp_path) == flags
-    assert complete("recon --set ", tmp_path) == [f"{name}=" for name in keys]
+    assert complete("recon --set ", tmp_path) == [f"{name}=" for name in re.findall(r"^  (\w+\.\w+)", usage, re.M)]
 
 
-def test_completion_offers_values(keys, tmp_path):
+def test_completion_offers_values(tmp_path):
     (tmp_path / "my scan.h5").touch()
-    assert complete("recon --set reconstruction.filter=", tmp_path) == keys["reconstruction.filter"][1]
+    assert complete("recon --set reconstruction.filter=h", tmp_path) == ["hamming", "hann"]
+    assert complete("recon --set output.sync=", tmp_path) == ["yes", "no"]
     assert complete("recon --set=input.rows=", tmp_path) == ["middle", "all"]
     assert complete("recon --set geometry.center=", tmp_path) == ["auto"]
     assert complete("recon --sweep correction.rings=none,w", tmp_path) == ["none,wavelet"]

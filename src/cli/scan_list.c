@@ -42,7 +42,7 @@ static bool take_value(const Option *option, const char **text, const char *fold
 }
 
 static bool split_line(const char *text, const char *folder, FILE *stream, int *count, Error *error) {
-    bool seen[OPTION_COUNT] = {false};
+    bool seen[MAX_OPTIONS] = {false};
     const Option *option = option_find("input", "path", error);
     while (option) {
         if (seen[option - OPTIONS]) return FAIL(error, STATUS_USAGE, "%s is repeated; keep one of them", option->name);

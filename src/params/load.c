@@ -95,7 +95,7 @@ static bool finish(const IniFile *file, const Source *sources, Settings *setting
 
 bool params_resolve(const IniFile *file, const Override *overrides, int override_count, Settings *settings,
                     Error *error) {
-    Source sources[OPTION_COUNT] = {{0}};
+    Source sources[MAX_OPTIONS] = {{0}};
     params_defaults(settings);
     bool valid = true;
     for (int i = 0; valid && file && i < file->count; i++)

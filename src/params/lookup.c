@@ -11,13 +11,17 @@ const char *option_short_name(const Option *option) {
     return strchr(option->name, '.') + 1;
 }
 
-static int section_length(const Option *option) {
+int option_section_length(const Option *option) {
     return (int)strcspn(option->name, ".");
 }
 
 bool option_in_section(const Option *option, const char *section) {
-    const size_t length = (size_t)section_length(option);
+    const size_t length = (size_t)option_section_length(option);
     return strcspn(section, ".") == length && strncasecmp(option->name, section, length) == 0;
+}
+
+bool option_starts_section(const Option *option) {
+    return option == OPTIONS || !option_in_section(option - 1, option->name);
 }
 
 static const char *nearest_key(const char *section, const char *name) {
@@ -53,7 +57,7 @@ bool option_check_section(const char *section, Error *error) {
     Suggestion nearest = {0};
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         char name[MAX_NAME];
-        snprintf(name, sizeof name, "%.*s", section_length(option), option->name);
+        snprintf(name, sizeof name, "%.*s", option_section_length(option), option->name);
         if (text_same_word(section, name)) return true;
         suggestion_offer(&nearest, section, name, option->name);
     }

@@ -1,4 +1,4 @@
-/* The option table: all that is known about each key. Parsing, checks, help and recon.ini follow from it. */
+/* The option table: all that is known about each key. Parsing, help, recon.ini and the manual follow from it. */
 #pragma once
 
 #include <stdio.h>
@@ -47,6 +47,7 @@ typedef struct {
     KeyType type;
     const char *initial; /* the default, as it would be typed; "" is not given */
     const char *meaning;
+    const char *example;         /* for config/recon.ini, where the default cannot be written there */
     const char *const *keywords; /* ends with NULL */
     const char *unset;           /* the word, such as "auto", that leaves the field NAN, 0 or empty */
     double least, most;
@@ -54,8 +55,9 @@ typedef struct {
     const Condition *condition;
 } Option;
 
-enum { OPTION_COUNT = 70 };
+enum { MAX_OPTIONS = 256 };
 extern const Option OPTIONS[];
+extern const int OPTION_COUNT;
 
 static inline void *option_field(const Option *option, const Settings *settings) {
     return (char *)settings + option->offset;
@@ -67,6 +69,9 @@ static inline bool option_is_text(const Option *option) {
 
 /* The name without its section. */
 const char *option_short_name(const Option *option);
+
+int option_section_length(const Option *option);
+bool option_starts_section(const Option *option);
 bool option_in_section(const Option *option, const char *section);
 
 /* `name` is "section.key", or a key of `section` (may be ""). NULL comes with the nearest valid name in `error`. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "params/ini.h"
-#include "params/settings.h"
+#include "params/options.h"
 
 /* One SECTION.KEY=VALUE from outside a parameter file. The value has no quotes or comment; empty, it restores the
  * default. */
@@ -43,6 +43,9 @@ bool params_key_shapes_result(const Settings *settings, int key);
 
 /* The text of recon.ini: the keys that shape the result, and `output.path = .`. The caller frees it. */
 char *params_format(const Settings *settings, Error *error) MUST_CHECK;
+
+/* What a key means, what it takes and when it is used, in lines that each start with `indent`. */
+void params_print_meaning(const Option *option, const char *indent, FILE *stream);
 
 /* Every key with its values, default and meaning, for --help. */
 void params_print_help(FILE *stream);

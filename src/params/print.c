@@ -8,7 +8,7 @@
 #include "params/quoting.h"
 #include "params/values.h"
 
-enum { HELP_WIDTH = 100, HELP_INDENT = 6 };
+enum { HELP_WIDTH = 100 };
 
 int params_key_count(void) {
     return OPTION_COUNT;
@@ -49,10 +49,8 @@ void params_warn_of_idle_keys(const Settings *settings) {
     }
 }
 
-static void print_heading_if_first(int key, FILE *stream) {
-    const char *name = OPTIONS[key].name;
-    if (key == 0 || !option_in_section(&OPTIONS[key - 1], name))
-        fprintf(stream, "\n[%.*s]\n", (int)strcspn(name, "."), name);
+static void print_heading_if_first(const Option *option, FILE *stream) {
+    if (option_starts_section(option)) fprintf(stream, "\n[%.*s]\n", option_section_length(option), option->name);
 }
 
 static bool print_key(const Settings *settings, int key, FILE *stream, Error *error) {
@@ -71,7 +69,7 @@ char *params_format(const Settings *settings, Error *error) {
     fputs("# Every parameter that shapes this result, as resolved. Run again, it gives the same volume.\n",
           builder.stream);
     for (int key = 0; key < OPTION_COUNT && !option_in_section(&OPTIONS[key], "run"); key++) {
-        print_heading_if_first(key, builder.stream);
+        print_heading_if_first(&OPTIONS[key], builder.stream);
         if (OPTIONS[key].flags & TAKES_NAMES) fputs("path = .\n", builder.stream);
         if (params_key_shapes_result(settings, key) && !print_key(settings, key, builder.stream, error)) {
             text_discard(&builder);
@@ -81,25 +79,25 @@ char *params_format(const Settings *settings, Error *error) {
     return text_finish(&builder, error);
 }
 
-static void print_wrapped(const char *text, FILE *stream) {
-    while (*text) {
+void params_print_meaning(const Option *option, const char *indent, FILE *stream) {
+    const int width = HELP_WIDTH - (int)strlen(indent);
+    for (const char *text = option->meaning; *text;) {
         int length = (int)strlen(text);
-        if (length > HELP_WIDTH - HELP_INDENT)
-            for (length = HELP_WIDTH - HELP_INDENT; length > 1 && text[length] != ' ';) length--;
-        fprintf(stream, "%*s%.*s\n", HELP_INDENT, "", length, text);
+        if (length > width)
+            for (length = width; length > 1 && text[length] != ' ';) length--;
+        fprintf(stream, "%s%.*s\n", indent, length, text);
         text += length + (text[length] == ' ');
     }
+    fprintf(stream, "%sTakes %s.\n", indent, value_describe(option).text);
+    if (option->condition) fprintf(stream, "%sUsed with %s.\n", indent, option->condition->text);
 }
 
-/* The bash completion reads the keys, and the keywords after "Takes", from this text. */
 void params_print_help(FILE *stream) {
     fputs("Keys of the parameter file, with their defaults. Ranges count from 0 and exclude the stop.\n", stream);
-    for (int key = 0; key < OPTION_COUNT; key++) {
-        const Option *option = &OPTIONS[key];
-        print_heading_if_first(key, stream);
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        print_heading_if_first(option, stream);
         fprintf(stream, "  %s%s%s\n", option->name, *option->initial ? " = " : "", option->initial);
-        print_wrapped(option->meaning, stream);
-        fprintf(stream, "%*sTakes %s.\n", HELP_INDENT, "", value_describe(option).text);
+        params_print_meaning(option, "      ", stream);
     }
 }
 
