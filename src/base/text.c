@@ -40,8 +40,8 @@ void text_discard(TextBuilder *builder) {
     free(builder->text);
 }
 
-/* To UTF-8; `*length` changes with it. No character of the encodings used here more than triples. */
-static char *convert(const char *bytes, size_t *length, const char *encoding, Status fault, Error *error) {
+/* No character of the encodings used here more than triples. */
+char *text_decode(const char *bytes, size_t *length, const char *encoding, Status fault, Error *error) {
     size_t room = 3 * *length, left = *length;
     char *text = allocate((int64_t)room + 1, 1, error);
     if (!text) return NULL;
@@ -55,11 +55,6 @@ static char *convert(const char *bytes, size_t *length, const char *encoding, St
     free(text);
     error_set(error, fault, "cannot be read as UTF-8 or %s text; save the file as UTF-8", encoding);
     return NULL;
-}
-
-char *text_from_windows(const char *text, Error *error) {
-    size_t length = strlen(text);
-    return convert(text, &length, "CP1252", STATUS_USAGE, error);
 }
 
 /* By the BOM, or by where the zero bytes of a first ASCII character fall. NULL for 8-bit text. */
@@ -106,7 +101,7 @@ char *text_read(const char *path, int64_t most_bytes, Status fault, Error *error
     const char *encoding = text ? wide_encoding(text, length) : NULL;
     if (encoding) {
         char *wide = text;
-        text = convert(wide, &length, encoding, fault, error);
+        text = text_decode(wide, &length, encoding, fault, error);
         free(wide);
     }
     if (!text || !check_plain_text(text, length, too_long, fault, error)) {

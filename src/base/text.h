@@ -21,8 +21,8 @@ char *text_trim(char *text);
 int text_character_bytes(const char *text);
 bool text_is_utf8(const char *text);
 
-/* Windows-1252, which includes Latin-1, as UTF-8. The caller frees it. */
-char *text_from_windows(const char *text, Error *error) MUST_CHECK;
+/* From an encoding of iconv to UTF-8; `*length` changes with it. The caller frees the text. */
+char *text_decode(const char *bytes, size_t *length, const char *encoding, Status fault, Error *error) MUST_CHECK;
 
 /* Equal but for the case of letters, and `-` against `_`. */
 bool text_same_word(const char *a, const char *b);

@@ -5,9 +5,8 @@
 
 typedef struct {
     int line;
-    char *section; /* lower case; "" above the first heading */
-    char *name;    /* lower case; NULL for the heading itself */
-    char *typed;   /* all that follows the `=`, with its quotes and comment */
+    char *name;  /* of the section or the key, in lower case */
+    char *typed; /* all that follows the `=`, with its quotes and comment; NULL for a heading */
 } IniEntry;
 
 typedef struct {

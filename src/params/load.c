@@ -48,10 +48,11 @@ static bool assign(const Option *option, Source source, Source *sources, Setting
            fail_in_value(option, kept, error);
 }
 
-static bool apply_entry(const IniFile *file, const IniEntry *entry, Source *sources, Settings *settings, Error *error) {
+static bool apply_entry(const IniFile *file, const char *section, const IniEntry *entry, Source *sources,
+                        Settings *settings, Error *error) {
     Source source = {file->path, entry->line, file->folder, NULL};
-    if (!entry->name) return option_check_section(entry->section, error) || fail_at(&source, error);
-    const Option *option = option_find(entry->section, entry->name, error);
+    if (!entry->typed) return option_check_section(section, error) || fail_at(&source, error);
+    const Option *option = option_find(section, entry->name, error);
     if (!option) return fail_at(&source, error);
     const int earlier = sources[option - OPTIONS].line;
     if (earlier) {
@@ -98,8 +99,11 @@ bool params_resolve(const IniFile *file, const Override *overrides, int override
     Source sources[MAX_OPTIONS] = {{0}};
     params_defaults(settings);
     bool valid = true;
-    for (int i = 0; valid && file && i < file->count; i++)
-        valid = apply_entry(file, &file->entries[i], sources, settings, error);
+    const char *section = "";
+    for (int i = 0; valid && file && i < file->count; i++) {
+        if (!file->entries[i].typed) section = file->entries[i].name;
+        valid = apply_entry(file, section, &file->entries[i], sources, settings, error);
+    }
     for (int i = 0; valid && i < override_count; i++) valid = apply_override(&overrides[i], sources, settings, error);
     valid = valid && finish(file, sources, settings, error);
     for (int i = 0; i < OPTION_COUNT; i++) free(sources[i].text);

@@ -58,25 +58,30 @@ static bool undo_escapes(char *text, Error *error) {
     return true;
 }
 
-/* In the bytes as they are, or as repair_encoding() would leave them. */
-static bool exists_in_either_encoding(const char *typed, size_t length, const char *folder) {
-    if (paths_exist(typed, length, folder)) return true;
-    Error ignored;
-    char *start = strndup(typed, length);
-    char *repaired = start && !text_is_utf8(start) ? text_from_windows(start, &ignored) : NULL;
-    const bool exists = repaired && paths_exist(repaired, strlen(repaired), folder);
-    free(start);
-    free(repaired);
-    return exists;
+/* A copy of the first `length` bytes. Those that are not UTF-8 were saved in Windows-1252, unless they name a file as
+ * they are. Each value decides for itself, since one file may have been through several editors. */
+static char *decode_value(const char *typed, size_t length, const char *folder, Error *error) {
+    char *value = text_printf(error, "%.*s", (int)length, typed);
+    if (!value || text_is_utf8(value)) return value;
+    size_t last = length - 1;
+    while ((unsigned char)value[last] < 0x80) last--;
+    if (folder && paths_exist(value, last + strcspn(value + last, "/"), folder)) return value;
+    free(value);
+    return text_decode(typed, &length, "CP1252", STATUS_USAGE, error);
 }
 
 /* In "run #3/scan.h5" the mark is part of a name if there is such a name, up to the next slash or an earlier blank. */
 static bool is_within_a_name(const char *typed, const char *mark, const char *folder) {
     const char *last = mark + strcspn(mark, "/");
-    for (const char *end = mark + 1; end <= last && end - typed < MAX_PATH_BYTES; end++)
-        if ((end == last || text_blank_bytes(end)) && exists_in_either_encoding(typed, (size_t)(end - typed), folder))
-            return true;
-    return false;
+    bool named = false;
+    for (const char *end = mark + 1; !named && end <= last && end - typed < MAX_PATH_BYTES; end++) {
+        if (end < last && !text_blank_bytes(end)) continue;
+        Error ignored;
+        char *name = decode_value(typed, (size_t)(end - typed), folder, &ignored);
+        named = name && paths_exist(name, strlen(name), folder);
+        free(name);
+    }
+    return named;
 }
 
 /* Sets `end` to the comment's mark, or to the end of the text. */
@@ -99,18 +104,8 @@ static bool find_comment(const char *typed, const char *folder, const char **end
     return true;
 }
 
-/* Text that is not UTF-8 was saved in a Windows code page, unless its very bytes name a file. Takes `value`. */
-static char *repair_encoding(char *value, const char *folder, Error *error) {
-    if (text_is_utf8(value)) return value;
-    size_t length = strlen(value);
-    while (length > 0 && (unsigned char)value[length - 1] < 0x80) length--;
-    if (folder && paths_exist(value, length + strcspn(value + length, "/"), folder)) return value;
-    char *repaired = text_from_windows(value, error);
-    free(value);
-    return repaired;
-}
-
-static char *unwrap_quoted(const char *typed, const Quotes *quotes, const char **end, Error *error) {
+static char *unwrap_quoted(const char *typed, const Quotes *quotes, const char *folder, const char **end,
+                           Error *error) {
     const char *start = typed + strlen(quotes->open), *after = quoting_skip(typed);
     *end = text_skip_blanks(after);
     if (after == typed || (**end && !quoting_is_comment(*end))) {
@@ -119,26 +114,28 @@ static char *unwrap_quoted(const char *typed, const Quotes *quotes, const char *
                   text_excerpt(typed).text);
         return NULL;
     }
-    char *value = text_printf(error, "%.*s", (int)(after - strlen(quotes->close) - start), start);
-    if (!value || !quotes->escapes || undo_escapes(value, error)) return value;
+    const size_t length = (size_t)(after - start) - strlen(quotes->close);
+    if (!quotes->escapes) return decode_value(start, length, folder, error);
+    char *value = text_printf(error, "%.*s", (int)length, start);
+    if (!value || undo_escapes(value, error)) return value;
     free(value);
     return NULL;
 }
 
 static char *unwrap_plain(const char *typed, const char *folder, const char **end, Error *error) {
     if (!find_comment(typed, folder, end, error)) return NULL;
-    char *value = text_printf(error, "%.*s", (int)(*end - typed), typed);
-    if (value && *value) text_trim(value); /* it starts with no blank, so it stays in place */
-    return value;
+    const char *stop = typed;
+    for (const char *at = typed; at < *end; at = text_skip_blanks(at + 1)) stop = at + 1;
+    return decode_value(typed, (size_t)(stop - typed), folder, error);
 }
 
 char *quoting_unwrap(const char *typed, const char *folder, bool *commented, Error *error) {
     typed = text_skip_blanks(typed);
     const Quotes *quotes = opening_quotes(typed);
     const char *end = typed;
-    char *value = quotes ? unwrap_quoted(typed, quotes, &end, error) : unwrap_plain(typed, folder, &end, error);
+    char *value = quotes ? unwrap_quoted(typed, quotes, folder, &end, error) : unwrap_plain(typed, folder, &end, error);
     if (commented) *commented = *end != '\0';
-    return !value || (quotes && quotes->escapes) ? value : repair_encoding(value, folder, error);
+    return value;
 }
 
 static void print_escaped(FILE *stream, const char *value) {
