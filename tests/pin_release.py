@@ -48,6 +48,12 @@ PARAMETER_FILES = {
     "curly-quotes": naming("\u201c../two words.h5\u201d").encode(),
     "shell-quotes": naming("$'../it\\'s.h5'").encode(),
     "quoted-backslash": naming('"../back\\slash.h5"').encode(),
+    "two-encodings": b"# 20 \xb0C\n" + naming("../müller.h5 # 5 ").encode().replace(b"5 \n", b"5 \xb5m\n"),
+    "cp1252-quoted": naming('"../müller.h5"').encode("cp1252"),
+    "blanks-in-heading": PLAIN.replace("[input]", "[\u00a0input\u00a0]\u00a0; [geometry] = x").encode(),
+    "dotted-key-in-a-section": (PLAIN + "input.binning:2\ninput.flats =\ninput.darks = ''\n").encode(),
+    "brackets": (PLAIN + "[input]\nexclude = [3, 10:12]\n").encode(),
+    "long-path": naming("./" * 246 + "../two words.h5").encode(),
     **{f"bare-name-{i}": naming(f"../{name}").encode() for i, name in enumerate(ODD_NAMES)},
 }
 
