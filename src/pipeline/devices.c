@@ -22,17 +22,28 @@ static bool add_device(Devices *devices, int number, int sharers, Error *error) 
     return true;
 }
 
-/* Ranks on a node take the cards in turn; with more ranks than cards, several share each. */
-static bool open_cards(Devices *devices, DeviceList cards, Error *error) {
-    const DeviceRequest *request = &devices->request;
-    const int groups = max_int(min_int(request->local_count, cards.count), 1),
-              ranks_per_card = divide_up(request->local_count, groups);
-    for (int i = request->local_index % groups; i < cards.count; i += groups) {
-        int repeats = 0;
-        for (int j = 0; j < cards.count; j++) repeats += cards.numbers[j] == cards.numbers[i];
-        if (!add_device(devices, cards.numbers[i], repeats * ranks_per_card, error))
-            add_note(devices, "a card is left out", error);
+/* Ranks on a node take the cards in turn; with more ranks than cards, several share each. A rank that sees no more
+ * cards than it asked for has them to itself. With --gpu-bind=none it sees those of the other ranks too. */
+CardShare devices_share_cards(const DeviceRequest *request, int visible) {
+    DeviceList all = request->devices;
+    if (all.count == 0)
+        for (; all.count < min_int(visible, MAX_WORKERS); all.count++) all.numbers[all.count] = all.count;
+    const int ranks = visible <= request->gpus_per_task ? 1 : request->local_count;
+    const int groups = max_int(min_int(ranks, all.count), 1);
+    CardShare share = {0};
+    for (int i = request->local_index % groups; i < all.count; i += groups) {
+        for (int j = 0; j < all.count; j++)
+            if (all.numbers[j] == all.numbers[i]) share.sharers[share.cards.count] += divide_up(ranks, groups);
+        share.cards.numbers[share.cards.count++] = all.numbers[i];
     }
+    return share;
+}
+
+static bool open_cards(Devices *devices, int visible, Error *error) {
+    const CardShare share = devices_share_cards(&devices->request, visible);
+    for (int i = 0; i < share.cards.count; i++)
+        if (!add_device(devices, share.cards.numbers[i], share.sharers[i], error))
+            add_note(devices, "a card is left out", error);
     if (devices->count == 0) devices->note_count = 0;
     return devices->count > 0;
 }
@@ -42,15 +53,13 @@ static bool start_cuda(Devices *devices, Error *error) {
     if (!devices->backend) return FAIL(error, STATUS_FAILED, "this recon was built without CUDA");
     int visible;
     if (!devices->backend->count(&visible, error)) return false;
-    DeviceList cards = devices->request.devices;
+    const DeviceList cards = devices->request.devices;
     for (int i = 0; i < cards.count; i++)
         if (cards.numbers[i] >= visible)
             return FAIL(error, STATUS_USAGE,
                         "run.devices names GPU %d, but only 0 to %d are visible; check it and CUDA_VISIBLE_DEVICES",
                         cards.numbers[i], visible - 1);
-    if (cards.count == 0)
-        for (; cards.count < min_int(visible, MAX_WORKERS); cards.count++) cards.numbers[cards.count] = cards.count;
-    return open_cards(devices, cards, error);
+    return open_cards(devices, visible, error);
 }
 
 static bool start_cpu(Devices *devices, int workers, Error *error) {

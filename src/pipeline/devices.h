@@ -16,7 +16,15 @@ typedef struct {
     BackendKind backend;
     DeviceList devices;
     int local_index, local_count; /* this process among those that share the node's GPUs */
+    int gpus_per_task;            /* as asked of the launcher, or 0 */
 } DeviceRequest;
+
+/* The cards that this process opens, of the `visible` ones, and the number of workers of all ranks on each. */
+typedef struct {
+    DeviceList cards;
+    int sharers[MAX_WORKERS];
+} CardShare;
+CardShare devices_share_cards(const DeviceRequest *request, int visible);
 
 enum { MAX_DEVICE_NOTES = 16 };
 

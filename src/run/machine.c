@@ -1,5 +1,6 @@
 #include "run/machine.h"
 
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/sizes.h"
 
 /* The rest of the first line that holds `key`. */
@@ -71,7 +73,24 @@ int64_t machine_memory(int ranks) {
     return (int64_t)(0.7 * bytes / ranks);
 }
 
-bool machine_gpus_are_private(void) {
-    const char *per_task = getenv("SLURM_TRES_PER_TASK");
-    return getenv("SLURM_GPUS_PER_TASK") || (per_task && strstr(per_task, "gpu"));
+/* The sum of the counts in a list such as "cpu=4,gres/gpu:a100=2" or "volta:1,2", over the items that hold `word`. An
+ * item that ends in no count stands for one. */
+static int count_in_list(const char *list, const char *word) {
+    char copy[MAX_PATH_BYTES], *rest = NULL;
+    snprintf(copy, sizeof copy, "%s", list ? list : "");
+    int64_t total = 0;
+    for (const char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        if (!strstr(item, word)) continue;
+        const char *last = item + strlen(item);
+        while (last > item && !strchr(":=", last[-1])) last--;
+        Error ignored;
+        int count = 0;
+        total += number_parse_int(last, &count, &ignored) ? max_int(count, 0) : 1;
+    }
+    return (int)min_int64(total, INT_MAX);
+}
+
+int machine_gpus_per_task(void) {
+    const int count = count_in_list(getenv("SLURM_GPUS_PER_TASK"), "");
+    return count ? count : count_in_list(getenv("SLURM_TRES_PER_TASK"), "gpu");
 }

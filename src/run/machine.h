@@ -10,5 +10,5 @@ int machine_threads(int ranks);
 /* A part of what is free and of the cgroup's limit. The rest is left to the page cache and the libraries. */
 int64_t machine_memory(int ranks);
 
-/* Whether the launcher shows each rank only its own GPUs. */
-bool machine_gpus_are_private(void);
+/* How many GPUs each rank asked Slurm for, or 0. */
+int machine_gpus_per_task(void);

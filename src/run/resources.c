@@ -14,11 +14,11 @@ bool resources_configure(Resources *resources, const RunSettings *settings, cons
 
 void resources_request_devices(Resources *resources, BackendKind backend, const RunSettings *settings,
                                const Shard *shard) {
-    const bool alone = machine_gpus_are_private();
     const DeviceRequest request = {.backend = backend,
                                    .devices = settings->devices,
-                                   .local_index = alone ? 0 : shard->local_index,
-                                   .local_count = alone ? 1 : shard->local_count};
+                                   .local_index = shard->local_index,
+                                   .local_count = shard->local_count,
+                                   .gpus_per_task = machine_gpus_per_task()};
     devices_request(&resources->devices, &request);
 }
 
