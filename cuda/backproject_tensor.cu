@@ -39,8 +39,8 @@ __device__ __forceinline__ uint32_t shared_address(const void *pointer) {
 #define BULK_TARGET "shared::cluster"
 #endif
 
-// Two buffers of views in shared memory: one is loaded while the other is read.
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+// Two buffers of views in shared memory: one is loaded while the other is read. Bulk copies came with CUDA 12.
+#if (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900) && CUDART_VERSION >= 12000
 struct Loader {
     uint32_t barriers;
 
