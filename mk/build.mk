@@ -54,8 +54,7 @@ $(BUILD)/recon: $(BUILD)/src/main.o $(BUILD)/librecon.a
 	@echo "  LINK  $@$(if $(NVCC),, (CPU only: no nvcc))"
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-$(UNIT_TESTS): %: %.o $(BUILD)/librecon.a
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c)): %: %.o $(BUILD)/librecon.a
 	@$(LINK) $^ $(LIBRARIES) -lcmocka -o $@
 
 -include $(shell find $(BUILD)/src $(BUILD)/cuda $(BUILD)/tests $(BUILD)/samples $(BUILD)/tools \

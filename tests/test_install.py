@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import tifffile
 from generator import recon_sample
-from support import ROOT, read_volume
+from support import PROGRAM, ROOT, read_volume
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 # Without the settings of the make that may have started the tests.
@@ -47,12 +47,19 @@ def assert_reconstructs_a_sample(prefix, folder):
     }
 
 
-@pytest.fixture
-def clone(tmp_path):
+@pytest.fixture(scope="module")
+def built_clone(tmp_path_factory):
     if not (ROOT / ".git").exists() or not all(map(shutil.which, ("git", "make", "pkg-config"))):
         pytest.skip("installing needs a git clone and the build tools")
-    run(tmp_path, "git", "clone", "--quiet", ROOT, "clone")
-    return tmp_path / "clone"
+    folder = tmp_path_factory.mktemp("clone")
+    run(folder, "git", "clone", "--quiet", ROOT, ".")
+    run(folder, "make", *QUICK)
+    return folder
+
+
+@pytest.fixture
+def clone(built_clone, tmp_path):
+    return shutil.copytree(built_clone, tmp_path / "clone")
 
 
 def test_from_a_clone_and_uninstall(clone, tmp_path):
@@ -70,6 +77,8 @@ def test_from_the_tarball_and_the_package(clone, tmp_path):
     run(clone, "make", *QUICK, "dist")
     run(tmp_path, "tar", "xf", clone / "build" / f"recon-{VERSION}.tar.gz")
     source = tmp_path / f"recon-{VERSION}"
+    shutil.copytree(clone / "build" / "src", source / "build" / "src")  # the same commit, so the same objects
+    shutil.copy2(clone / "build" / "configuration", source / "build")
     run(source, "make", *QUICK, "install", f"DESTDIR={tmp_path / 'staged'}", "PREFIX=/opt/recon")
     assert_reconstructs_a_sample(tmp_path / "staged" / "opt" / "recon", tmp_path / "work")
 
@@ -82,6 +91,15 @@ def test_from_the_tarball_and_the_package(clone, tmp_path):
     shutil.rmtree(source)
     assert_reconstructs_a_sample(tmp_path / "root" / "usr", tmp_path / "other work")
     assert files_in(tmp_path / "root" / "usr") == files_in(tmp_path / "staged" / "opt" / "recon")
+
+
+def test_no_kernel_calls_into_the_driver():
+    """Such a call makes the driver reserve gigabytes of the card's memory."""
+    objects = {path.name: path.read_bytes() for path in PROGRAM.parent.glob("cuda/*.o")}
+    if not objects:
+        pytest.skip("the program was built without CUDA")
+    assert b".nv.info" in objects["backproject_tensor.o"], "the cubins are compressed, which hides their symbols"
+    assert [name for name, content in objects.items() if b"__cuda_syscall" in content] == []
 
 
 def install_packages(folder, user):
