@@ -3,61 +3,27 @@
 
 #include <math.h>
 
-static bool has_even_angles(const Settings *settings) {
-    return !isnan(settings->input.angle_step_deg) || !isnan(settings->input.angle_last_deg);
-}
+/* Defines a Condition from its text for users and the same test on `settings`. */
+#define CONDITION(name, words, test)                                                                                   \
+    static bool holds_##name(const Settings *settings) {                                                               \
+        return test;                                                                                                   \
+    }                                                                                                                  \
+    static const Condition name = {.holds = holds_##name, .text = (words)}
 
-static bool may_be_half_acquisition(const Settings *settings) {
-    return settings->geometry.half_acquisition != CHOICE_NO;
-}
-
-static bool may_use_borders(const Settings *settings) {
-    return settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS;
-}
-
-static bool uses_ring_window(const Settings *settings) {
-    return settings->correction.rings == RINGS_MEAN || settings->correction.rings == RINGS_STRIPES;
-}
-
-static bool uses_stripes(const Settings *settings) {
-    return settings->correction.rings == RINGS_STRIPES;
-}
-
-static bool uses_wavelet(const Settings *settings) {
-    return settings->correction.rings == RINGS_WAVELET;
-}
-
-static bool uses_paganin(const Settings *settings) {
-    return settings->phase.method == PHASE_PAGANIN;
-}
-
-static bool uses_butterworth(const Settings *settings) {
-    return settings->reconstruction.filter == FILTER_BUTTERWORTH;
-}
-
-static bool uses_tv(const Settings *settings) {
-    return settings->denoise.method == DENOISE_TV;
-}
-
-static bool uses_gaussian(const Settings *settings) {
-    return settings->denoise.method == DENOISE_GAUSSIAN;
-}
-
-static bool writes_integers(const Settings *settings) {
-    return settings->output.type != VOXEL_FLOAT32;
-}
-
-static const Condition EVEN_ANGLES = {has_even_angles, "input.angle_step_deg or input.angle_last_deg"};
-static const Condition HALF = {may_be_half_acquisition, "geometry.half_acquisition = auto or yes"};
-static const Condition BORDERS = {may_use_borders, "correction.beam = borders or input.values = counts"};
-static const Condition RING_WINDOW = {uses_ring_window, "correction.rings = mean or stripes"};
-static const Condition STRIPES = {uses_stripes, "correction.rings = stripes"};
-static const Condition WAVELET = {uses_wavelet, "correction.rings = wavelet"};
-static const Condition PAGANIN = {uses_paganin, "phase.method = paganin"};
-static const Condition BUTTERWORTH = {uses_butterworth, "reconstruction.filter = butterworth"};
-static const Condition TV = {uses_tv, "denoise.method = tv"};
-static const Condition GAUSSIAN = {uses_gaussian, "denoise.method = gaussian"};
-static const Condition INTEGERS = {writes_integers, "output.type = uint16 or uint8"};
+CONDITION(EVEN_ANGLES, "input.angle_step_deg or input.angle_last_deg",
+          !isnan(settings->input.angle_step_deg) || !isnan(settings->input.angle_last_deg));
+CONDITION(HALF, "geometry.half_acquisition = auto or yes", settings->geometry.half_acquisition != CHOICE_NO);
+CONDITION(BORDERS, "correction.beam = borders or input.values = counts",
+          settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS);
+CONDITION(RING_WINDOW, "correction.rings = mean or stripes",
+          settings->correction.rings == RINGS_MEAN || settings->correction.rings == RINGS_STRIPES);
+CONDITION(STRIPES, "correction.rings = stripes", settings->correction.rings == RINGS_STRIPES);
+CONDITION(WAVELET, "correction.rings = wavelet", settings->correction.rings == RINGS_WAVELET);
+CONDITION(PAGANIN, "phase.method = paganin", settings->phase.method == PHASE_PAGANIN);
+CONDITION(BUTTERWORTH, "reconstruction.filter = butterworth", settings->reconstruction.filter == FILTER_BUTTERWORTH);
+CONDITION(TV, "denoise.method = tv", settings->denoise.method == DENOISE_TV);
+CONDITION(GAUSSIAN, "denoise.method = gaussian", settings->denoise.method == DENOISE_GAUSSIAN);
+CONDITION(INTEGERS, "output.type = uint16 or uint8", settings->output.type != VOXEL_FLOAT32);
 
 /* A key's name is that of its field, so the two cannot drift apart. */
 #define KEY(field, kind, default_text, help)                                                                           \

@@ -33,19 +33,31 @@ bool params_key_shapes_result(const Settings *settings, int key) {
     return !(OPTIONS[key].flags & NOT_IN_RESULT) && !is_idle(&OPTIONS[key], settings);
 }
 
+/* Without memory to compare them, the values differ. */
+static bool same_value(const Settings *a, const Settings *b, int key) {
+    Error ignored;
+    char *first = params_key_value(a, key, &ignored), *second = params_key_value(b, key, &ignored);
+    const bool same = first && second && strcmp(first, second) == 0;
+    free(first);
+    free(second);
+    return same;
+}
+
+bool params_same_section(const Settings *a, const Settings *b, const char *section) {
+    for (int key = 0; key < OPTION_COUNT; key++)
+        if (option_in_section(&OPTIONS[key], section) && !same_value(a, b, key)) return false;
+    return true;
+}
+
 void params_warn_of_idle_keys(const Settings *settings) {
-    Error error;
     Settings defaults;
     params_defaults(&defaults);
     for (int key = 0; key < OPTION_COUNT; key++) {
         const Option *option = &OPTIONS[key];
         /* Energy and distance are facts of the scan, worth stating whether or not they are used. */
         if (!is_idle(option, settings) || (option_in_section(option, "geometry") && !*option->initial)) continue;
-        char *value = params_key_value(settings, key, &error), *initial = params_key_value(&defaults, key, &error);
-        if (value && initial && strcmp(value, initial) != 0)
+        if (!same_value(settings, &defaults, key))
             log_warning("%s has no effect without %s", option->name, option->condition->text);
-        free(value);
-        free(initial);
     }
 }
 
@@ -99,17 +111,4 @@ void params_print_help(FILE *stream) {
         fprintf(stream, "  %s%s%s\n", option->name, *option->initial ? " = " : "", option->initial);
         params_print_meaning(option, "      ", stream);
     }
-}
-
-bool params_same_section(const Settings *a, const Settings *b, const char *section) {
-    bool same = true;
-    for (int key = 0; same && key < OPTION_COUNT; key++) {
-        if (!option_in_section(&OPTIONS[key], section)) continue;
-        Error ignored;
-        char *first = params_key_value(a, key, &ignored), *second = params_key_value(b, key, &ignored);
-        same = first && second && strcmp(first, second) == 0;
-        free(first);
-        free(second);
-    }
-    return same;
 }

@@ -35,9 +35,3 @@ void suggestion_offer(Suggestion *suggestion, const char *typed, const char *spe
         distance = min_int(distance, 2);
     if (!suggestion->best || distance < suggestion->distance) *suggestion = (Suggestion){candidate, distance};
 }
-
-Suggestion suggestion_among(const char *typed, const char *const *candidates) {
-    Suggestion suggestion = {0};
-    for (; *candidates; candidates++) suggestion_offer(&suggestion, typed, *candidates, *candidates);
-    return suggestion;
-}

@@ -9,6 +9,3 @@ typedef struct {
 
 /* Compares `typed` with `spelling`, and keeps `candidate` if that is the nearest so far. */
 void suggestion_offer(Suggestion *suggestion, const char *typed, const char *spelling, const char *candidate);
-
-/* The nearest of a list that ends with NULL. */
-Suggestion suggestion_among(const char *typed, const char *const *candidates);

@@ -39,12 +39,13 @@ static const char *plain_switch(const char *text) {
 
 static bool parse_keyword(const Reading *reading, Error *error) {
     const char *const *keywords = reading->option->keywords;
+    Suggestion nearest = {0};
     for (int i = 0; keywords[i]; i++) {
+        suggestion_offer(&nearest, reading->text, keywords[i], keywords[i]);
         if (!text_same_word(plain_switch(reading->text), keywords[i])) continue;
         memcpy(reading->field, &i, sizeof i);
         return true;
     }
-    const Suggestion nearest = suggestion_among(reading->text, keywords);
     if (nearest.distance > 2) return FAIL(error, STATUS_USAGE, "unknown value '%s'", text_excerpt(reading->text).text);
     return FAIL(error, STATUS_USAGE, "unknown value '%s' (did you mean %s?)", text_excerpt(reading->text).text,
                 nearest.best);
