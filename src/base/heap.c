@@ -7,12 +7,19 @@ typedef struct Allocation {
     void *memory;
 } Allocation;
 
-void *heap_allocate(Heap *heap, int64_t count, size_t element_size, Error *error) {
-    Allocation *allocation = allocate(1, sizeof *allocation, error);
-    if (!allocation) return NULL;
-    *allocation = (Allocation){.older = heap->newest, .memory = allocate(count, element_size, error)};
+void *heap_keep(Heap *heap, void *memory, Error *error) {
+    Allocation *allocation = memory ? allocate(1, sizeof *allocation, error) : NULL;
+    if (!allocation) {
+        free(memory);
+        return NULL;
+    }
+    *allocation = (Allocation){.older = heap->newest, .memory = memory};
     heap->newest = allocation;
-    return allocation->memory;
+    return memory;
+}
+
+void *heap_allocate(Heap *heap, int64_t count, size_t element_size, Error *error) {
+    return heap_keep(heap, allocate(count, element_size, error), error);
 }
 
 void heap_free(Heap *heap) {

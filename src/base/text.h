@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/sizes.h"
+#include "base/heap.h"
 
 /* The whole file (a pipe too) without its BOM; UTF-16 and UTF-32 become UTF-8, and 8-bit text keeps its bytes.
  * A fault has the status `fault` and names the file. The caller frees the text. */
@@ -33,8 +33,9 @@ typedef struct {
 } Excerpt;
 Excerpt text_excerpt(const char *text);
 
-/* A new string, which the caller frees. */
+/* A new string, which the caller frees, or the heap. */
 char *text_printf(Error *error, const char *format, ...) PRINTF_LIKE(2) MUST_CHECK;
+#define HEAP_PRINTF(heap, error, ...) heap_keep(heap, text_printf(error, __VA_ARGS__), error)
 
 /* Begin, print to `stream`, finish. The builder must not move in between, and the caller frees the result. */
 typedef struct {

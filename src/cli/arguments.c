@@ -1,7 +1,6 @@
 /* getopt_long would accept abbreviations, and a script that used one would break when a later flag began alike. */
 #include "cli/arguments.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -104,9 +103,9 @@ static bool check_combination(const Arguments *arguments, Error *error) {
     return true;
 }
 
-bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) {
-    *arguments = (Arguments){.files = allocate(argc, sizeof(char *), error),
-                             .assignments = allocate(argc, sizeof(char *), error)};
+bool arguments_parse(int argc, char **argv, Arguments *arguments, Heap *heap, Error *error) {
+    *arguments = (Arguments){.files = heap_allocate(heap, argc, sizeof(char *), error),
+                             .assignments = heap_allocate(heap, argc, sizeof(char *), error)};
     if (!arguments->files || !arguments->assignments) return false;
     bool only_files = false;
     for (int i = 1; i < argc; i++) {
@@ -119,10 +118,4 @@ bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) 
         }
     }
     return arguments->values[FLAG_HELP] || arguments->values[FLAG_VERSION] || check_combination(arguments, error);
-}
-
-void arguments_free(Arguments *arguments) {
-    free(arguments->files);
-    free(arguments->assignments);
-    *arguments = (Arguments){0};
 }

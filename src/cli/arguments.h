@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
+#include "base/heap.h"
 
 typedef enum {
     FLAG_SET,
@@ -27,7 +27,6 @@ typedef struct {
     int file_count, assignment_count;
 } Arguments;
 
-/* Also refuses flags that do not go together. Call arguments_free() either way. */
-bool arguments_parse(int argc, char **argv, Arguments *arguments, Error *error) MUST_CHECK;
-void arguments_free(Arguments *arguments);
+/* Also refuses flags that do not go together. */
+bool arguments_parse(int argc, char **argv, Arguments *arguments, Heap *heap, Error *error) MUST_CHECK;
 void arguments_print_help(FILE *stream);

@@ -28,6 +28,7 @@ struct CommandRuns {
     Sweep sweep;
     char *inspected; /* "input.path=..." */
     char **names;
+    Heap heap; /* of all these */
 };
 
 /* A bad --set would fail every run alike, so it is refused before the first. */
@@ -64,14 +65,14 @@ static void add_advice(const char *path, Error *fault) {
 
 static bool read_files(CommandRuns *runs, Error *error) {
     const Arguments *arguments = &runs->arguments;
-    runs->files = allocate(arguments->file_count + 1, sizeof *runs->files, error);
+    runs->files = heap_allocate(&runs->heap, arguments->file_count + 1, sizeof *runs->files, error);
     if (!runs->files) return false;
     runs->file_count = max_int(arguments->file_count, 1);
     for (int i = 0; i < arguments->file_count; i++) {
         Error fault;
-        runs->files[i].contents = ini_read(arguments->files[i], &fault);
+        runs->files[i].contents = ini_read(arguments->files[i], &runs->heap, &fault);
         if (runs->files[i].contents) continue;
-        runs->files[i].fault = allocate(1, sizeof fault, error);
+        runs->files[i].fault = heap_allocate(&runs->heap, 1, sizeof fault, error);
         if (!runs->files[i].fault) return false;
         add_advice(arguments->files[i], &fault);
         *runs->files[i].fault = fault;
@@ -93,8 +94,8 @@ static char *name_run(const CommandRuns *runs, int run, Error *error) {
     const char *file = arguments->file_count ? arguments->files[file_of_run(runs, run)] : "the command line";
     if (!line) return text_printf(error, "%s", runs->inspected ? arguments->values[FLAG_INSPECT] : file);
     const bool several = arguments->file_count > 1;
-    return text_printf(error, "%s (%s)%s%s", line->origin, strchr(line->assignments, '=') + 1, several ? " with " : "",
-                       several ? file : "");
+    return text_printf(error, "%s (%s)%s%s", line->origin, strchr(line->assignments[0], '=') + 1,
+                       several ? " with " : "", several ? file : "");
 }
 
 static bool expand_runs(Command *command, Error *error) {
@@ -106,20 +107,21 @@ static bool expand_runs(Command *command, Error *error) {
         error_prefix(error, "--set");
         return false;
     }
-    if (given[FLAG_INSPECT]) runs->inspected = text_printf(error, "input.path=%s", given[FLAG_INSPECT]);
+    if (given[FLAG_INSPECT]) runs->inspected = HEAP_PRINTF(&runs->heap, error, "input.path=%s", given[FLAG_INSPECT]);
     if ((given[FLAG_INSPECT] && !runs->inspected) ||
         (given[FLAG_SHARD] && !shard_parse(given[FLAG_SHARD], &command->shard, error)) ||
-        (given[FLAG_SWEEP] && !sweep_parse(given[FLAG_SWEEP], &runs->sweep, error)) ||
-        (given[FLAG_SCANS] && !scan_list_read(given[FLAG_SCANS], &runs->list, error)) || !read_files(runs, error))
+        (given[FLAG_SWEEP] && !sweep_parse(given[FLAG_SWEEP], &runs->sweep, &runs->heap, error)) ||
+        (given[FLAG_SCANS] && !scan_list_read(given[FLAG_SCANS], &runs->list, &runs->heap, error)) ||
+        !read_files(runs, error))
         return false;
 
     const int64_t count = (int64_t)runs->file_count * max_int(runs->list.count, 1);
     if (count > MAX_RUNS) return FAIL(error, STATUS_USAGE, "more than %d runs in one call; split the list", MAX_RUNS);
-    runs->names = allocate(count, sizeof *runs->names, error);
+    runs->names = heap_allocate(&runs->heap, count, sizeof *runs->names, error);
     if (!runs->names) return false;
     command->trial_count = max_int(runs->sweep.count, 1);
     for (; command->run_count < count; command->run_count++) {
-        runs->names[command->run_count] = name_run(runs, command->run_count, error);
+        runs->names[command->run_count] = heap_keep(&runs->heap, name_run(runs, command->run_count, error), error);
         if (!runs->names[command->run_count]) return false;
     }
     return true;
@@ -128,7 +130,8 @@ static bool expand_runs(Command *command, Error *error) {
 bool command_parse(int argc, char **argv, Command *command, Error *error) {
     *command = (Command){.level = LOG_NORMAL, .shard = {.count = 1, .local_count = 1}};
     command->runs = allocate(1, sizeof *command->runs, error);
-    if (!command->runs || !arguments_parse(argc, argv, &command->runs->arguments, error)) return false;
+    if (!command->runs || !arguments_parse(argc, argv, &command->runs->arguments, &command->runs->heap, error))
+        return false;
     const char *const *given = command->runs->arguments.values;
     command->action = given[FLAG_HELP]      ? ACTION_HELP
                       : given[FLAG_VERSION] ? ACTION_VERSION
@@ -142,20 +145,8 @@ bool command_parse(int argc, char **argv, Command *command, Error *error) {
 }
 
 void command_free(Command *command) {
-    CommandRuns *runs = command->runs;
-    if (!runs) return;
-    for (int i = 0; i < runs->file_count; i++) {
-        ini_free(runs->files[i].contents);
-        free(runs->files[i].fault);
-    }
-    for (int i = 0; i < command->run_count; i++) free(runs->names[i]);
-    free(runs->names);
-    free(runs->files);
-    free(runs->inspected);
-    sweep_free(&runs->sweep);
-    scan_list_free(&runs->list);
-    arguments_free(&runs->arguments);
-    free(runs);
+    if (command->runs) heap_free(&command->runs->heap);
+    free(command->runs);
     command->runs = NULL;
 }
 
@@ -176,9 +167,8 @@ bool command_settings(const Command *command, int run, int trial, Settings *sett
         overrides[count++] = (Override){arguments->assignments[i], "--set", NULL};
     if (runs->inspected) overrides[count++] = (Override){runs->inspected, "--inspect", NULL};
     const ScanLine *line = line_of_run(runs, run);
-    const char *assignment = line ? line->assignments : NULL;
-    for (int i = 0; line && i < line->count; i++, assignment += strlen(assignment) + 1)
-        overrides[count++] = (Override){assignment, line->origin, runs->list.folder};
+    for (int i = 0; line && i < line->count; i++)
+        overrides[count++] = (Override){line->assignments[i], line->origin, runs->list.folder};
     if (runs->sweep.count) overrides[count++] = (Override){runs->sweep.trials[trial].assignment, "--sweep", NULL};
     const bool resolved = params_resolve(file->contents, overrides, count, settings, error);
     free(overrides);

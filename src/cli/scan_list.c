@@ -27,59 +27,53 @@ static const char *value_end(const char *value) {
     }
 }
 
-/* Prints the value at `*text` as an assignment, and moves on to the next one or the end. */
-static bool take_value(const Option *option, const char **text, const char *folder, FILE *stream, Error *error) {
+/* Makes an assignment of the value at `*text`, and moves on to the next one or the end. */
+static char *take_value(const Option *option, const char **text, const char *folder, Heap *heap, Error *error) {
     const char *end = value_end(*text);
     bool commented = false;
     char *typed = text_printf(error, "%.*s", (int)(end - *text), *text);
     char *value = typed ? quoting_unwrap(typed, option_is_text(option) ? folder : NULL, &commented, error) : NULL;
-    const bool taken = value != NULL;
-    if (value) fprintf(stream, "%s=%s%c", option->name, value, '\0');
+    char *assignment = value ? HEAP_PRINTF(heap, error, "%s=%s", option->name, value) : NULL;
     free(typed);
     free(value);
     *text = commented ? "" : end;
-    return taken;
+    return assignment;
 }
 
-static bool split_line(const char *text, const char *folder, FILE *stream, int *count, Error *error) {
+/* The most pieces into which these characters cut the text. */
+static int most_pieces(const char *text, const char *separators) {
+    int most = 1;
+    for (; *text; text++) most += strchr(separators, *text) != NULL;
+    return most;
+}
+
+static bool parse_line(const char *text, const char *folder, ScanLine *line, Heap *heap, Error *error) {
+    const char *ignored = NULL;
+    if (starts_assignment(text) && option_of_assignment(text, &ignored, error))
+        return FAIL(error, STATUS_USAGE, "the line starts with a key; put the scan's path first");
+    line->assignments = (char **)heap_allocate(heap, most_pieces(text, "="), sizeof *line->assignments, error);
     bool seen[MAX_OPTIONS] = {false};
     const Option *option = option_find("input", "path", error);
-    while (option) {
+    while (line->assignments && option) {
         if (seen[option - OPTIONS]) return FAIL(error, STATUS_USAGE, "%s is repeated; keep one of them", option->name);
         seen[option - OPTIONS] = true;
-        if (!take_value(option, &text, folder, stream, error)) return false;
-        ++*count;
+        line->assignments[line->count] = take_value(option, &text, folder, heap, error);
+        if (!line->assignments[line->count++]) return false;
         if (!*text) return true;
         option = option_of_assignment(text, &text, error);
     }
     return false;
 }
 
-static bool parse_line(const char *text, const char *folder, ScanLine *line, Error *error) {
-    const char *ignored = NULL;
-    if (starts_assignment(text) && option_of_assignment(text, &ignored, error))
-        return FAIL(error, STATUS_USAGE, "the line starts with a key; put the scan's path first");
-    TextBuilder builder;
-    if (!text_begin(&builder, error)) return false;
-    if (!split_line(text, folder, builder.stream, &line->count, error)) {
-        text_discard(&builder);
-        return false;
-    }
-    line->assignments = text_finish(&builder, error);
-    return line->assignments != NULL;
-}
-
-static bool parse_list(const char *path, char *text, ScanList *list, Error *error) {
-    int64_t most = 1;
-    for (const char *at = text; *at; at++) most += *at == '\n' || *at == '\r';
-    list->lines = allocate(most, sizeof *list->lines, error);
+static bool parse_list(const char *path, char *text, ScanList *list, Heap *heap, Error *error) {
+    list->lines = heap_allocate(heap, most_pieces(text, "\r\n"), sizeof *list->lines, error);
     if (!list->lines) return false;
     int number = 1;
     for (const char *typed; (typed = text_next_line(&text)); number++) {
         if (!*typed || quoting_is_comment(typed)) continue;
         ScanLine *line = &list->lines[list->count++];
-        line->origin = text_printf(error, "%s:%d", path, number);
-        if (!line->origin || !parse_line(typed, list->folder, line, error)) {
+        line->origin = HEAP_PRINTF(heap, error, "%s:%d", path, number);
+        if (!line->origin || !parse_line(typed, list->folder, line, heap, error)) {
             error_prefix(error, "%s:%d", path, number);
             return false;
         }
@@ -87,19 +81,10 @@ static bool parse_list(const char *path, char *text, ScanList *list, Error *erro
     return list->count > 0 || FAIL(error, STATUS_USAGE, "%s: lists no scans; write one path a line", path);
 }
 
-bool scan_list_read(const char *path, ScanList *list, Error *error) {
+bool scan_list_read(const char *path, ScanList *list, Heap *heap, Error *error) {
     *list = (ScanList){0};
     char *text = text_read(path, 16 * MEBIBYTE, STATUS_USAGE, error);
-    const bool read = text && paths_folder_of(path, list->folder, error) && parse_list(path, text, list, error);
+    const bool read = text && paths_folder_of(path, list->folder, error) && parse_list(path, text, list, heap, error);
     free(text);
     return read;
-}
-
-void scan_list_free(ScanList *list) {
-    for (int i = 0; i < list->count; i++) {
-        free(list->lines[i].origin);
-        free(list->lines[i].assignments);
-    }
-    free(list->lines);
-    *list = (ScanList){0};
 }

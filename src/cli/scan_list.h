@@ -1,11 +1,11 @@
 /* --scans: one scan a line, as a path and then any SECTION.KEY=VALUE. */
 #pragma once
 
-#include "base/sizes.h"
+#include "base/heap.h"
 
 typedef struct {
-    char *origin;      /* "scans.txt:3" */
-    char *assignments; /* `count` strings end to end, without quotes; the first is "input.path=..." */
+    char *origin;       /* "scans.txt:3" */
+    char **assignments; /* without quotes; the first is "input.path=..." */
     int count;
 } ScanLine;
 
@@ -15,6 +15,5 @@ typedef struct {
     int count;
 } ScanList;
 
-/* Checks the form of each line and the names of its keys. Call scan_list_free() either way. */
-bool scan_list_read(const char *path, ScanList *list, Error *error) MUST_CHECK;
-void scan_list_free(ScanList *list);
+/* Checks the form of each line and the names of its keys. */
+bool scan_list_read(const char *path, ScanList *list, Heap *heap, Error *error) MUST_CHECK;

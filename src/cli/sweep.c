@@ -56,7 +56,7 @@ static bool add_canonical(Sweep *sweep, const char *value, Error *error) {
     snprintf(trial->name, sizeof trial->name, "%s_%s", option_short_name(sweep->option), label);
     for (int copy = 2; name_is_taken(sweep, trial->name); copy++)
         snprintf(trial->name, sizeof trial->name, "%s_%s_%d", option_short_name(sweep->option), label, copy);
-    trial->assignment = text_printf(error, "%s=%s", key, value);
+    trial->assignment = HEAP_PRINTF(sweep->heap, error, "%s=%s", key, value);
     sweep->count += trial->assignment != NULL;
     return trial->assignment != NULL;
 }
@@ -118,23 +118,16 @@ static bool add_values(Sweep *sweep, char *list, Error *error) {
     return sweep->count > 0;
 }
 
-bool sweep_parse(const char *text, Sweep *sweep, Error *error) {
+bool sweep_parse(const char *text, Sweep *sweep, Heap *heap, Error *error) {
     const char *values = NULL;
-    *sweep = (Sweep){.option = option_of_assignment(text, &values, error)};
+    *sweep = (Sweep){.option = option_of_assignment(text, &values, error), .heap = heap};
     if (!sweep->option) {
         error_prefix(error, "--sweep");
         return false;
     }
-    sweep->trials = allocate(MAX_TRIALS, sizeof *sweep->trials, error);
-    char *list = sweep->trials ? text_printf(error, "%s", values) : NULL;
+    sweep->trials = heap_allocate(heap, MAX_TRIALS, sizeof *sweep->trials, error);
+    char *list = sweep->trials ? HEAP_PRINTF(heap, error, "%s", values) : NULL;
     const bool parsed = list && add_values(sweep, list, error);
-    free(list);
     if (!parsed) error_prefix(error, "--sweep: %s", sweep->option->name);
     return parsed;
-}
-
-void sweep_free(Sweep *sweep) {
-    for (int i = 0; i < sweep->count; i++) free(sweep->trials[i].assignment);
-    free(sweep->trials);
-    *sweep = (Sweep){0};
 }

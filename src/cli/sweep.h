@@ -1,6 +1,7 @@
 /* --sweep: one key, and the values to try. */
 #pragma once
 
+#include "base/heap.h"
 #include "params/options.h"
 
 enum { MAX_TRIALS = 1000, TRIAL_NAME_BYTES = 256 };
@@ -14,8 +15,8 @@ typedef struct {
     const Option *option;
     SweepTrial *trials;
     int count;
+    Heap *heap; /* which holds the trials */
 } Sweep;
 
-/* Checks every value. Call sweep_free() either way. */
-bool sweep_parse(const char *text, Sweep *sweep, Error *error) MUST_CHECK;
-void sweep_free(Sweep *sweep);
+/* Checks every value. */
+bool sweep_parse(const char *text, Sweep *sweep, Heap *heap, Error *error) MUST_CHECK;

@@ -46,14 +46,14 @@ static bool parse_plain(const char *line, int length, dictionary **parsed, Error
 }
 
 /* iniparser calls a heading "input", and a key below no heading ":path". */
-static bool fill_entry(IniEntry *entry, const dictionary *parsed, const char *rest, Error *error) {
+static bool fill_entry(IniEntry *entry, const dictionary *parsed, const char *rest, Heap *heap, Error *error) {
     const char *value = parsed->val[0];
-    entry->name = text_printf(error, "%s", text_trim(parsed->key[0] + (value != NULL)));
-    entry->typed = value ? text_printf(error, "%s%s", value, rest) : NULL;
+    entry->name = HEAP_PRINTF(heap, error, "%s", text_trim(parsed->key[0] + (value != NULL)));
+    entry->typed = value ? HEAP_PRINTF(heap, error, "%s%s", value, rest) : NULL;
     return entry->name && (entry->typed || !value);
 }
 
-static bool parse_line(char *line, IniEntry *entry, Error *error) {
+static bool parse_line(char *line, IniEntry *entry, Heap *heap, Error *error) {
     const Excerpt whole = text_excerpt(line);
     const bool heading = *line == '[';
     char *separator = strpbrk(line, "=:");
@@ -71,13 +71,13 @@ static bool parse_line(char *line, IniEntry *entry, Error *error) {
         error_set(error, STATUS_USAGE, "cannot read '%s'; write 'key = value' or '[section]', or # before a comment",
                   whole.text);
     else
-        valid = fill_entry(entry, parsed, line + length, error);
+        valid = fill_entry(entry, parsed, line + length, heap, error);
     iniparser_freedict(parsed);
     return valid;
 }
 
-static bool parse_file(IniFile *file, char *text, Error *error) {
-    file->entries = allocate(MAX_ENTRIES, sizeof *file->entries, error);
+static bool parse_file(IniFile *file, char *text, Heap *heap, Error *error) {
+    file->entries = heap_allocate(heap, MAX_ENTRIES, sizeof *file->entries, error);
     int number = 1;
     for (char *line; file->entries && (line = text_next_line(&text)); number++) {
         if (!*line || quoting_is_comment(line)) continue;
@@ -86,7 +86,7 @@ static bool parse_file(IniFile *file, char *text, Error *error) {
                         file->path, number);
         IniEntry *entry = &file->entries[file->count++];
         entry->line = number;
-        if (!parse_line(line, entry, error)) {
+        if (!parse_line(line, entry, heap, error)) {
             error_prefix(error, "%s:%d", file->path, number);
             return false;
         }
@@ -94,23 +94,11 @@ static bool parse_file(IniFile *file, char *text, Error *error) {
     return file->entries != NULL;
 }
 
-IniFile *ini_read(const char *path, Error *error) {
+IniFile *ini_read(const char *path, Heap *heap, Error *error) {
     char *text = text_read(path, MEBIBYTE / 4, STATUS_USAGE, error);
-    IniFile *file = text ? allocate(1, sizeof *file, error) : NULL;
+    IniFile *file = text ? heap_allocate(heap, 1, sizeof *file, error) : NULL;
     const bool read = file && path_format(file->path, error, "%s", path) &&
-                      paths_folder_of(path, file->folder, error) && parse_file(file, text, error);
+                      paths_folder_of(path, file->folder, error) && parse_file(file, text, heap, error);
     free(text);
-    if (read) return file;
-    ini_free(file);
-    return NULL;
-}
-
-void ini_free(IniFile *file) {
-    if (!file) return;
-    for (int i = 0; i < file->count; i++) {
-        free(file->entries[i].name);
-        free(file->entries[i].typed);
-    }
-    free(file->entries);
-    free(file);
+    return read ? file : NULL;
 }

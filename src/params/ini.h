@@ -1,7 +1,7 @@
 /* The sections and keys of an INI file, in order, with their line numbers and whole values. */
 #pragma once
 
-#include "base/sizes.h"
+#include "base/heap.h"
 
 typedef struct {
     int line;
@@ -17,5 +17,4 @@ typedef struct {
 } IniFile;
 
 /* A fault of the file is STATUS_USAGE. */
-IniFile *ini_read(const char *path, Error *error) MUST_CHECK;
-void ini_free(IniFile *file);
+IniFile *ini_read(const char *path, Heap *heap, Error *error) MUST_CHECK;

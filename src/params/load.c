@@ -111,8 +111,9 @@ bool params_resolve(const IniFile *file, const Override *overrides, int override
 }
 
 bool params_load(const char *file, const Override *overrides, int override_count, Settings *settings, Error *error) {
-    IniFile *contents = file ? ini_read(file, error) : NULL;
+    Heap heap = {0};
+    const IniFile *contents = file ? ini_read(file, &heap, error) : NULL;
     const bool loaded = (contents || !file) && params_resolve(contents, overrides, override_count, settings, error);
-    ini_free(contents);
+    heap_free(&heap);
     return loaded;
 }

@@ -24,15 +24,16 @@ static void try_value(int key, const char *text) {
 
 static void try_sweep(int key, const char *text) {
     Sweep sweep;
+    Heap heap = {0};
     Error error;
     char *assignment = text_printf(&error, "%s=%s", OPTIONS[key].name, text);
-    const bool parsed = sweep_parse(assignment, &sweep, &error);
+    const bool parsed = sweep_parse(assignment, &sweep, &heap, &error);
     require(parsed ? sweep.count >= 1 : error.status == STATUS_USAGE, "a sweep has values, or is refused");
     for (int i = 0; i < sweep.count; i++) {
         require(!strpbrk(sweep.trials[i].name, "/ :*"), "a trial's name is safe");
         require(i == 0 || strcmp(sweep.trials[i].name, sweep.trials[i - 1].name) != 0, "names differ");
     }
-    sweep_free(&sweep);
+    heap_free(&heap);
     free(assignment);
 }
 
