@@ -1,7 +1,6 @@
 #include "input/selection.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/column.h"
 
@@ -31,40 +30,38 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     selection->frames = heap_allocate(heap, count, sizeof(int), error);
     selection->angles = heap_allocate(heap, count, sizeof(double), error);
     selection->shifts = heap_allocate(heap, count, sizeof(double), error);
-    bool *used = allocate(count, sizeof(bool), error);
-    const bool ok = selection->frames && selection->angles && selection->shifts && used &&
-                    mark_views(&settings->input, count, used, error);
-    for (int frame = 0; ok && frame < count; frame++) {
+    bool *used = heap_allocate(heap, count, sizeof(bool), error);
+    if (!selection->frames || !selection->angles || !selection->shifts || !used ||
+        !mark_views(&settings->input, count, used, error))
+        return false;
+    for (int frame = 0; frame < count; frame++) {
         if (!used[frame]) continue;
         selection->frames[selection->views] = frame;
         selection->angles[selection->views++] =
             scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
     }
-    free(used);
-    if (ok && selection->views == 0) return FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
-    return ok;
+    return selection->views > 0 || FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
 }
 
-static bool read_shifts(const Settings *settings, const Scan *scan, Selection *selection, Error *error) {
+static bool read_shifts(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
     const char *path = settings->geometry.shifts;
     if (!path[0]) return true;
     Column column;
-    if (!column_read(path, &column, error)) return false;
+    if (!column_read(path, &column, error) || !heap_keep(heap, column.values, error)) return false;
     const int count = scan->frames[FRAMES_VIEWS].count;
-    bool ok =
-        column.count == count ||
-        FAIL(error, STATUS_INPUT, "%s has %d shifts and the scan has %d views; give one for every view, used or not",
-             path, column.count, count);
-    for (int view = 0; ok && view < selection->views; view++) {
+    if (column.count != count)
+        return FAIL(error, STATUS_INPUT,
+                    "%s has %d shifts and the scan has %d views; give one for every view, used or not", path,
+                    column.count, count);
+    for (int view = 0; view < selection->views; view++) {
         const double shift = column.values[selection->frames[view]];
         selection->shifts[view] = shift;
         if (fabs(shift) >= scan->columns)
-            ok = FAIL(error, STATUS_INPUT,
-                      "%s: the shift %g is wider than the detector (%d); give shifts in detector pixels", path, shift,
-                      scan->columns);
+            return FAIL(error, STATUS_INPUT,
+                        "%s: the shift %g is wider than the detector (%d); give shifts in detector pixels", path, shift,
+                        scan->columns);
     }
-    free(column.values);
-    return ok;
+    return true;
 }
 
 /* The bins that lie wholly inside the span. */
@@ -111,6 +108,7 @@ static bool select_rows(const Settings *settings, const Scan *scan, Selection *s
 
 bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
     selection->binning = settings->input.binning;
-    return select_views(settings, scan, selection, heap, error) && read_shifts(settings, scan, selection, error) &&
-           select_columns(settings, scan, selection, error) && select_rows(settings, scan, selection, heap, error);
+    return select_views(settings, scan, selection, heap, error) &&
+           read_shifts(settings, scan, selection, heap, error) && select_columns(settings, scan, selection, error) &&
+           select_rows(settings, scan, selection, heap, error);
 }

@@ -8,7 +8,8 @@
 void *stack_create(size_t bytes, const StackMethods *methods, const char *name, Error *error) {
     Stack *stack = allocate(1, bytes, error);
     if (!stack) return NULL;
-    *stack = (Stack){.methods = methods, .name = text_printf(error, "%s", name), .block_planes = 1, .block_lines = 1};
+    *stack = (Stack){.methods = methods, .block_planes = 1, .block_lines = 1};
+    stack->name = HEAP_PRINTF(&stack->heap, error, "%s", name);
     if (stack->name) return stack;
     free(stack);
     return NULL;
@@ -18,7 +19,6 @@ void stack_destroy(Stack *stack) {
     if (!stack) return;
     stack->methods->release(stack);
     heap_free(&stack->heap);
-    free(stack->name);
     free(stack);
 }
 

@@ -85,22 +85,19 @@ static void release(Stack *stack) {
     LibraryStack *library = (LibraryStack *)stack;
     stack_destroy(library->raw);
     input_file_close(&library->file);
-    free(library->path);
 }
 
 Stack *library_stack_open(const Storage *storage, Stack *raw, Error *error) {
     static const StackMethods methods = {
         .read = read_pixels, .check_plane = check_plane, .visit_extents = visit_extents, .release = release};
-    LibraryStack *library = stack_create(sizeof *library, &methods, raw->name, error);
+    LibraryStack *library = allocate(1, sizeof *library, error);
     if (!library) {
         stack_destroy(raw);
         return NULL;
     }
     Stack *stack = &library->stack;
-    char *name = stack->name;
-    *stack = *raw;
+    *stack = *raw; /* the name stays in the heap of `raw`, which lives as long */
     stack->methods = &methods;
-    stack->name = name;
     stack->heap = (Heap){0};
     stack->type = number_type_to_pixel(storage->number_type);
     stack->scratch_bytes += (int64_t)min_int(stack->block_planes, stack->planes) *
@@ -111,7 +108,7 @@ Stack *library_stack_open(const Storage *storage, Stack *raw, Error *error) {
     stack_describe(stack, ", decoded on one thread");
     library->raw = raw;
     library->rank = storage->dataset->rank;
-    library->path = text_printf(error, "%s", h5_path(storage->dataset->id).text);
+    library->path = HEAP_PRINTF(&stack->heap, error, "%s", h5_path(storage->dataset->id).text);
     if (!library->path || !input_file_open(&library->file, h5_file_name(storage->dataset->id).text, error)) {
         stack_destroy(stack);
         return NULL;
