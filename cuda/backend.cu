@@ -223,7 +223,6 @@ bool drain(Device *base, Error *error) {
 
 Backend make_table() {
     Backend table = {};
-    table.name = "cuda";
     table.best_slab = 64;
     table.count = count_devices;
     table.open = open_device;

@@ -36,11 +36,10 @@ typedef struct {
 
 /* One thread drives a device; wait() and the downloads may come from any. */
 struct Backend {
-    const char *name;
     bool on_host; /* its memory is the host's */
     int best_slab;
 
-    /* How many devices there are. None is a failure, with the reason. */
+    /* How many devices there are. None is a failure, with the reason. NULL on the host. */
     bool (*count)(int *count, Error *error);
     Device *(*open)(int number, Error *error);
     void (*close)(Device *device);

@@ -8,12 +8,6 @@
 #include "base/pages.h"
 #include "cpu/primitives.h"
 
-static bool count_devices(int *count, Error *error) {
-    (void)error;
-    *count = 1;
-    return true;
-}
-
 static Device *open_device(int number, Error *error) {
     (void)number;
     CpuDevice *device = allocate(1, sizeof *device, error);
@@ -97,10 +91,8 @@ static bool drain(Device *device, Error *error) {
 }
 
 static const Backend TABLE = {
-    .name = "cpu",
     .on_host = true,
     .best_slab = LANES,
-    .count = count_devices,
     .open = open_device,
     .close = close_device,
     .free_bytes = free_bytes,
