@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "volume/font.h"
 
 enum { BACKGROUND = 32, CONTRAST_SAMPLES_PER_SET = 4096, CHARACTER_PITCH = GLYPH_WIDTH + 1 };
@@ -18,11 +19,6 @@ void sample_row(const void *row, VoxelType type, int length, float *values, int 
     }
 }
 
-static int compare_floats(const void *a, const void *b) {
-    const float first = *(const float *)a, second = *(const float *)b;
-    return (first > second) - (first < second);
-}
-
 bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Error *error) {
     float *values = allocate((int64_t)set_count * CONTRAST_SAMPLES_PER_SET, sizeof *values, error);
     if (!values) return false;
@@ -34,9 +30,9 @@ bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Err
         for (int i = 0; i < size; i += divide_up(size, CONTRAST_SAMPLES_PER_SET) | 1)
             if (set->values[i] != corner && isfinite(set->values[i])) values[count++] = set->values[i];
     }
-    qsort(values, (size_t)count, sizeof *values, compare_floats);
     const int outliers = count / 100;
-    *contrast = count ? (Contrast){values[outliers], values[count - 1 - outliers]} : (Contrast){corner, corner};
+    contrast->low = count ? select_rank(values, count, outliers) : corner;
+    contrast->high = count ? select_rank(values, count, count - 1 - outliers) : corner;
     if (contrast->low == contrast->high)
         *contrast = (Contrast){fmin(contrast->low, corner), fmax(contrast->high, corner)};
     free(values);
