@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/scan_list.h"
-#include "cli/shard.h"
 #include "cli/sweep.h"
 #include "params/params.h"
 #include "params/values.h"

@@ -1,6 +1,7 @@
-#include "params/checks.h"
-
+/* The rules between keys. */
 #include <math.h>
+
+#include "params/params.h"
 
 typedef struct {
     bool broken;

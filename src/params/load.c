@@ -5,7 +5,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "params/checks.h"
 #include "params/params.h"
 #include "params/quoting.h"
 #include "params/values.h"

@@ -25,6 +25,9 @@ bool params_load(const char *file, const Override *overrides, int override_count
 bool params_resolve(const IniFile *file, const Override *overrides, int override_count, Settings *settings,
                     Error *error) MUST_CHECK;
 
+/* The rules between keys. On failure, `culprit` points at the field of the key whose place the message should name. */
+bool checks_between_keys(const Settings *settings, const void **culprit, Error *error) MUST_CHECK;
+
 /* Warns of each key that was changed from its default to no effect, such as denoise.tv_weight with no TV. */
 void params_warn_of_idle_keys(const Settings *settings);
 

@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 #include "base/growing.h"
-#include "scan/sources.h"
 
 enum {
     WHOLE_BYTES = 16 << 20, /* a stack up to this size is hashed whole */

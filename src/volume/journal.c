@@ -4,11 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-#include "base/io.h"
 
 #define MAGIC "recon journal "
 

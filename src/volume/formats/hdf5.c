@@ -3,7 +3,6 @@
 #include <hdf5.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "volume/formats/containers.h"
 

@@ -3,7 +3,6 @@
 #include <search.h>
 #include <string.h>
 
-#include "base/io.h"
 #include "base/stop.h"
 #include "scan/formats/hdf5/hyperslabs.h"
 #include "scan/formats/hdf5/mappings.h"
