@@ -68,17 +68,25 @@ def drifting_beam(seed):
     return 0.02 * strength[:, None, None] * pattern / np.abs(pattern).max()
 
 
-@pytest.mark.parametrize("has_sample", [True, False])
-def test_a_drifting_beam_does_not_move_the_centre_in_silence(cpu, tmp_path, has_sample):
+def test_a_drifting_beam_does_not_move_the_centre_in_silence(cpu, tmp_path):
     scan = write_faint_half_acquisition(tmp_path / "s.h5", 24.9)
-    sample = scan.line_integrals * has_sample
-    for seed in range(20):
-        scan.line_integrals = sample + drifting_beam(seed)
+    sample, errors = scan.line_integrals, []
+
+    def search(line_integrals, seed):
+        """The centre and whether it is in doubt. A refusal is NaN, in doubt."""
+        scan.line_integrals = line_integrals + drifting_beam(seed)
         result = cpu(add_noise(scan, 50000, seed), AUTO | {"reconstruction.size": 16}, status=None)
-        if result.status:
-            assert result.status == 3 and "cannot find the rotation centre" in result.stderr
-        elif "is in doubt" not in result.stderr:
-            assert has_sample and abs(result.record["center"] - 24.9) <= 0.25, seed
+        if result.status == 0:
+            return result.record["center"], "is in doubt" in result.stderr
+        assert result.status == 3 and "cannot find the rotation centre" in result.stderr
+        return np.nan, True
+
+    for seed in range(20):
+        center, in_doubt = search(sample, seed)
+        errors.append(abs(center - 24.9))
+        assert in_doubt or errors[-1] <= 0.25, seed
+        assert search(0 * sample, seed)[1], seed
+    assert np.sum(np.array(errors) <= 0.25) >= 12
 
 
 def test_the_sweep_for_a_full_turn_covers_the_detector(cpu, tmp_path):

@@ -27,6 +27,8 @@ static const Disc FAST_SPECK[] = {{0.05, 0.8, 0.05, 6}, {0, 0, 0, 0}}; /* at its
 static const Disc CENTRED[] = {{0, 0, 0.6, 0.5}, {0, 0, 0, 0}};
 static const Disc OPAQUE[] = {{0.04, -0.03, 0.8, 0.5}, {0.3, 0.2, 0.2, 40}, {0, 0, 0, 0}};
 static const Disc TUBE[] = {{0.004, 0.003, 0.7, 1.5}, {0.004, 0.003, 0.62, -1.5}, {0, 0, 0, 0}};
+static const Disc FILLED_TUBE[] = {
+    {0.004, 0.003, 0.7, 1.5}, {0.004, 0.003, 0.62, -1.5}, {0.2, 0.1, 0.1, 2}, {0, 0, 0, 0}};
 static const Disc NOTHING[] = {{0, 0, 0, 0}};
 
 typedef struct {
@@ -213,11 +215,13 @@ static void rings_do_not_pass_for_an_axis(void **state) {
     }
 }
 
-/* With nothing in the overlap, the wall is the best mirror line there is. */
+/* With nothing in the overlap, the wall is the best mirror line there is. One speck in the tube settles it. */
 static void a_wobbling_wall_does_not_pass_for_an_axis(void **state) {
     (void)state;
-    for (int center = 8; center < 30; center += 7)
+    for (int center = 8; center < 30; center += 7) {
         assert_refused((Scan){TUBE, 160, 360, center, 1, .noise = 0.01}, "cannot find the rotation centre");
+        assert_found((Scan){FILLED_TUBE, 160, 360, center, 1, .noise = 0.01}, NULL);
+    }
 }
 
 static void a_tilt_is_reported(void **state) {

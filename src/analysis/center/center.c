@@ -1,14 +1,11 @@
-/* Turns the best finding into a centre, or into advice. */
+/* Turns the best estimate into a centre, or into advice. */
 #include "analysis/center/center.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/center/trial.h"
-
-enum { LEAST_WIDTH = 8 };
-static const double DEGREE = M_PI / 180, LEAST_SPAN_DEG = 160;
-static const double DOUBTFUL_DEVIATION = 0.25; /* pixels */
+#include "analysis/center/estimators.h"
+#include "analysis/center/thresholds.h"
 
 /* The sweep has up to 40 steps of half a pixel or more, and stays on the detector. */
 static bool give_up(const CenterSearch *search, const char *cause, double around, double reach, Error *error) {
@@ -31,49 +28,48 @@ static bool give_up_anywhere(const Views *views, const char *cause, Error *error
     return give_up(search, cause, search->width / 2.0, search->width / 2.0, error);
 }
 
-static bool explain_failure(const Views *views, const Finding *finding, Error *error) {
+static bool explain_failure(const Views *views, const Estimate *estimate, Error *error) {
     char cause[160];
-    const double best = finding->peak.axis.center - views->mean_shift;
-    const double rival = finding->peak.rival_center - views->mean_shift;
-    if (!views_show_motion(views)) return give_up_anywhere(views, "nothing is seen to move as the sample turns", error);
-    if (finding->verdict == AMBIGUOUS) {
+    const double best = views_detector_column(views, estimate->peak.axis.center);
+    const double rival = views_detector_column(views, estimate->peak.rival_center);
+    if (!views->moves) return give_up_anywhere(views, "nothing is seen to move as the sample turns", error);
+    if (estimate->verdict == AMBIGUOUS) {
         snprintf(cause, sizeof cause, "columns %.1f and %.1f fit about equally well", best, rival);
         return give_up(views->search, cause, (best + rival) / 2, fabs(best - rival), error);
     }
-    if (finding->verdict == IMPRECISE) {
-        const double center = finding->fit.axis.center - views->mean_shift;
+    if (estimate->verdict == IMPRECISE) {
+        const double center = views_detector_column(views, estimate->fit.axis.center);
         snprintf(cause, sizeof cause, "it is near column %.0f, but uncertain by %.1f pixels", center,
-                 finding->fit.deviation);
-        return give_up(views->search, cause, center, 3 * finding->fit.deviation, error);
+                 estimate->fit.deviation);
+        return give_up(views->search, cause, center, 3 * estimate->fit.deviation, error);
     }
     return give_up_anywhere(views, "no column makes opposite views mirror images", error);
 }
 
-static CenterFit describe(const Views *views, const Finding *finding) {
+static CenterFit describe(const Views *views, const Estimate *estimate) {
     const CenterSearch *search = views->search;
     const double middle = (search->rows[0] + search->rows[search->row_count - 1]) / 2.0;
-    Axis axis = finding->fit.axis;
-    axis.center -= views->mean_shift;
-    const char *doubt = finding->verdict == STILL_OUTLINE ? "it rests on the symmetry of an outline that does not move"
-                        : finding->verdict == PARTIAL_MATCH           ? "opposite views match only in part"
-                        : finding->fit.deviation > DOUBTFUL_DEVIATION ? "the scan does not fix it more closely"
-                                                                      : NULL;
-    return (CenterFit){.center = round(100 * axis_column(axis, middle)) / 100,
-                       .deviation = finding->fit.deviation,
+    const AxisLine axis = estimate->fit.axis;
+    const char *doubt = estimate->verdict == STILL_OUTLINE ? "it rests on the symmetry of an outline that does not move"
+                        : estimate->verdict == PARTIAL_MATCH           ? "opposite views match only in part"
+                        : estimate->fit.deviation > DOUBTFUL_DEVIATION ? "the scan does not fix it more closely"
+                                                                       : NULL;
+    return (CenterFit){.center = round(100 * views_detector_column(views, axis_column(axis, middle))) / 100,
+                       .deviation = estimate->fit.deviation,
                        .slope = axis.slope,
                        .doubt = doubt};
 }
 
 static bool find_in(const Views *views, Pool *pool, CenterFit *fit, Error *error) {
-    const int count = views->search->views;
-    const double span_deg = views->order[count - 1].angle / DEGREE * count / (count - 1);
+    const int count = views->count;
+    const double span_deg = views->order[count - 1].angle * 180 / M_PI * count / (count - 1);
     if (span_deg < LEAST_SPAN_DEG) {
         char cause[160];
         snprintf(cause, sizeof cause, "the views span %.1f degrees, and the search needs %g", span_deg, LEAST_SPAN_DEG);
         return give_up_near_middle(views->search, cause, error);
     }
-    Finding best;
-    if (!try_methods(views, pool, &best, error)) return false;
+    Estimate best;
+    if (!estimate_axis(views, pool, &best, error)) return false;
     if (best.verdict < STILL_OUTLINE) return explain_failure(views, &best, error);
     *fit = describe(views, &best);
     return true;

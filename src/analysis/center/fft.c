@@ -44,7 +44,3 @@ float *fft_signal(const Fft *fft, float *block, int index) {
 float complex *fft_spectrum(const Fft *fft, float *block, int index) {
     return (float complex *)fft_signal(fft, block, index);
 }
-
-void fft_add_product(const Fft *fft, const float complex *first, const float complex *second, float complex *total) {
-    for (int k = 0; k <= fft->length / 2; k++) total[k] += first[k] * second[k];
-}

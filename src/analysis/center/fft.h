@@ -19,6 +19,3 @@ void fft_destroy(Fft *fft);
 float *fft_allocate(const Fft *fft, int count, Error *error) MUST_CHECK;
 float *fft_signal(const Fft *fft, float *block, int index);
 float complex *fft_spectrum(const Fft *fft, float *block, int index);
-
-/* total += first * second, on every frequency. */
-void fft_add_product(const Fft *fft, const float complex *first, const float complex *second, float complex *total);

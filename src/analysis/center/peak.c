@@ -1,27 +1,28 @@
-/* Adds the rows' evidence along upright and slightly tilted lines, and takes the best line and its closest rival. */
+#include "analysis/center/peak.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/center/axis.h"
+#include "analysis/center/correlation.h"
+#include "analysis/center/thresholds.h"
 
-static const double MAX_SLOPE = 0.05; /* about 3 degrees */
-/* A tilted line has more ways to meet chance peaks, so it must do this much better than the upright one. */
-static const double TILT_HANDICAP = 1.25, TILT_COST = 8;
 enum { MAX_TILTS = 200 }; /* to each side */
 
-static void add_along(const CenterSearch *search, const float *curves, Axis line, float *total) {
-    const int centres = 2 * search->width;
+static AxisLine upright_line(const Views *views) {
+    return (AxisLine){.row = (views->search->rows[0] + views->search->rows[views->row_count - 1]) / 2.0};
+}
+
+/* Adds the rows' curves along every line that is parallel to `line`. */
+static void add_along(const Views *views, const float *curves, AxisLine line, float *total) {
+    const int centres = 2 * views->width;
     memset(total, 0, (size_t)centres * sizeof *total);
-    for (int row = 0; row < search->row_count; row++) {
-        const int offset = (int)lround(2 * line.slope * (search->rows[row] - line.row));
+    for (int row = 0; row < views->row_count; row++) {
+        const int offset = (int)lround(2 * line.slope * (views->search->rows[row] - line.row));
         const float *curve = curves + (int64_t)row * centres;
         for (int twice = max_int(0, -offset); twice < min_int(centres, centres - offset); twice++)
             total[twice] += curve[twice + offset];
     }
-    const float *together = curves + (int64_t)search->row_count * centres;
-    for (int twice = 0; line.slope == 0 && twice < centres; twice++)
-        total[twice] = fmaxf(total[twice], together[twice]);
 }
 
 static int highest(const float *values, int count) {
@@ -32,7 +33,7 @@ static int highest(const float *values, int count) {
 }
 
 /* The highest point from `first` up to `stop`. A rival is parted from it by a valley of under half its own height. */
-static Peak peak_of(const float *curve, int first, int stop, Axis line) {
+static Peak peak_of(const float *curve, int first, int stop, AxisLine line) {
     const int best = first + highest(curve + first, stop - first);
     Peak peak = {.axis = {best / 2.0, line.row, line.slope}, .height = curve[best]};
     for (int direction = -1; direction <= 1; direction += 2) {
@@ -47,59 +48,64 @@ static Peak peak_of(const float *curve, int first, int stop, Axis line) {
     return peak;
 }
 
-static Axis best_line(const CenterSearch *search, const float *curves, float *total) {
-    const int first = search->rows[0], last = search->rows[search->row_count - 1];
-    const int tilts = min_int(MAX_TILTS, (int)(MAX_SLOPE * (last - first)));
-    Axis best = {.row = (first + last) / 2.0};
+static Peak peak_at_best_tilt(const Views *views, const float *curves, float *total) {
+    const int height = views->search->rows[views->row_count - 1] - views->search->rows[0];
+    const int tilts = min_int(MAX_TILTS, (int)(MOST_SLOPE * height));
+    AxisLine line = upright_line(views), best = line;
     double most = -INFINITY;
     for (int tilt = -tilts; tilt <= tilts; tilt++) {
-        const Axis line = {.row = best.row, .slope = tilt ? MAX_SLOPE * tilt / tilts : 0};
-        add_along(search, curves, line, total);
-        const double evidence = total[highest(total, 2 * search->width)];
-        const double merit = tilt ? evidence / TILT_HANDICAP - TILT_COST : evidence;
+        line.slope = tilt ? MOST_SLOPE * tilt / tilts : 0;
+        add_along(views, curves, line, total);
+        const double likelihood = total[highest(total, 2 * views->width)];
+        const double merit = tilt ? likelihood / TILT_HANDICAP - TILT_COST : likelihood;
         if (merit <= most) continue;
         most = merit;
         best = line;
     }
-    return best;
+    add_along(views, curves, best, total);
+    return peak_of(total, 0, 2 * views->width, best);
 }
 
-/* Details count only as far as the outlines agree. A tube's wobbling wall is its own mirror image, but is not all. */
-static float credit(float outline) {
-    const float share = (outline - 0.15F) / 0.7F;
-    return share <= 0 ? 0 : fminf(1, share * share);
+/* Details count only as far as the outlines agree: a tube's wobbling wall mirrors itself, but only in its details. */
+static float detail_weight(float outline) {
+    const double share = (outline - NO_OUTLINE) / (SURE_OUTLINE - NO_OUTLINE);
+    return share <= 0 ? 0 : (float)fmin(1, share * share);
 }
 
-bool find_evidence_peak(const Pairs *pairs, const float *outlines, Pool *pool, Peak *peak, Error *error) {
-    const CenterSearch *search = pairs->views->search;
-    const int centres = 2 * search->width;
-    const int64_t values = (int64_t)(search->row_count + 1) * centres;
-    float *total = allocate(centres + values, sizeof *total, error);
-    const bool ok = total && weigh_evidence(pairs, pool, total + centres, error);
-    if (ok) {
-        float *curves = total + centres;
-        for (int64_t i = 0; i < values; i++) curves[i] *= credit(outlines[i]);
-        const Axis line = best_line(search, curves, total);
-        add_along(search, curves, line, total);
-        *peak = peak_of(total, 0, centres, line);
-    }
+bool find_detail_peak(const Pairs *pairs, const float *outlines, Pool *pool, Peak *peak, Error *error) {
+    const int64_t centres = 2 * (int64_t)pairs->views->width;
+    float *total = allocate(centres, sizeof *total, error);
+    float *curves = total ? correlate_details(pairs, pool, error) : NULL;
+    const bool ok = curves != NULL;
+    for (int64_t i = 0; ok && i < pairs->views->row_count * centres; i++) curves[i] *= detail_weight(outlines[i]);
+    if (ok) *peak = peak_at_best_tilt(pairs->views, curves, total);
+    free(curves);
     free(total);
     return ok;
 }
 
-/* Only in the middle half of the detector: over a short overlap, any two outlines may agree. */
-Peak find_outline_peak(const CenterSearch *search, const float *outlines) {
-    const int width = search->width;
-    const Axis upright = {.row = (search->rows[0] + search->rows[search->row_count - 1]) / 2.0};
-    return peak_of(outlines + 2 * (int64_t)width * search->row_count, width / 2, 3 * width / 2, upright);
+/* Rows are weighted by their squared contrast. Only the middle half of the detector is searched: over a short overlap,
+ * any two outlines may agree. */
+bool find_outline_peak(const Views *views, const float *outlines, Peak *peak, Error *error) {
+    const int64_t centres = 2 * (int64_t)views->width;
+    float *mean = allocate(centres, sizeof *mean, error);
+    if (!mean) return false;
+    double total = 0;
+    for (int row = 0; row < views->row_count; row++) total += pow(views->summaries[row].contrast, 2);
+    for (int row = 0; total > 0 && row < views->row_count; row++) {
+        const float weight = (float)(pow(views->summaries[row].contrast, 2) / total);
+        for (int twice = 0; twice < centres; twice++) mean[twice] += weight * outlines[row * centres + twice];
+    }
+    *peak = peak_of(mean, views->width / 2, 3 * views->width / 2, upright_line(views));
+    free(mean);
+    return true;
 }
 
-double outline_match(const CenterSearch *search, const float *outlines, Axis axis) {
-    const int centres = 2 * search->width;
+double outline_match(const Views *views, const float *outlines, AxisLine axis) {
     double best = -1;
-    for (int row = 0; row < search->row_count; row++) {
-        const int twice = clamp_int((int)lround(2 * axis_column(axis, search->rows[row])), 0, centres - 1);
-        best = fmax(best, outlines[(int64_t)row * centres + twice]);
+    for (int row = 0; row < views->row_count; row++) {
+        const int twice = views_nearest_twice(views, axis_column(axis, views->search->rows[row]));
+        best = fmax(best, outlines[2 * (int64_t)views->width * row + twice]);
     }
     return best;
 }

@@ -33,6 +33,7 @@ bool profile_find_stripes(const float *mean, int width, float *stripes, Error *e
     return true;
 }
 
+/* Separate sums let the compiler use vectors. */
 static float mean_step(const float *profile, int width) {
     enum { LANES = 8 };
     float lanes[LANES] = {0}, total = 0;
@@ -61,16 +62,8 @@ void profile_add_shifted(const float *profile, int width, double shift, float we
     }
     shift = fmax(-width, fmin(width, shift));
     const int whole = (int)floor(shift);
-    const float t = (float)(shift - whole);
-    /* Lagrange's cubic through four pixels. */
-    const float taps[] = {-t * (t - 1) * (t - 2) / 6, (t + 1) * (t - 1) * (t - 2) / 2, -(t + 1) * t * (t - 2) / 2,
-                          (t + 1) * t * (t - 1) / 6};
-    for (int tap = 0; tap < COUNT_OF(taps); tap++) {
-        const int offset = whole + tap - 1;
-        const int first = clamp_int(-offset, 0, width), stop = clamp_int(width - offset, 0, width);
-        const float factor = weight * taps[tap];
-        for (int u = 0; u < first; u++) sum[u] += factor * profile[0];
-        for (int u = first; u < stop; u++) sum[u] += factor * profile[u + offset];
-        for (int u = stop; u < width; u++) sum[u] += factor * profile[width - 1];
-    }
+    const float next = weight * (float)(shift - whole);
+    for (int u = 0; u < width; u++)
+        sum[u] += (weight - next) * profile[clamp_int(u + whole, 0, width - 1)] +
+                  next * profile[clamp_int(u + whole + 1, 0, width - 1)];
 }

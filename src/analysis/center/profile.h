@@ -9,5 +9,5 @@ bool profile_find_stripes(const float *mean, int width, float *stripes, Error *e
 /* Pulls in single pixels that stand far beyond both neighbours, such as zingers. */
 void profile_clip_spikes(const float *profile, int width, float *clipped);
 
-/* sum[u] += weight * profile(u + shift), with the end values continued. */
+/* sum[u] += weight * profile(u + shift), interpolated linearly, with the end values continued. */
 void profile_add_shifted(const float *profile, int width, double shift, float weight, float *sum);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/center/profile.h"
+#include "analysis/center/thresholds.h"
 
 enum { MOTION_SECTORS = 8, MOTION_BINS = 64 };
 
@@ -39,10 +40,10 @@ static const float *raw_view(const Views *views, int row, int position) {
     return search->sinograms + ((int64_t)row * search->views + views->order[position].view) * search->width;
 }
 
-/* Behind an opaque part, line integrals flicker between a few counts and the value that stands for none, and drown all
- * else. They are cut off where the counts are e^3 times those few. */
+/* Behind an opaque part a pixel gets a few counts or none, and none becomes the largest line integral in the scan. That
+ * flicker drowns all else. The neighbours of such pixels show what a few counts are; the ceiling is e^3 times more. */
 static float find_ceiling(const Views *views, int row) {
-    const int width = views->search->width, count = views->search->views, step = divide_up(count, 64);
+    const int width = views->width, count = views->count, step = divide_up(count, 64);
     float least = INFINITY, most = -INFINITY;
     double few_counts = 0;
     int flickers = 0;
@@ -65,114 +66,117 @@ static float find_ceiling(const Views *views, int row) {
 
 /* A coarse sinogram, once from the even and once from the odd views: they share motion, but not noise. */
 typedef struct {
-    double levels[2][MOTION_BINS][MOTION_SECTORS];
-    int bins, sectors;
-} Motion;
+    double values[2][MOTION_SECTORS][MOTION_BINS];
+    int sectors, bins;
+} Coarse;
 
-static void note_motion(const double *sum, int width, int count, int parity, int sector, Motion *motion) {
-    for (int bin = 0; bin < motion->bins; bin++) {
-        const int first = bin * width / motion->bins, stop = (bin + 1) * width / motion->bins;
-        for (int column = first; column < stop; column++)
-            motion->levels[parity][bin][sector] += sum[column] / (count * (stop - first));
-    }
-}
-
-/* The mean of a block of bins in one sector, less its mean over the sectors. */
-static double change_in(const Motion *motion, int parity, int first, int bins, int sector) {
-    double change = 0;
-    for (int bin = first; bin < first + bins; bin++) {
-        const double *levels = motion->levels[parity][bin];
-        for (int other = 0; other < motion->sectors; other++) change += levels[sector] - levels[other];
-    }
-    return change / (bins * motion->sectors);
-}
-
-/* Correlates the two copies' Haar coefficients, which ignore the beam's level, at each size of block. */
-static bool shows_motion(const Motion *motion, double rounding) {
-    for (int size = 1; 4 * size <= motion->bins; size *= 2) {
-        double shared = 0, total = 0;
-        for (int bin = 0; bin + 2 * size <= motion->bins; bin += 2 * size)
-            for (int sector = 0; sector < motion->sectors; sector++) {
-                const double a =
-                    change_in(motion, 0, bin, size, sector) - change_in(motion, 0, bin + size, size, sector);
-                const double b =
-                    change_in(motion, 1, bin, size, sector) - change_in(motion, 1, bin + size, size, sector);
-                shared += 2 * a * b;
-                total += a * a + b * b + rounding * rounding;
+/* One step of the Haar transform along the row, which halves the bins. Returns the correlation of the two copies'
+ * details, less their means over the angle. Neither the beam's level nor stripes enter that. */
+static double correlate_finest(Coarse *coarse, double rounding) {
+    double shared = 0, total = 0;
+    coarse->bins /= 2;
+    for (int64_t bin = 0; bin < coarse->bins; bin++) {
+        double details[2][MOTION_SECTORS], means[2] = {0};
+        for (int parity = 0; parity < 2; parity++)
+            for (int sector = 0; sector < coarse->sectors; sector++) {
+                double *values = coarse->values[parity][sector];
+                details[parity][sector] = values[2 * bin] - values[2 * bin + 1];
+                means[parity] += details[parity][sector] / coarse->sectors;
+                values[bin] = (values[2 * bin] + values[2 * bin + 1]) / 2;
             }
-        const int samples = motion->bins / (2 * size) * (motion->sectors - 1);
-        if (samples > 3 && shared > total * tanh(5 / sqrt(samples - 3))) return true;
+        for (int sector = 0; sector < coarse->sectors; sector++) {
+            const double a = details[0][sector] - means[0], b = details[1][sector] - means[1];
+            shared += 2 * a * b;
+            total += a * a + b * b + rounding * rounding;
+        }
+    }
+    return total > 0 ? shared / total : 0;
+}
+
+/* By Fisher's z, whose standard error is 1 / sqrt(samples - 3). */
+static bool shows_motion(Coarse *coarse, double rounding) {
+    while (coarse->bins >= 4) {
+        const double correlation = correlate_finest(coarse, rounding);
+        const int samples = coarse->bins * (coarse->sectors - 1);
+        if (samples > 3 && correlation > tanh(MOTION_SIGMAS / sqrt(samples - 3))) return true;
     }
     return false;
 }
 
-/* One pass over a sinogram, for its mean view and its motion. `sums` holds two zeroed views. */
-static void survey(const Views *views, int row, double *sums, float *mean, Motion *motion) {
-    const int width = views->search->width, count = views->search->views;
-    const float ceiling = views->ceilings[row];
-    double *part = sums + width;
-    *motion = (Motion){.bins = min_int(MOTION_BINS, width), .sectors = min_int(MOTION_SECTORS, count / 2)};
-    for (int half = 0; half < 2 * motion->sectors; half++) {
-        const int sector = half / 2, stop = (sector + 1) * count / motion->sectors;
-        int added = 0;
-        memset(part, 0, (size_t)width * sizeof *part);
-        for (int position = sector * count / motion->sectors + half % 2; position < stop; position += 2, added++) {
-            const float *view = raw_view(views, row, position);
-            for (int column = 0; column < width; column++) part[column] += min_float(view[column], ceiling);
-        }
-        note_motion(part, width, added, half % 2, sector, motion);
-        for (int column = 0; column < width; column++) sums[column] += part[column];
+/* Adds the even or the odd views of one sector to the mean view and the coarse sinogram. `sum` is scratch. */
+static void add_sector(const Views *views, int row, int sector, int parity, double *sum, Coarse *coarse) {
+    const RowSummary *summary = &views->summaries[row];
+    const int width = views->width, stop = (sector + 1) * views->count / coarse->sectors;
+    int added = 0;
+    memset(sum, 0, (size_t)width * sizeof *sum);
+    for (int position = sector * views->count / coarse->sectors + parity; position < stop; position += 2, added++) {
+        const float *view = raw_view(views, row, position);
+        for (int u = 0; u < width; u++) sum[u] += min_float(view[u], summary->ceiling);
     }
-    for (int column = 0; column < width; column++) mean[column] = (float)(sums[column] / count);
+    for (int bin = 0; bin < coarse->bins; bin++) {
+        const int first = bin * width / coarse->bins, end = (bin + 1) * width / coarse->bins;
+        for (int u = first; u < end; u++) coarse->values[parity][sector][bin] += sum[u] / (added * (end - first));
+    }
+    for (int u = 0; u < width; u++) summary->mean[u] += (float)(sum[u] / views->count);
 }
 
-static bool study_row(void *context, int row, int thread, Error *error) {
+static bool separate_stripes(RowSummary *summary, int width, Error *error) {
+    if (!profile_find_stripes(summary->mean, width, summary->stripes, error)) return false;
+    float least = INFINITY, most = -INFINITY;
+    for (int u = 0; u < width; u++) {
+        summary->level = max_float(summary->level, fabsf(summary->mean[u]));
+        summary->mean[u] -= summary->stripes[u];
+        least = min_float(least, summary->mean[u]);
+        most = max_float(most, summary->mean[u]);
+    }
+    summary->contrast = most - least;
+    return true;
+}
+
+static bool summarise_row(void *context, int row, int thread, Error *error) {
     (void)thread;
     const Views *views = context;
-    const int width = views->search->width;
-    float *mean = views->means + (int64_t)row * width;
-    double *sums = allocate(2 * (int64_t)width, sizeof *sums, error);
-    if (!sums) return false;
-    Motion motion;
-    views->ceilings[row] = find_ceiling(views, row);
-    survey(views, row, sums, mean, &motion);
-    free(sums);
-    for (int column = 0; column < width; column++) views->levels[row] = fmaxf(views->levels[row], fabsf(mean[column]));
-    views->moves[row] = shows_motion(&motion, ROUNDING * views->levels[row]);
-    return profile_find_stripes(mean, width, views->stripes + (int64_t)row * width, error);
+    RowSummary *summary = &views->summaries[row];
+    summary->mean = allocate(2 * (int64_t)views->width, sizeof *summary->mean, error);
+    double *sum = summary->mean ? allocate(views->width, sizeof *sum, error) : NULL;
+    if (!sum) return false;
+    summary->stripes = summary->mean + views->width;
+    summary->ceiling = find_ceiling(views, row);
+    Coarse coarse = {.sectors = min_int(MOTION_SECTORS, views->count / 2), .bins = min_int(MOTION_BINS, views->width)};
+    for (int i = 0; i < 2 * coarse.sectors; i++) add_sector(views, row, i / 2, i % 2, sum, &coarse);
+    free(sum);
+    if (!separate_stripes(summary, views->width, error)) return false;
+    summary->moves = shows_motion(&coarse, ROUNDING * summary->level);
+    return true;
 }
 
 bool views_open(const CenterSearch *search, Pool *pool, Views *views, Error *error) {
-    const int64_t pixels = (int64_t)search->row_count * search->width;
     *views = (Views){.search = search,
+                     .count = search->views,
+                     .row_count = search->row_count,
+                     .width = search->width,
                      .order = allocate(search->views, sizeof *views->order, error),
-                     .means = allocate(pixels, sizeof *views->means, error),
-                     .stripes = allocate(pixels, sizeof *views->stripes, error),
-                     .ceilings = allocate(search->row_count, sizeof *views->ceilings, error),
-                     .levels = allocate(search->row_count, sizeof *views->levels, error),
-                     .moves = allocate(search->row_count, sizeof *views->moves, error)};
-    if (!views->order || !views->means || !views->stripes || !views->ceilings || !views->levels || !views->moves)
-        return false;
+                     .summaries = allocate(search->row_count, sizeof *views->summaries, error)};
+    if (!views->order || !views->summaries) return false;
     order_views(search, views->order);
-    for (int view = 0; search->shifts && view < search->views; view++)
-        views->mean_shift += search->shifts[view] / search->views;
-    return pool_run(pool, search->row_count, study_row, views, error);
+    for (int view = 0; search->shifts && view < views->count; view++)
+        views->mean_shift += search->shifts[view] / views->count;
+    if (!pool_run(pool, views->row_count, summarise_row, views, error)) return false;
+    for (int row = 0; row < views->row_count; row++) views->moves |= views->summaries[row].moves;
+    return true;
 }
 
 void views_close(Views *views) {
+    for (int row = 0; views->summaries && row < views->row_count; row++) free(views->summaries[row].mean);
+    free(views->summaries);
     free(views->order);
-    free(views->means);
-    free(views->stripes);
-    free(views->ceilings);
-    free(views->levels);
-    free(views->moves);
 }
 
 void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum) {
     const CenterSearch *search = views->search;
-    const int width = search->width;
-    const float *view = raw_view(views, row, position), *stripes = views->stripes + (int64_t)row * width;
-    const float ceiling = views->ceilings[row];
+    const int width = views->width;
+    const float *view = raw_view(views, row, position), *stripes = views->summaries[row].stripes;
+    const float ceiling = views->summaries[row].ceiling;
     float *clean = scratch + width;
     for (int column = 0; column < width; column++) scratch[column] = min_float(view[column], ceiling) - stripes[column];
     profile_clip_spikes(scratch, width, clean);
@@ -180,53 +184,14 @@ void views_add(const Views *views, int row, int position, float weight, float *s
     profile_add_shifted(clean, width, shift, weight, sum);
 }
 
-/* A body's outline is symmetric, rises well above the stripes, and has edges, which a beam's profile lacks. */
-bool views_show_centred_body(const Views *views, int row, double center) {
-    const int width = views->search->width, twice = (int)lround(2 * center);
-    const float *mean = views->means + (int64_t)row * width, *stripes = views->stripes + (int64_t)row * width;
-    double most = -INFINITY, steepest = 0, asymmetry = 0, strongest_stripe = 0;
-    for (int column = 0; column < width; column++) {
-        const int next = min_int(column + 2, width - 1);
-        const double value = mean[column] - stripes[column];
-        const double difference = mean[column] - mean[clamp_int(twice - column, 0, width - 1)];
-        most = fmax(most, value);
-        steepest = fmax(steepest, fabs(mean[next] - stripes[next] - value) / 2);
-        asymmetry += difference * difference / width;
-        strongest_stripe = fmax(strongest_stripe, fabsf(stripes[column]));
-    }
-    const double contrast = most - (mean[0] + mean[width - 1]) / 2;
-    return contrast > 8 * sqrt(asymmetry) && contrast > strongest_stripe &&
-           steepest * width > fmin(6, width / 8.0) * contrast;
+double views_detector_column(const Views *views, double center) {
+    return center - views->mean_shift;
 }
 
-bool views_show_motion(const Views *views) {
-    for (int row = 0; row < views->search->row_count; row++)
-        if (views->moves[row]) return true;
-    return false;
+int views_nearest_twice(const Views *views, double center) {
+    return (int)lround(2 * fmax(0, fmin(views->width - 1, center)));
 }
 
-double views_asymmetry(const Views *views, int row, double center) {
-    const int width = views->search->width, twice = nearest_twice(width, center);
-    const float *mean = views->means + (int64_t)row * width, *stripes = views->stripes + (int64_t)row * width;
-    double least = INFINITY, most = -INFINITY, difference = 0;
-    int count = 0;
-    for (int column = 0, mirrored = twice; column < width; column++, mirrored--) {
-        const double value = mean[column] - stripes[column];
-        least = fmin(least, value);
-        most = fmax(most, value);
-        if (mirrored <= column || mirrored >= width) continue;
-        difference += value - (mean[mirrored] - stripes[mirrored]);
-        count++;
-    }
-    return count > 0 && most > least ? fabs(difference) / count / (most - least) : 0;
-}
-
-double views_overlap_share(const Views *views, int row, double center) {
-    const int width = views->search->width, twice = nearest_twice(width, center);
-    const int first = overlap_start(width, 0, twice), columns = twice - 2 * first + 1;
-    const float *mean = views->means + (int64_t)row * width;
-    double sum = 0, highest = 0;
-    for (int column = first; column < first + columns; column++) sum += mean[column];
-    for (int other = 0; other < views->search->row_count; other++) highest = fmax(highest, views->levels[other]);
-    return highest > 0 ? fabs(sum) / columns / highest : 0;
+int views_overlap_start(const Views *views, int margin, int twice) {
+    return max_int(margin, twice - (views->width - 1 - margin));
 }

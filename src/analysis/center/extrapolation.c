@@ -1,11 +1,11 @@
-#include "analysis/center/jump.h"
+#include "analysis/center/extrapolation.h"
 
 #include <math.h>
 
-enum { MAX_TERMS = 2 * JUMP_DEGREES + 1 };
+enum { MAX_TERMS = 2 * SEAM_DEGREES + 1 };
 
 /* 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, ... */
-int jump_bin_start(int bin) {
+int seam_bin_start(int bin) {
     return bin < 2 ? bin : (2 + bin % 2) << (bin / 2 - 1);
 }
 
@@ -21,7 +21,7 @@ static double distance_to_seam(const Direction *order, const Seam *seam, int sid
 
 /* The weights fall off linearly, so that fast features fade from a long fit instead of leaving a ghost. */
 static Bin describe_bin(const Direction *order, const Seam *seam, int side, int bin, int bins, int terms) {
-    const int first = jump_bin_start(bin), stop = jump_bin_start(bin + 1), all = jump_bin_start(bins);
+    const int first = seam_bin_start(bin), stop = seam_bin_start(bin + 1), all = seam_bin_start(bins);
     const double reach = distance_to_seam(order, seam, 1, all - 1) - distance_to_seam(order, seam, 0, all - 1);
     Bin described = {.views = stop - first, .weight = (stop - first) * (1 - (first + stop) / (2.0 * all))};
     for (int places = first; places < stop; places++) {
@@ -54,10 +54,10 @@ static bool solve_for_last(double normal[MAX_TERMS][MAX_TERMS], int terms, doubl
 }
 
 /* Degrees 1, 3 and 5: even powers hardly affect the step, as the two sides are nearly symmetric. */
-JumpFit jump_fit(const Direction *order, const Seam *seam, int bins, int index) {
-    const int used = index / JUMP_DEGREES + 1, terms = 2 * (index % JUMP_DEGREES) + 3;
-    if (used > bins || 2 * used < terms) return (JumpFit){0};
-    Bin described[2 * JUMP_BINS];
+Extrapolation fit_extrapolation(const Direction *order, const Seam *seam, int bins, int index) {
+    const int used = index / SEAM_DEGREES + 1, terms = 2 * (index % SEAM_DEGREES) + 3;
+    if (used > bins || 2 * used < terms) return (Extrapolation){0};
+    Bin described[2 * SEAM_BINS];
     double normal[MAX_TERMS][MAX_TERMS] = {{0}}, x[MAX_TERMS] = {0};
     for (int i = 0; i < 2 * used; i++) {
         const Bin bin = described[i] = describe_bin(order, seam, i % 2, i / 2, used, terms);
@@ -65,8 +65,8 @@ JumpFit jump_fit(const Direction *order, const Seam *seam, int bins, int index) 
             for (int column = 0; column < terms; column++)
                 normal[row][column] += bin.weight * bin.terms[row] * bin.terms[column];
     }
-    if (!solve_for_last(normal, terms, x)) return (JumpFit){0};
-    JumpFit fit = {.bins = used};
+    if (!solve_for_last(normal, terms, x)) return (Extrapolation){0};
+    Extrapolation fit = {.bins = used};
     for (int i = 0; i < 2 * used; i++) {
         double weight = 0;
         for (int term = 0; term < terms; term++) weight += described[i].weight * described[i].terms[term] * x[term];

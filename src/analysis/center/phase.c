@@ -1,22 +1,24 @@
-/* An axis d away from the trial centre turns the phase of the sides' cross-spectrum by -2 d omega. Frequencies are
+/* An axis d away from the assumed centre turns the phase of the sides' cross-spectrum by -2 d omega. Frequencies are
  * weighted as in maximum-likelihood delay estimation, S / (N (2 S + N)), with the signal S and the mismatch N both
  * measured: whatever spoils a band, be it noise, stripes or motion between views, silences it. */
-#include "analysis/center/offset.h"
+#include "analysis/center/phase.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/center/thresholds.h"
+
 static const double HIGHEST_FREQUENCY = 0.35; /* cycles per pixel; sharp edges alias above it */
-static const double NUDGE = 0.05;             /* pixels, for the slope of the score */
 
 typedef struct {
-    double complex cross, nudged, controls[MAX_CONTROLS]; /* sums over the pairs; one per control */
-    double power, control_power;                          /* sums of (|a|^2 + |b|^2) / 2 */
+    double complex cross, controls[MAX_CONTROLS]; /* sums over the pairs; one per control */
+    double power, control_power;                  /* sums of (|a|^2 + |b|^2) / 2 */
     double weight;
 } Frequency;
 
 typedef struct {
-    const Comparison *comparison;
+    const Pairs *pairs;
+    const Fft *fft;
     int row, count; /* frequencies 1 to count - 1 are used */
     double radius;
     float *window, *signal;
@@ -25,31 +27,30 @@ typedef struct {
 } Measurement;
 
 static double omega(const Measurement *measurement, int k) {
-    return 2 * M_PI * k / measurement->comparison->fft.length;
+    return 2 * M_PI * k / measurement->fft->length;
 }
 
 /* A window that is symmetric about `center` and flat but for its ends. Returns the column at which it starts. */
 static int place_window(const Measurement *measurement, double center) {
     const double radius = measurement->radius, ramp = fmax(radius / 8, fmin(radius / 2, 6));
     const int origin = (int)floor(center - radius);
-    for (int i = 0; i < measurement->comparison->fft.length; i++) {
+    for (int i = 0; i < measurement->fft->length; i++) {
         const double inside = (radius - fabs(origin + i + 0.5 - center)) / ramp;
         measurement->window[i] = inside <= 0 ? 0 : inside >= 1 ? 1 : (float)(0.5 - 0.5 * cos(M_PI * inside));
     }
     return origin;
 }
 
-/* Slopes are compared, so that the beam's level does not matter. */
+/* Gradients are compared, so that the beam's level does not matter. */
 static void transform_pair(const Measurement *measurement, int pair, int origin) {
-    const Comparison *comparison = measurement->comparison;
     const int first = max_int(0, -origin);
-    const int stop = min_int(comparison->fft.length, comparison->pairs->views->search->width - 1 - origin);
+    const int stop = min_int(measurement->fft->length, measurement->pairs->views->width - 1 - origin);
     for (int side = 0; side < 2; side++) {
-        const float *profile = pairs_profile(comparison->pairs, measurement->row, pair, side);
-        for (int i = 0; i < comparison->fft.length; i++) measurement->signal[i] = 0;
+        const float *profile = pairs_profile(measurement->pairs, measurement->row, pair, side);
+        for (int i = 0; i < measurement->fft->length; i++) measurement->signal[i] = 0;
         for (int i = first; i < stop; i++)
             measurement->signal[i] = measurement->window[i] * (profile[origin + i + 1] - profile[origin + i]);
-        fftwf_execute_dft_r2c(comparison->fft.forward, measurement->signal, measurement->spectra[side]);
+        fftwf_execute_dft_r2c(measurement->fft->forward, measurement->signal, measurement->spectra[side]);
     }
 }
 
@@ -57,35 +58,25 @@ static double power_of(double complex a, double complex b) {
     return (creal(a) * creal(a) + cimag(a) * cimag(a) + creal(b) * creal(b) + cimag(b) * cimag(b)) / 2;
 }
 
-static void add_pairs(const Measurement *measurement, double center, bool nudged) {
+static void add_spectra(const Measurement *measurement, double center) {
+    const Pairs *pairs = measurement->pairs;
     const int origin = place_window(measurement, center);
-    for (int pair = 0; pair < measurement->comparison->pairs->count; pair++) {
+    for (int pair = 0; pair < pairs->count + pairs->controls; pair++) {
         transform_pair(measurement, pair, origin);
         for (int k = 1; k < measurement->count; k++) {
             Frequency *frequency = &measurement->frequencies[k];
             const double complex a = measurement->spectra[0][k], b = measurement->spectra[1][k];
-            *(nudged ? &frequency->nudged : &frequency->cross) -= a * b; /* a mirror flips the slope's sign */
-            if (!nudged) frequency->power += power_of(a, b);
+            if (pair < pairs->count) {
+                frequency->cross -= a * b; /* a mirror flips the gradient's sign */
+                frequency->power += power_of(a, b);
+            } else {
+                frequency->controls[pair - pairs->count] = a * conj(b);
+                frequency->control_power += power_of(a, b);
+            }
         }
     }
-    for (int k = 1; k < measurement->count; k++) {
-        Frequency *frequency = &measurement->frequencies[k];
-        *(nudged ? &frequency->nudged : &frequency->cross) *=
-            cexp(2 * I * omega(measurement, k) * (center - origin - 0.5));
-    }
-}
-
-static void add_controls(const Measurement *measurement, double center) {
-    const Pairs *pairs = measurement->comparison->pairs;
-    const int origin = place_window(measurement, center);
-    for (int control = 0; control < pairs->controls; control++) {
-        transform_pair(measurement, pairs->count + control, origin);
-        for (int k = 1; k < measurement->count; k++) {
-            const double complex a = measurement->spectra[0][k], b = measurement->spectra[1][k];
-            measurement->frequencies[k].controls[control] = a * conj(b);
-            measurement->frequencies[k].control_power += power_of(a, b);
-        }
-    }
+    for (int k = 1; k < measurement->count; k++)
+        measurement->frequencies[k].cross *= cexp(2 * I * omega(measurement, k) * (center - origin - 0.5));
 }
 
 /* Means per frequency and pair. */
@@ -95,7 +86,7 @@ typedef struct {
 } Band;
 
 static Band describe_band(const Measurement *measurement, int first, int stop, int spread) {
-    const Pairs *pairs = measurement->comparison->pairs;
+    const Pairs *pairs = measurement->pairs;
     first = max_int(1, first - spread);
     stop = min_int(measurement->count, stop + spread);
     Band band = {.samples = (double)(stop - first) * pairs->count};
@@ -118,7 +109,7 @@ static Band describe_band(const Measurement *measurement, int first, int stop, i
 static double band_weight(const Measurement *measurement, int first, int stop) {
     const Band band = describe_band(measurement, first, stop, first / 4 + 1);
     const Band wide = describe_band(measurement, first, stop, first / 2 + 6);
-    const double rounding = ROUNDING * measurement->comparison->pairs->views->levels[measurement->row];
+    const double rounding = ROUNDING * measurement->pairs->views->summaries[measurement->row].level;
     const double least = 1e-5 * band.power + measurement->radius * rounding * rounding;
     const double unexplained = wide.mismatch - 3 * wide.control_mismatch;
     const double mismatch = fmax(fmax(least, band.mismatch), fmax(band.control_mismatch, unexplained));
@@ -134,58 +125,53 @@ static void weigh_frequencies(const Measurement *measurement) {
     }
 }
 
-/* The score is 0 at the axis. Its slope is measured, since the window moves with the trial centre. */
-static RowOffset solve(const Measurement *measurement) {
-    const int controls = measurement->comparison->pairs->controls;
+/* One step of Newton's method on the score, the weighted sum of the imaginary parts, which is 0 at the axis. */
+static Displacement solve(const Measurement *measurement) {
+    const int controls = measurement->pairs->controls;
     double score = 0, slope = 0, scatter = 0, curvature = 0, fourth_moment = 0;
-    RowOffset result = {0};
+    Displacement result = {0};
     for (int k = 1; k < measurement->count; k++) {
         const Frequency *frequency = &measurement->frequencies[k];
         const double w = omega(measurement, k), factor = frequency->weight * w;
         const double term = -factor * cimag(frequency->cross);
         score += term;
         scatter += term * term;
-        slope += factor * cimag(frequency->nudged - frequency->cross) / NUDGE;
+        slope += 2 * factor * w * creal(frequency->cross);
         curvature += factor * w * frequency->power;
         fourth_moment += factor * w * w * w * frequency->power;
         for (int i = 0; i < controls; i++) result.controls[i] += factor * cimag(frequency->controls[i]);
     }
-    if (!(slope > 0)) return (RowOffset){.variance = INFINITY};
-    result.offset = score / slope;
+    if (!(slope > 0)) return (Displacement){.variance = INFINITY};
+    result.distance = score / slope;
     result.reach = 0.5 * sqrt(curvature / fourth_moment);
-    double control_variance = 0;
-    for (int i = 0; i < controls; i++) {
-        result.controls[i] /= slope;
-        control_variance += result.controls[i] * result.controls[i] / controls;
-    }
-    const double oversampling = measurement->comparison->fft.length / (2 * measurement->radius);
+    for (int i = 0; i < controls; i++) result.controls[i] /= slope;
+    const double oversampling = measurement->fft->length / (2 * measurement->radius);
     /* The score's variance as its terms show it, or as the weights predict it, which is a quarter of its slope. */
-    result.variance = fmax(oversampling * fmax(scatter, slope / 4) / (slope * slope), control_variance);
+    result.variance = oversampling * fmax(scatter, slope / 4) / (slope * slope);
     return result;
 }
 
-bool measure_offset(const Comparison *comparison, int row, double center, RowOffset *offset, Error *error) {
-    const int length = comparison->fft.length, width = comparison->pairs->views->search->width;
-
-    Measurement measurement = {.comparison = comparison,
+bool displacement_by_phase(const Pairs *pairs, const Fft *fft, int row, double center, Displacement *result,
+                           Error *error) {
+    const double to_end = fmin(center, pairs->views->width - 1 - center);
+    Measurement measurement = {.pairs = pairs,
+                               .fft = fft,
                                .row = row,
-                               .count = (int)(HIGHEST_FREQUENCY * length) + 1,
-                               .radius = fmin(fmin(center, width - 1 - center) + 0.4, length / 2.0 - 1)};
-    *offset = (RowOffset){.variance = INFINITY};
+                               .count = (int)(HIGHEST_FREQUENCY * fft->length) + 1,
+                               .radius = fmin(to_end + 0.4, fft->length / 2.0 - 1)};
+    *result = (Displacement){.variance = INFINITY};
     if (!(measurement.radius >= 2)) return true;
-    float *block = fft_allocate(&comparison->fft, 4, error);
+    float *block = fft_allocate(fft, 4, error);
     measurement.frequencies = allocate(measurement.count, sizeof(Frequency), error);
     const bool ok = measurement.frequencies && block;
     if (ok) {
         measurement.window = block;
-        measurement.signal = fft_signal(&comparison->fft, block, 1);
-        measurement.spectra[0] = fft_spectrum(&comparison->fft, block, 2);
-        measurement.spectra[1] = fft_spectrum(&comparison->fft, block, 3);
-        add_pairs(&measurement, center, false);
-        add_pairs(&measurement, center + NUDGE, true);
-        add_controls(&measurement, center);
+        measurement.signal = fft_signal(fft, block, 1);
+        measurement.spectra[0] = fft_spectrum(fft, block, 2);
+        measurement.spectra[1] = fft_spectrum(fft, block, 3);
+        add_spectra(&measurement, center);
         weigh_frequencies(&measurement);
-        *offset = solve(&measurement);
+        *result = solve(&measurement);
     }
     fftwf_free(block);
     free(measurement.frequencies);

@@ -1,0 +1,16 @@
+/* Judges what an estimator has found, by the numbers in thresholds.h. */
+#pragma once
+
+#include "analysis/center/moments.h"
+
+/* From worst to best. The last three give a centre. */
+typedef enum { NO_MATCH, AMBIGUOUS, IMPRECISE, STILL_OUTLINE, PARTIAL_MATCH, FULL_MATCH } Verdict;
+
+/* Before refinement. `outline` is outline_match() on the peak. */
+Verdict judge_peak(Peak peak, double least_height, Verdict at_best);
+Verdict judge_detail_peak(const Views *views, Peak peak, double outline);
+
+/* After it: for pairs that show motion, for pairs that show none, and for a fit by moments. */
+Verdict judge_moving_fit(const Views *views, AxisFit fit, double outline, Verdict at_best);
+Verdict judge_still_fit(const Views *views, AxisFit fit);
+Verdict judge_moment_fit(const Views *views, AxisFit fit, MomentMatch match);
