@@ -14,6 +14,7 @@ typedef struct {
     FlatMethod method; /* never auto */
     float open_beam;   /* the flat, when there are none */
     float least_beam;  /* a flat that is less above its dark is only noise */
+    bool revised;      /* the choice differs from that of 88be71e */
     FlatMix *mix;      /* per view */
 } References;
 

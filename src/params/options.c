@@ -74,11 +74,15 @@ const Option OPTIONS[] = {
      .flags = NO_STEP},
     {KEY(input.views, RANGE, "all",
          "The views to use. Flats and darks are not counted. More than one turn is averaged, with a warning.")},
-    {KEY(input.exclude, RANGES, "none", "Views to leave out."), .unset = "none"},
+    {KEY(input.exclude, RANGES, "none",
+         "Views to leave out. The item auto stands for those without beam, saturated or repeated."),
+     .unset = "none", .flags = TAKES_AUTO_ITEM},
     {KEY(input.binning, INTEGER, "1",
          "Averages this many rows and columns into one pixel. Bins start at detector row and column 0, and one that is "
          "not wholly selected is dropped."),
      WITHIN(1, 16)},
+    {KEY(input.checks, SWITCH, "yes", "Examines the views and flats, and reports what is wrong with them."),
+     .flags = NOT_IN_RESULT | NOT_SWEPT},
 
     {KEY(geometry.center, REAL, "auto",
          "The rotation axis's column, in unbinned pixels; pixel i is centred on i, as in TomoPy, tomocupy and nabu. "

@@ -33,6 +33,7 @@ enum {
     TAKES_NAMES = 1 << 6, /* {name} and {parent} */
     NOT_IN_RESULT = 1 << 7,
     NOT_SWEPT = 1 << 8,
+    TAKES_AUTO_ITEM = 1 << 9,
 };
 
 /* When a key has any effect. */

@@ -74,12 +74,15 @@ int list_split(char *text, bool decimal_commas, char **items, int most) {
     return count;
 }
 
-bool range_list_parse(char *text, RangeList *list, Error *error) {
+bool range_list_parse(char *text, bool takes_auto, RangeList *list, Error *error) {
     char *items[MAX_LISTED_RANGES];
     const int count = list_split(text, false, items, MAX_LISTED_RANGES);
     if (count < 0) return FAIL(error, STATUS_USAGE, "the list has an empty item, or more than %d", MAX_LISTED_RANGES);
-    *list = (RangeList){.count = count};
+    *list = (RangeList){0};
     for (int i = 0; i < count; i++)
-        if (!range_parse(items[i], &list->ranges[i], error)) return false;
+        if (takes_auto && text_same_word(items[i], "auto"))
+            list->automatic = true;
+        else if (!range_parse(items[i], &list->ranges[list->count++], error))
+            return false;
     return true;
 }

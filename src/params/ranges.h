@@ -7,7 +7,7 @@
 
 /* Both cut up `text`. A list that holds every index says so as "0:", since `all` is not a member of lists. */
 bool range_parse(char *text, Range *range, Error *error) MUST_CHECK;
-bool range_list_parse(char *text, RangeList *list, Error *error) MUST_CHECK;
+bool range_list_parse(char *text, bool takes_auto, RangeList *list, Error *error) MUST_CHECK;
 
 void range_print(const Range *range, FILE *stream);
 

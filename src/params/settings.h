@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     int count;
+    bool automatic; /* input.exclude only: `auto` is among the items */
     Range ranges[MAX_LISTED_RANGES];
 } RangeList;
 
@@ -70,6 +71,7 @@ typedef struct {
     Range rows, columns, views; /* the columns' step is 1 */
     RangeList exclude;
     int binning;
+    bool checks;
 } InputSettings;
 
 typedef struct {

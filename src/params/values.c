@@ -158,14 +158,15 @@ static void print_range(const Option *option, const void *field, FILE *stream) {
 }
 
 static bool parse_ranges(const Reading *reading, Error *error) {
-    return range_list_parse(reading->text, reading->field, error);
+    return range_list_parse(reading->text, reading->option->flags & TAKES_AUTO_ITEM, reading->field, error);
 }
 
 static void print_ranges(const Option *option, const void *field, FILE *stream) {
     (void)option;
     const RangeList *list = field;
+    if (list->automatic) fputs("auto", stream);
     for (int i = 0; i < list->count; i++) {
-        if (i) fputs(", ", stream);
+        if (i || list->automatic) fputs(", ", stream);
         range_print(&list->ranges[i], stream);
     }
 }
@@ -271,7 +272,7 @@ bool value_parse(const Option *option, const char *text, const char *folder, Set
 /* Integers that can be unset start at 1, and lists start with their count. */
 static bool is_unset(const Option *option, const void *field) {
     if (real_count(option)) return isnan(*(const double *)field);
-    if (!option->unset) return false;
+    if (!option->unset || (option->type == KEY_RANGES && ((const RangeList *)field)->automatic)) return false;
     return option->type == KEY_BYTES ? *(const int64_t *)field == 0 : *(const int *)field == 0;
 }
 
@@ -296,6 +297,7 @@ Description value_describe(const Option *option) {
         append(&description, word == option->keywords ? "" : word[1] ? ", " : " or ", *word);
     if (option->unset) append(&description, option->unset, ", or ");
     if (flags & (TAKES_NONE | TAKES_MIDDLE)) append(&description, flags & TAKES_NONE ? "none" : "middle", ", ");
+    if (flags & TAKES_AUTO_ITEM) append(&description, "auto, ", "");
     if (flags & TAKES_ONE_FOR_ALL) append(&description, "one number, or ", "");
     append(&description, flags & ONLY_ODD ? "an odd number" : TYPES[option->type].form,
            option->type == KEY_RANGE && !(flags & NO_STEP) ? "[:step]" : "");

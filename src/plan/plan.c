@@ -62,3 +62,8 @@ void plan_resolve_settings(const Plan *plan, Settings *resolved) {
         if (correction->kind->fill_in) correction->kind->fill_in(correction, resolved);
     }
 }
+
+Arithmetic plan_arithmetic(const Plan *plan) {
+    (void)plan;
+    return (Arithmetic){""};
+}

@@ -33,6 +33,13 @@ void plan_destroy(Plan *plan);
 /* The given settings with each `auto` replaced by what the plan uses, for recon.ini. */
 void plan_resolve_settings(const Plan *plan, Settings *resolved);
 
+/* Names each part of the plan whose results differ from those of 88be71e, with its revision; "" if there is none.
+ * Slices of plans with different texts must not meet in one volume. */
+typedef struct {
+    char text[256];
+} Arithmetic;
+Arithmetic plan_arithmetic(const Plan *plan);
+
 static inline Demand plan_demand(const Plan *plan, double memory_share) {
     return (Demand){
         .rows = plan->geometry.sinogram_rows, .count = plan->geometry.sinograms, .memory_share = memory_share};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/findings.h"
 #include "base/stop.h"
 #include "run/driver.h"
 #include "run/resources.h"
@@ -87,6 +88,7 @@ static Status run_all(Batch *batch) {
         const double started = clock_seconds();
         Error error;
         log_reset_warnings();
+        findings_reset();
         if (several)
             log_info("%s== %s (%d of %d)", run ? "\n" : "", command_run_name(command, run), run + 1,
                      command->run_count);

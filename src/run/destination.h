@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "pipeline/work.h"
-#include "volume/volume.h"
+#include "volume/scan_summary.h"
 
 /* One reconstruction: a run, or one value of a sweep. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     Settings settings;
     Input *input;
     Plan *plan;
+    const ScanSummary *summary; /* NULL without an examination */
     bool has_devices;
     int64_t events[EVENT_KINDS];
     void *state; /* the destination's, kept from one value of a sweep to the next */

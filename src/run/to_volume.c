@@ -86,7 +86,7 @@ static bool finish(Run *run, Error *error) {
     summarise_events(run->plan, state->missing, run->events);
     Device described[MAX_WORKERS];
     const char *names[MAX_WORKERS];
-    RunReport report = {.devices = names, .timings = resources->timings, .started = run->started};
+    RunReport report = {.devices = names, .timings = resources->timings, .scan = run->summary, .started = run->started};
     for (int i = 0; run->has_devices && i < resources->devices.count; i++) {
         described[i] = *resources->devices.list[i].device;
         names[report.device_count++] = described[i].name;

@@ -101,3 +101,8 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
     read_plan_release(&plan);
     return ok;
 }
+
+bool scan_check_unchanged(const Scan *scan, Error *error) {
+    (void)scan, (void)error;
+    return true;
+}

@@ -33,6 +33,7 @@ typedef struct {
     char fingerprint[33];
     /* The same, of the views' stored pixels alone: other angles, flats or darks leave it as it is. */
     char views_fingerprint[33];
+    char write_stamp[33]; /* changes whenever a file of the scan is written again, or copied without its times */
     int64_t scratch_bytes_per_thread; /* the most that one pool thread holds during a read */
     ScanSources *sources;
 } Scan;

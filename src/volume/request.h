@@ -3,6 +3,7 @@
 
 #include "base/timings.h"
 #include "params/auto_values.h"
+#include "volume/scan_summary.h"
 
 typedef struct {
     const Settings *settings; /* as the user gave them; outlives the Output */
@@ -20,5 +21,6 @@ typedef struct {
     const char *const *devices;
     int device_count;
     const Timings *timings;
-    double started; /* clock_seconds() at the start of the run */
+    const ScanSummary *scan; /* NULL if it was not examined */
+    double started;          /* clock_seconds() at the start of the run */
 } RunReport;

@@ -1,0 +1,54 @@
+/* What a run has learnt about its scan or its result. docs/findings.md explains each code. */
+#pragma once
+
+#include <math.h>
+
+#include "base/error.h"
+
+typedef enum {
+    /* Warnings: the volume may be wrong. */
+    FINDING_VIEWS_WITHOUT_BEAM,
+    FINDING_VIEWS_SATURATED,
+    FINDING_VIEWS_REPEATED,
+    FINDING_FLATS_SATURATED,
+    FINDING_FLATS_NOT_EMPTY,
+    FINDING_EXPOSURE_MISMATCH,
+    FINDING_ANGLES_DOUBTFUL,
+    FINDING_MISSING_WEDGE,
+    FINDING_CENTER_DOUBTFUL,
+    FINDING_SAMPLE_MOVED,
+    FINDING_AXIS_TILTED,
+    FINDING_GEOMETRY_IGNORED,
+    FINDING_INPUT_TOUCHED,
+    /* Notes. */
+    FINDING_SAMPLE_WIDER_THAN_FIELD,
+    FINDING_OPAQUE_PIXELS,
+    FINDING_BAD_PIXELS,
+    FINDING_ZINGERS,
+    FINDING_CLIPPED_VOXELS,
+    FINDING_VIEWS_LEFT_OUT,
+    FINDING_CODES
+} FindingCode;
+
+typedef struct {
+    FindingCode code;
+    const char *message; /* what was seen, what it does to the volume, and the key that helps */
+    const int *views;    /* ascending, numbered as input.exclude counts them */
+    int view_count;
+    bool has_value;
+    double value;
+} Finding;
+
+const char *finding_name(FindingCode code);
+
+static inline bool finding_is_warning(FindingCode code) {
+    return code < FINDING_SAMPLE_WIDER_THAN_FIELD;
+}
+
+/* Prints a finding with this message, and keeps a copy for the run's record. A repeated one is dropped. Without memory
+ * for the copy, it is only printed. Not for the pipeline's threads. */
+void finding_report(Finding finding, const char *format, ...) PRINTF_LIKE(2);
+
+/* Those since the last reset, in the order in which they were reported; NULL past the last. */
+const Finding *finding_at(int index);
+void findings_reset(void);
