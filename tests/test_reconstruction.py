@@ -168,6 +168,13 @@ def test_missing_wedge_is_not_credited_to_its_edges(cpu, tmp_path):
     assert "wedge of 60.0 degrees" in result.stderr
 
 
+@pytest.mark.parametrize(("views", "wedge"), [("30", 180), ("::30", 90), ("::20", 60), ("7:9", 177), ("7:10", 171)])
+def test_three_views_or_fewer_leave_a_missing_wedge(cpu, tmp_path, views, wedge):
+    result = cpu(noise_scan(tmp_path, 60, 1, 30)[0], INTEGRALS | {"geometry.center": 14, "input.views": views})
+    assert "[missing_wedge]" in result.stderr
+    assert float(result.stderr.split("wedge of ")[1].split()[0]) == pytest.approx(wedge, abs=3)
+
+
 def test_selected_views_rows_and_columns(recon, tmp_path):
     path, integrals = noise_scan(tmp_path, 40, 30, 60)
     keys = {"geometry.center": 31.4, "input.views": "::2", "input.rows": "3:29:7", "input.columns": "10:51"}

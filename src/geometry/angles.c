@@ -97,12 +97,16 @@ bool view_weights(const double *angles, int views, double period, double *weight
     return ok;
 }
 
-bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) {
-    Direction *directions = sort_directions(angles, views, 2 * M_PI, error);
+bool widest_gap(const double *angles, int views, double period, double *degrees, Error *error) {
+    Direction *directions = sort_directions(angles, views, period, error);
     if (!directions) return false;
-    *degrees = gap_before(directions, views, 0, 2 * M_PI) / DEGREE;
+    *degrees = gap_before(directions, views, 0, period) / DEGREE;
     free(directions);
     return true;
+}
+
+bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) {
+    return widest_gap(angles, views, 2 * M_PI, degrees, error);
 }
 
 double turns_scanned(const double *angles, int views) {

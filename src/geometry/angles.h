@@ -15,6 +15,8 @@ Direction *sort_directions(const double *angles, int views, double period, Error
 bool view_weights(const double *angles, int views, double period, double *weights, double *missing,
                   Error *error) MUST_CHECK;
 
+bool widest_gap(const double *angles, int views, double period, double *degrees, Error *error) MUST_CHECK;
+
 /* How far the views are from going all the way round: 180 or more for a half turn. */
 bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) MUST_CHECK;
 

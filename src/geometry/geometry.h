@@ -27,6 +27,7 @@ struct Geometry {
     int views, rows, columns;
     const double *angles;  /* per view, in radians */
     const double *centers; /* per view, the column of the rotation axis */
+    const double *weights; /* per view, the angle that it stands for */
     Overlap overlap;
     Grid grid;
     /* A sinogram is one detector row in all views. Only those that the grid needs are made, and numbered. */

@@ -1,7 +1,5 @@
 /* Filtered backprojection in a parallel beam: the sum over the views of weight x (ramp * view), taken where each pixel
  * falls. */
-#include "base/log.h"
-#include "geometry/angles.h"
 #include "methods/method.h"
 #include "methods/ramp_filter.h"
 
@@ -21,32 +19,19 @@ static double unit_scale(const Input *input) {
     return settings->output.units == UNITS_PER_CM ? per_pixel * 1e4 / input->pixel_size_um : per_pixel;
 }
 
-static void warn_of_coverage(const Geometry *geometry, double missing) {
-    if (missing > 0)
-        log_warning(
-            "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values",
-            missing * 180 / M_PI);
-    const double turns = turns_scanned(geometry->angles, geometry->views);
-    if (turns > 1.02)
-        log_warning("the views span %.2f turns, which are averaged; set input.views to use one of them", turns);
-}
-
-/* Each view weighs the angle that it covers. A half acquisition's two sides are different rays, so its directions
- * repeat only after a full turn. The largest weight goes into the scale, which keeps 16-bit floats in range. */
+/* The largest weight goes into the scale, which keeps 16-bit floats in range. */
 static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error *error) {
     const Geometry *geometry = self->geometry;
-    const double period = geometry->overlap.direction != 0 ? 2 * M_PI : M_PI;
+    const double *covered = geometry->weights;
     ViewWeight *weights = heap_allocate(heap, geometry->views, sizeof *weights, error);
-    double *covered = heap_allocate(heap, geometry->views, sizeof *covered, error), missing = 0, largest = 0;
-    if (!weights || !covered || !view_weights(geometry->angles, geometry->views, period, covered, &missing, error))
-        return false;
+    if (!weights) return false;
+    double largest = 0;
     for (int view = 0; view < geometry->views; view++) largest = fmax(largest, covered[view]);
     for (int view = 0; view < geometry->views; view++)
         weights[view] = (ViewWeight){
             .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->centers[view]};
     table->weights = weights;
     table->scale = (float)(largest * unit_scale(self->input));
-    warn_of_coverage(geometry, missing);
     return true;
 }
 

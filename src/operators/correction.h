@@ -38,6 +38,8 @@ typedef struct {
 /* Only `stage` and `run` are required. */
 typedef struct {
     const char *stage; /* its name among the timings */
+    /* Counts the changes to its results since 88be71e. Slices of different revisions must not meet in one volume. */
+    int revision;
     bool needs_transmission, counts_events;
     size_t state_bytes;
     bool (*is_wanted)(const Input *input);

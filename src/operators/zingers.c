@@ -22,4 +22,5 @@ static bool run(const Correction *self, Device *device, const CorrectionJob *job
     return apply_zingers(device, &own, error);
 }
 
-const CorrectionKind ZINGERS = {.stage = "zingers", .is_wanted = is_wanted, .create = create, .run = run};
+const CorrectionKind ZINGERS = {
+    .stage = "zingers", .counts_events = true, .is_wanted = is_wanted, .create = create, .run = run};

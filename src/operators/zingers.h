@@ -41,15 +41,13 @@ SHARED_INLINE Event zingers_at(const ZingerJob *job, int row, int view, int colu
     const int right = neighbour_index(column + 1, job->extent.columns);
     const float around[8] = {above[left],  above[column], above[right],  level[left],
                              level[right], below[left],   below[column], below[right]};
-    float value = level[column];
+    const float value = level[column];
     int far_darker = 0;
     for (int i = 0; i < 8; i++) far_darker += outshines(job, value, around[i]);
-    if (far_darker >= 4) {
-        const float median = median_of_eight(around);
-        if (outshines(job, value, median)) value = median;
-    }
-    line_of(&job->out, row, view)[column] = value;
-    return EVENT_NONE;
+    const float median = far_darker >= 4 ? median_of_eight(around) : value;
+    const bool is_zinger = far_darker >= 4 && outshines(job, value, median);
+    line_of(&job->out, row, view)[column] = is_zinger ? median : value;
+    return is_zinger ? EVENT_ZINGER : EVENT_NONE;
 }
 
 DECLARE_FORMULA(zingers, ZingerJob);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "geometry/angles.h"
+#include "plan/coverage.h"
 
 /* From a column of the detector to one of the cropped and binned sinogram. */
 static double sinogram_column(const Selection *selection, double column) {
@@ -111,5 +112,6 @@ bool place_grid(const Input *input, double center, int rim, Geometry *geometry, 
     /* A half acquisition sees as far on both sides of the axis as the detector reaches on its longer one. */
     const int field = half ? (int)ceil(2 * fmax(axis + 0.5, geometry->columns - 0.5 - axis)) : geometry->columns;
     geometry->grid.size = settings->reconstruction.size ? settings->reconstruction.size : field;
-    return cut_region(&settings->reconstruction, rim, &geometry->grid, error);
+    return cut_region(&settings->reconstruction, rim, &geometry->grid, error) &&
+           cover_directions(geometry, heap, error);
 }

@@ -4,6 +4,6 @@
 #include "geometry/geometry.h"
 #include "input/input.h"
 
-/* Fills in the views' centres, the overlap, and the grid within a slice. `center` counts as geometry.center does,
- * and `rim` is how far beyond the mask voxels are needed. */
+/* Fills in the views' centres and weights, the overlap, and the grid within a slice. `center` counts as geometry.center
+ * does, and `rim` is how far beyond the mask voxels are needed. */
 bool place_grid(const Input *input, double center, int rim, Geometry *geometry, Heap *heap, Error *error) MUST_CHECK;

@@ -1,6 +1,8 @@
 #include "plan/plan.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "geometry/parallel.h"
 #include "plan/placement.h"
@@ -63,7 +65,18 @@ void plan_resolve_settings(const Plan *plan, Settings *resolved) {
     }
 }
 
+static void name_revision(Arithmetic *arithmetic, const char *part, int revision) {
+    const size_t used = strlen(arithmetic->text);
+    if (revision > 0)
+        snprintf(arithmetic->text + used, sizeof arithmetic->text - used, "%s%s %d", used ? ", " : "", part, revision);
+}
+
 Arithmetic plan_arithmetic(const Plan *plan) {
-    (void)plan;
-    return (Arithmetic){""};
+    Arithmetic arithmetic = {""};
+    name_revision(&arithmetic, "flats and darks", plan->input->references.revised);
+    for (int i = 0; i < plan->corrections.count; i++) {
+        const CorrectionKind *kind = plan->corrections.list[i].kind;
+        name_revision(&arithmetic, kind->stage, kind->revision);
+    }
+    return arithmetic;
 }

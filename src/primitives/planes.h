@@ -36,5 +36,6 @@ typedef enum {
     EVENT_FILLED,     /* a bad pixel, filled from its neighbours */
     EVENT_UNFILLABLE, /* a bad pixel with no good neighbour */
     EVENT_LIMITED,    /* held at the least transmission, or at an end of the integer range */
+    EVENT_ZINGER,     /* replaced by the median of its neighbours */
     EVENT_KINDS
 } Event;
