@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from phantoms import INTEGRALS, Ball, asymmetric_balls, project, true_volume, write_ball_scan, write_integrals
+from phantoms import INTEGRALS, Ball, add_noise, asymmetric_balls, project, true_volume, write_ball_scan, write_integrals
 from reference import WINDOWS, fbp_volume
 from support import assert_same_voxels, relative_rms
 
@@ -257,6 +257,36 @@ def test_half_acquisition_fills_the_wide_field(recon, tmp_path, center, keys):
         assert_is_the_phantom(volume, truth, clear)
 
 
+PART_TURNS = {
+    "200": np.arange(200.0),
+    "240": np.arange(0, 240, 0.7),
+    "270": np.arange(270.0),
+    "300, backwards": np.linspace(37, -263, 311),
+    "320": np.arange(0, 320, 1.1),
+    "two wedges": np.delete(np.arange(0, 360, 0.9), np.r_[20:51, 300:322]),
+}
+
+
+@pytest.mark.parametrize("name", PART_TURNS)
+@pytest.mark.parametrize(("center", "choice"), [(78.2, "auto"), (48.6, "auto"), (48.6, "yes")])
+def test_part_of_a_turn_with_an_offset_axis_counts_each_ray_once(recon, tmp_path, name, center, choice):
+    balls = [Ball(0, 0, None, 44, 0.01), Ball(15, 10, None, 9, 0.01), Ball(-20, -8, None, 6, -0.01)]
+    scan = write_ball_scan(tmp_path / "scan.h5", 128, 1, center=center, angles=PART_TURNS[name], balls=balls)
+    result = recon(scan, {"geometry.half_acquisition": choice})
+    truth, clear = scan.truth(result.volume.shape[1])
+    assert relative_rms(result.volume, truth, clear & (truth > 0)) < 0.01
+    assert "[missing_wedge]" not in result.stderr
+
+
+@pytest.mark.parametrize("name", PART_TURNS)
+@pytest.mark.parametrize("center", [40.3, 90.6])
+def test_part_of_a_turn_lacks_directions_if_the_sample_leaves_the_detector(cpu, tmp_path, name, center):
+    for radius, lacks in ((20, False), (60, True)):
+        balls = [Ball(2, 1, None, radius, 0.3 / radius)]
+        scan = write_ball_scan(tmp_path / "scan.h5", 128, 2, center=center, angles=PART_TURNS[name], balls=balls)
+        assert ("[missing_wedge]" in cpu(add_noise(scan, 1e3)).stderr) == lacks
+
+
 def test_half_acquisition_with_shifts(recon, tmp_path):
     angles, shifts = np.linspace(0, 360, 600, endpoint=False), np.random.default_rng(5).uniform(-2, 2, 600)
     path = write_integrals(tmp_path / "scan.h5", project(HALF_ACQUISITION, angles, 1, 120, 20 + shifts), angles)
@@ -311,7 +341,7 @@ def test_half_acquisition_with_a_gap_is_still_one(cpu, tmp_path, keys):
     scan = write_ball_scan(tmp_path / "scan.h5", 80, 1, center=15, angles=np.arange(360), balls=balls)
     result = cpu(scan, keys)
     assert result.volume.shape == (1, 129, 129) and "wedge of 25.0 degrees" in result.stderr
-    assert result.volume[0, 64, 64] == pytest.approx(0.01 * 335 / 360, rel=0.01)
+    assert 0.01 * 335 / 360 < result.volume[0, 64, 64] < 0.01, "the wedge costs less than its share of the turn"
     assert "half_acquisition = yes" in cpu(scan, {"input.views": ":240"}).stderr
 
 

@@ -97,6 +97,34 @@ bool view_weights(const double *angles, int views, double period, double *weight
     return ok;
 }
 
+/* The length that an arc of a turn has in common with the wedge after a group. */
+static double in_wedge(const Group *group, double ordinary, double middle, double length) {
+    const double wedge = group->gap - credited_gap(group->gap, ordinary);
+    const double apart = fabs(remainder(middle - group->angle - group->gap / 2, 2 * M_PI));
+    return fmax(fmin((wedge + length) / 2 - apart, fmin(wedge, length)), 0);
+}
+
+bool unopposed_shares(const double *angles, int views, double *shares, Error *error) {
+    Direction *directions = sort_directions(angles, views, 2 * M_PI, error);
+    Group *groups = allocate(views, sizeof *groups, error);
+    const bool ok = directions && groups;
+    const int count = ok ? group_directions(directions, views, 2 * M_PI, groups) : 0;
+    const double ordinary = ordinary_gap(groups, count);
+    for (int view = 0; view < views; view++) shares[view] = 0;
+    for (const Group *wedge = groups; wedge < groups + count; wedge++)
+        for (int i = 0; i < count && credited_gap(wedge->gap, ordinary) < wedge->gap; i++) {
+            const double after = credited_gap(groups[i].gap, ordinary),
+                         before = credited_gap(groups[(i + count - 1) % count].gap, ordinary);
+            const double length = (before + after) / 2, opposite = groups[i].angle + (after - before) / 4 + M_PI;
+            const double share = in_wedge(wedge, ordinary, opposite, length) / length;
+            for (int j = 0; share > 1e-3 && j < groups[i].count; j++)
+                shares[directions[groups[i].first + j].view] += share;
+        }
+    free(directions);
+    free(groups);
+    return ok;
+}
+
 bool widest_gap(const double *angles, int views, double period, double *degrees, Error *error) {
     Direction *directions = sort_directions(angles, views, period, error);
     if (!directions) return false;

@@ -15,6 +15,9 @@ Direction *sort_directions(const double *angles, int views, double period, Error
 bool view_weights(const double *angles, int views, double period, double *weights, double *missing,
                   Error *error) MUST_CHECK;
 
+/* Of the angle that each view covers in a turn, the share whose opposite lies in a wedge. */
+bool unopposed_shares(const double *angles, int views, double *shares, Error *error) MUST_CHECK;
+
 bool widest_gap(const double *angles, int views, double period, double *degrees, Error *error) MUST_CHECK;
 
 /* How far the views are from going all the way round: 180 or more for a half turn. */

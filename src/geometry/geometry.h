@@ -29,6 +29,10 @@ struct Geometry {
     const double *centers; /* per view, the column of the rotation axis */
     const double *weights; /* per view, the angle that it stands for */
     Overlap overlap;
+    /* Per view, the column about which the overlap blends it: its axis or, if no view is opposite, one so far off the
+     * detector that the whole view has weight 1. */
+    const double *blend_centers;
+    bool lacks_opposites; /* a half acquisition with a wedge in its turn */
     Grid grid;
     /* A sinogram is one detector row in all views. Only those that the grid needs are made, and numbered. */
     int sinograms;

@@ -29,7 +29,7 @@ static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error 
     for (int view = 0; view < geometry->views; view++) largest = fmax(largest, covered[view]);
     for (int view = 0; view < geometry->views; view++)
         weights[view] = (ViewWeight){
-            .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->centers[view]};
+            .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->blend_centers[view]};
     table->weights = weights;
     table->scale = (float)(largest * unit_scale(self->input));
     return true;

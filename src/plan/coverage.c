@@ -3,29 +3,67 @@
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
+#include "plan/near_edge.h"
 
 /* A gap this wide is a wedge even if all are alike, as they can be between three views or fewer. */
 enum { WIDEST_STEP_DEG = 50 };
 
-static void report_coverage(const Geometry *geometry, double wedge_deg) {
+static Finding missing_wedge(double degrees) {
+    return (Finding){.code = FINDING_MISSING_WEDGE, .has_value = true, .value = degrees};
+}
+
+/* Weighs the views as an ordinary scan's, in which opposite views hold the same rays. */
+static bool weigh_half_turn(const Geometry *geometry, double *weights, Error *error) {
+    double missing, gap_deg;
+    if (!view_weights(geometry->angles, geometry->views, M_PI, weights, &missing, error) ||
+        !widest_gap(geometry->angles, geometry->views, M_PI, &gap_deg, error))
+        return false;
+    const double wedge_deg = missing == 0 && gap_deg > WIDEST_STEP_DEG ? gap_deg : missing * 180 / M_PI;
     if (wedge_deg > 0)
         finding_report(
-            (Finding){.code = FINDING_MISSING_WEDGE, .has_value = true, .value = wedge_deg},
+            missing_wedge(wedge_deg),
             "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values",
             wedge_deg);
+    return true;
+}
+
+/* A half acquisition's two sides are different rays, so its directions repeat only after a full turn. A view with an
+ * opposite shares the overlap with it, and one without must count whole. At the border of a wedge a view is partly
+ * both: it is taken for the greater part, and weighted so that the ray through the axis still counts once. */
+static bool weigh_turn(const Input *input, Geometry *geometry, double *weights, Heap *heap, Error *error) {
+    double *centers = heap_allocate(heap, geometry->views, sizeof *centers, error),
+           *shares = heap_allocate(heap, geometry->views, sizeof *shares, error), missing;
+    if (!centers || !shares || !view_weights(geometry->angles, geometry->views, 2 * M_PI, weights, &missing, error) ||
+        !unopposed_shares(geometry->angles, geometry->views, shares, error))
+        return false;
+    for (int view = 0; view < geometry->views; view++) {
+        const bool alone = shares[view] > 0.5;
+        weights[view] *= (1 + shares[view]) / (alone ? 2 : 1);
+        centers[view] = geometry->centers[view] - (alone ? 2.0 * geometry->overlap.direction * geometry->columns : 0);
+        geometry->lacks_opposites |= shares[view] > 0;
+    }
+    geometry->blend_centers = centers;
+    bool crosses = false;
+    if (geometry->lacks_opposites && !sample_crosses_edge(input, geometry->overlap.direction > 0, &crosses, error))
+        return false;
+    if (crosses)
+        finding_report(missing_wedge(missing * 180 / M_PI),
+                       "the sample reaches past the detector, and the half acquisition has a missing wedge of %.1f "
+                       "degrees, so the slices will show streaks and wrong values, most of all over %.0f pixels from "
+                       "the axis; check the angles, input.views and input.exclude",
+                       missing * 180 / M_PI, geometry->overlap.half_width);
+    return true;
+}
+
+bool cover_directions(const Input *input, Geometry *geometry, Heap *heap, Error *error) {
+    double *weights = heap_allocate(heap, geometry->views, sizeof *weights, error);
+    geometry->weights = weights;
+    geometry->blend_centers = geometry->centers;
+    if (!weights || !weigh_half_turn(geometry, weights, error) ||
+        (geometry->overlap.direction != 0 && !weigh_turn(input, geometry, weights, heap, error)))
+        return false;
     const double turns = turns_scanned(geometry->angles, geometry->views);
     if (turns > 1.02)
         log_warning("the views span %.2f turns, which are averaged; set input.views to use one of them", turns);
-}
-
-/* A half acquisition's two sides are different rays, so its directions repeat only after a full turn. */
-bool cover_directions(Geometry *geometry, Heap *heap, Error *error) {
-    const double period = geometry->overlap.direction != 0 ? 2 * M_PI : M_PI;
-    double *weights = heap_allocate(heap, geometry->views, sizeof *weights, error), missing, gap_deg;
-    if (!weights || !view_weights(geometry->angles, geometry->views, period, weights, &missing, error) ||
-        !widest_gap(geometry->angles, geometry->views, period, &gap_deg, error))
-        return false;
-    geometry->weights = weights;
-    report_coverage(geometry, missing == 0 && gap_deg > WIDEST_STEP_DEG ? gap_deg : missing * 180 / M_PI);
     return true;
 }

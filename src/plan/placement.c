@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
 #include "plan/coverage.h"
+#include "plan/near_edge.h"
 
 /* From a column of the detector to one of the cropped and binned sinogram. */
 static double sinogram_column(const Selection *selection, double column) {
@@ -31,18 +33,25 @@ static bool check_center(const Selection *selection, double center, Error *error
                 center, selection->first_column, selection->first_column + selection->width * selection->binning - 1);
 }
 
-/* A turn that lacks up to a quarter is still a turn, with a missing wedge. Taken for a half turn instead, its truncated
- * views would give wrong values everywhere. */
-static bool decide_half_acquisition(Choice choice, const Geometry *geometry, double axis, bool *half, Error *error) {
+/* A turn that lacks up to a quarter is still a turn. Taken for a half turn instead, its truncated views would give
+ * wrong values everywhere. */
+static bool decide_half_acquisition(const Input *input, const Geometry *geometry, double axis, bool *half,
+                                    Error *error) {
+    const Choice choice = input->settings->geometry.half_acquisition;
     double gap;
     if (!widest_gap_in_turn(geometry->angles, geometry->views, &gap, error)) return false;
     const bool offset = fabs(axis - (geometry->columns - 1) / 2.0) > 0.1 * geometry->columns;
     const bool full_turn = gap < 91, beyond_half_turn = gap < 170;
-    if (choice == CHOICE_AUTO && offset && beyond_half_turn && !full_turn)
-        log_warning(
-            "the axis is far from the middle, but the views lack %.0f degrees of a full turn, so this is not "
-            "taken as a half acquisition; if the sample leaves the detector, set geometry.half_acquisition = yes",
-            gap);
+    bool crosses = false;
+    if (choice == CHOICE_AUTO && offset && beyond_half_turn && !full_turn &&
+        !sample_crosses_edge(input, axis < geometry->columns / 2.0, &crosses, error))
+        return false;
+    if (crosses)
+        finding_report((Finding){.code = FINDING_MISSING_WEDGE, .has_value = true, .value = gap},
+                       "the sample reaches past the detector and the axis is far from the middle, but the views lack "
+                       "%.0f degrees of a full turn, so this is not taken as a half acquisition and values will be "
+                       "wrong; to use what was measured, set geometry.half_acquisition = yes",
+                       gap);
     *half = choice == CHOICE_AUTO ? full_turn && offset : choice == CHOICE_YES;
     if (*half && !beyond_half_turn)
         return FAIL(error, STATUS_USAGE,
@@ -106,12 +115,12 @@ bool place_grid(const Input *input, double center, int rim, Geometry *geometry, 
     geometry->centers = centers;
     bool half;
     if (!check_rotation(input, error) || !check_center(selection, center, error) ||
-        !decide_half_acquisition(settings->geometry.half_acquisition, geometry, axis, &half, error) ||
+        !decide_half_acquisition(input, geometry, axis, &half, error) ||
         (half && !find_overlap(input, center, geometry, error)))
         return false;
     /* A half acquisition sees as far on both sides of the axis as the detector reaches on its longer one. */
     const int field = half ? (int)ceil(2 * fmax(axis + 0.5, geometry->columns - 0.5 - axis)) : geometry->columns;
     geometry->grid.size = settings->reconstruction.size ? settings->reconstruction.size : field;
     return cut_region(&settings->reconstruction, rim, &geometry->grid, error) &&
-           cover_directions(geometry, heap, error);
+           cover_directions(input, geometry, heap, error);
 }

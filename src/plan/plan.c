@@ -74,6 +74,7 @@ static void name_revision(Arithmetic *arithmetic, const char *part, int revision
 Arithmetic plan_arithmetic(const Plan *plan) {
     Arithmetic arithmetic = {""};
     name_revision(&arithmetic, "flats and darks", plan->input->references.revised);
+    name_revision(&arithmetic, "overlap", plan->geometry.lacks_opposites);
     for (int i = 0; i < plan->corrections.count; i++) {
         const CorrectionKind *kind = plan->corrections.list[i].kind;
         name_revision(&arithmetic, kind->stage, kind->revision);

@@ -12,7 +12,7 @@ enum { BIN_MARGIN = 64 };
 typedef struct {
     int view;     /* its line in the sinogram; negative for a filler of zeros */
     float weight; /* at most 1 */
-    float center; /* its axis, in columns of the sinogram */
+    float center; /* of its overlap, in columns of the sinogram */
 } ViewWeight;
 
 /* What is to be packed. The tables are in host memory, with one entry for each view. */
