@@ -5,18 +5,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "volume/picture.h"
 #include "volume/slice_source.h"
 
 /* Each sample of the cut along a column is a read of its own, so that cut has fewer. */
 enum { SIDE = 512, COLUMN_CUT_SIDE = 256, LEAST_PANEL_WIDTH = 128 };
-enum { CUT_SLICE, CUT_ROW, CUT_COLUMN, CUT_COUNT };
 
 struct Preview {
     const Store *store;
     const VolumeShape *shape;
-    Thumbnail cuts[CUT_COUNT];
-    Panel boxes[CUT_COUNT];
+    Cuts cuts;
     bool *noted; /* per slice */
 };
 
@@ -26,11 +23,11 @@ static bool plan_cut(Preview *preview, int cut, int width, int height, Error *er
     const int tall = cut == CUT_SLICE ? height : height * shape->row_step;
     const int longest = max_int(max_int(shape->width, shape->height), shape->slices * shape->row_step);
     const int side = cut == CUT_COLUMN ? COLUMN_CUT_SIDE : SIDE;
-    const Panel *before = cut > 0 ? &preview->boxes[cut - 1] : NULL;
-    preview->boxes[cut] =
+    const Panel *before = cut > 0 ? &preview->cuts.boxes[cut - 1] : NULL;
+    preview->cuts.boxes[cut] =
         (Panel){PICTURE_MARGIN + (before ? before->left + max_int(before->width, LEAST_PANEL_WIDTH) : 0), LABEL_HEIGHT,
                 scaled_length(width, longest, SIDE), scaled_length(tall, longest, SIDE)};
-    Thumbnail *samples = &preview->cuts[cut];
+    Thumbnail *samples = &preview->cuts.samples[cut];
     samples->width = min_int(width, scaled_length(width, longest, side));
     samples->height = min_int(height, scaled_length(tall, longest, side));
     samples->values = allocate((int64_t)samples->width * samples->height, sizeof(float), error);
@@ -42,6 +39,8 @@ Preview *preview_create(const Store *store, Error *error) {
     if (!preview) return NULL;
     const VolumeShape *shape = preview->shape = &store->volume.shape;
     preview->store = store;
+    preview->cuts = (Cuts){.volume = &store->volume,
+                           .places = {volume_row(shape, shape->slices / 2), shape->height / 2, shape->width / 2}};
     preview->noted = allocate(shape->slices, sizeof *preview->noted, error);
     if (preview->noted && plan_cut(preview, CUT_SLICE, shape->width, shape->height, error) &&
         plan_cut(preview, CUT_ROW, shape->width, shape->slices, error) &&
@@ -53,14 +52,14 @@ Preview *preview_create(const Store *store, Error *error) {
 
 void preview_destroy(Preview *preview) {
     if (!preview) return;
-    for (int cut = 0; cut < CUT_COUNT; cut++) free(preview->cuts[cut].values);
+    for (int cut = 0; cut < CUT_COUNT; cut++) free(preview->cuts.samples[cut].values);
     free(preview->noted);
     free(preview);
 }
 
 /* The line of an upright cut that shows this slice, or NULL. */
 static float *line_of(const Preview *preview, int cut, int slice) {
-    const Thumbnail *samples = &preview->cuts[cut];
+    const Thumbnail *samples = &preview->cuts.samples[cut];
     const int slices = preview->shape->slices, nearest = sample_position(slice, slices, samples->height);
     if (sample_position(nearest, samples->height, slices) != slice) return NULL;
     return samples->values + (int64_t)nearest * samples->width;
@@ -80,10 +79,10 @@ static bool take(const Preview *preview, SliceSource source, void *scratch, int 
 
 static bool take_slice(Preview *preview, int slice, SliceSource source, void *scratch) {
     const int width = preview->shape->width, height = preview->shape->height;
-    const Thumbnail *flat = &preview->cuts[CUT_SLICE];
+    const Thumbnail *flat = &preview->cuts.samples[CUT_SLICE];
     float *row = line_of(preview, CUT_ROW, slice), *column = line_of(preview, CUT_COLUMN, slice);
-    const int column_samples = column ? preview->cuts[CUT_COLUMN].width : 0;
-    bool ok = !row || take(preview, source, scratch, 0, height / 2, width, row, preview->cuts[CUT_ROW].width);
+    const int column_samples = column ? preview->cuts.samples[CUT_COLUMN].width : 0;
+    bool ok = !row || take(preview, source, scratch, 0, height / 2, width, row, preview->cuts.samples[CUT_ROW].width);
     for (int i = 0; ok && i < column_samples; i++)
         ok = take(preview, source, scratch, width / 2, sample_position(i, column_samples, height), 1, column + i, 1);
     for (int i = 0; ok && slice == preview->shape->slices / 2 && i < flat->height; i++)
@@ -119,38 +118,36 @@ static bool read_back(void *context, int slice, int thread, Error *error) {
     return ok;
 }
 
-static double value_of(const Volume *volume, double sample) {
-    return volume->type == VOXEL_FLOAT32 ? sample : volume->range[0] + sample * volume_level_step(volume);
-}
-
-static void draw(const Preview *preview, Contrast contrast, Picture *picture) {
+static void draw(const Cuts *cuts, Picture *picture) {
     static const char *const titles[CUT_COUNT] = {"slice", "row", "column"};
-    const VolumeShape *shape = preview->shape;
-    const Volume *volume = &preview->store->volume;
-    const int places[CUT_COUNT] = {volume_row(shape, shape->slices / 2), shape->height / 2, shape->width / 2};
+    const Volume *volume = cuts->volume;
     char text[128];
     for (int cut = 0; cut < CUT_COUNT; cut++) {
-        const Panel box = preview->boxes[cut];
-        snprintf(text, sizeof text, "%s %d", titles[cut], places[cut]);
+        const Panel box = cuts->boxes[cut];
+        snprintf(text, sizeof text, "%s %d", titles[cut], cuts->places[cut]);
         picture_label(picture, box.left, 0, max_int(box.width, LEAST_PANEL_WIDTH), text);
-        picture_draw(picture, box, &preview->cuts[cut], contrast);
+        picture_draw(picture, box, &cuts->samples[cut], cuts->contrast);
     }
-    snprintf(text, sizeof text, "black %.3g, white %.3g (%s)", value_of(volume, contrast.low),
-             value_of(volume, contrast.high), volume_units_name(volume->units));
+    snprintf(text, sizeof text, "black %.3g, white %.3g (%s)", stored_value(volume, cuts->contrast.low),
+             stored_value(volume, cuts->contrast.high), volume_units_name(volume->units));
     picture_label(picture, PICTURE_MARGIN, picture->height - LABEL_HEIGHT, picture->width - PICTURE_MARGIN, text);
 }
 
 bool preview_save(Preview *preview, Pool *pool, Error *error) {
-    const Panel last = preview->boxes[CUT_COUNT - 1];
-    Contrast contrast;
+    Cuts *cuts = &preview->cuts;
+    const Panel last = cuts->boxes[CUT_COUNT - 1];
     Picture picture;
     if (!pool_run(pool, preview->shape->slices, read_back, preview, error) ||
-        !contrast_find(preview->cuts, CUT_COUNT, &contrast, error) ||
+        !contrast_find(cuts->samples, CUT_COUNT, &cuts->contrast, error) ||
         !picture_create(&picture, last.left + max_int(last.width, LEAST_PANEL_WIDTH) + PICTURE_MARGIN,
-                        max_int(preview->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
+                        max_int(cuts->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
         return false;
-    draw(preview, contrast, &picture);
+    draw(cuts, &picture);
     const bool ok = picture_save(&picture, preview->store->folder, PREVIEW_NAME, error);
     free(picture.pixels);
     return ok;
+}
+
+const Cuts *preview_cuts(const Preview *preview) {
+    return &preview->cuts;
 }

@@ -2,9 +2,26 @@
  * other processes are read back. */
 #pragma once
 
+#include "volume/picture.h"
 #include "volume/store.h"
 
+enum { CUT_SLICE, CUT_ROW, CUT_COLUMN, CUT_COUNT };
+
 typedef struct Preview Preview;
+
+/* Samples and contrast are as stored: see stored_value(). */
+typedef struct {
+    const Volume *volume;
+    Thumbnail samples[CUT_COUNT];
+    Panel boxes[CUT_COUNT]; /* in preview.png, with the true proportions */
+    int places[CUT_COUNT];  /* the number of the slice, the row and the column */
+    Contrast contrast;
+} Cuts;
+
+/* A stored voxel in the volume's units. */
+static inline double stored_value(const Volume *volume, double sample) {
+    return volume->type == VOXEL_FLOAT32 ? sample : volume->range[0] + sample * volume_level_step(volume);
+}
 
 Preview *preview_create(const Store *store, Error *error) MUST_CHECK;
 void preview_destroy(Preview *preview);
@@ -14,3 +31,6 @@ void preview_note(Preview *preview, Span block, Strip strip);
 
 /* Once the store is sealed. */
 bool preview_save(Preview *preview, Pool *pool, Error *error) MUST_CHECK;
+
+/* What preview_save() drew. */
+const Cuts *preview_cuts(const Preview *preview);

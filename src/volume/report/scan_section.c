@@ -1,0 +1,98 @@
+/* What the examination saw of the views, and the rotation axis. */
+#include <math.h>
+
+#include "volume/report/html.h"
+#include "volume/report/image.h"
+#include "volume/report/plot.h"
+#include "volume/report/sections.h"
+
+/* Neither picture has true proportions: one axis counts views, or a few rows. */
+#define PICTURE_ASPECT 1.5
+
+static void print_levels(FILE *page, const ScanSummary *scan) {
+    if (!scan->levels || scan->views == 0) {
+        html_absent(page, "No levels of the views", "they were not measured");
+        return;
+    }
+    html_begin_figure(page, "Level of each view");
+    plot_print(page, &(Plot){.x_label = "view, as input.exclude counts",
+                             .y_label = "mean of the view",
+                             .count = scan->views,
+                             .values = scan->levels,
+                             .numbers = scan->frames,
+                             .step = 1,
+                             .marked = scan->odd});
+    html_end_figure(page,
+                    "The curve should be smooth: a step means that the beam changed, and red dots mark views that "
+                    "are without beam, saturated or repeated.");
+}
+
+static bool print_picture(FILE *page, const char *title, Image image, const char *caption, Error *error) {
+    image.aspect = PICTURE_ASPECT;
+    html_begin_figure(page, title);
+    if (!contrast_find(image.samples, 1, &image.contrast, error) || !image_print(page, &image, error)) return false;
+    html_end_figure(page, caption);
+    return true;
+}
+
+static bool print_sinogram(FILE *page, const ScanSummary *scan, Error *error) {
+    if (!scan->sinogram.values) {
+        html_absent(page, "No sinogram", "none was kept");
+        return true;
+    }
+    char title[64];
+    snprintf(title, sizeof title, "Sinogram of row %d", scan->sinogram_row);
+    return print_picture(page, title, (Image){.description = "A sinogram", .samples = &scan->sinogram},
+                         "With the views running downwards, each feature should trace a smooth wave: upright lines "
+                         "become rings, level bands are faulty views, and jumps mean that the sample moved.",
+                         error);
+}
+
+static bool print_opposite_views(FILE *page, const ScanSummary *scan, Error *error) {
+    if (!scan->opposite[0].values) {
+        html_absent(page, "No overlay of opposite views", "no pair of views half a turn apart was compared");
+        return true;
+    }
+    const Image image = {.description = "Two views", .samples = &scan->opposite[0], .overlaid = &scan->opposite[1]};
+    return print_picture(page, "Opposite views, overlaid", image,
+                         "One view is magenta and its mirrored opposite green, so they should add up to grey: coloured "
+                         "fringes mean a wrong centre, a tilt, wrong angles or a sample that moved.",
+                         error);
+}
+
+/* `deviation` may be NAN. */
+static void print_measure(FILE *page, const char *name, double value, double deviation, const char *unit) {
+    fprintf(page, "<div><dt>%s</dt><dd>", name);
+    if (isnan(value)) fputs("<small>not measured</small>", page);
+    if (!isnan(value)) fprintf(page, "%.2f", value);
+    if (!isnan(value + deviation)) fprintf(page, " &plusmn; %.2f", fmax(deviation, 0.01));
+    fprintf(page, "%s</dd></div>\n", isnan(value) ? "" : unit);
+}
+
+static void print_axis(FILE *page, const json_t *record, const ScanSummary *scan) {
+    const json_t *center = json_object_get(record, "center");
+    fputs("<h3>Rotation axis</h3>\n<dl class=measures>\n", page);
+    print_measure(page, "Centre used, in columns", json_is_number(center) ? json_number_value(center) : NAN, NAN, "");
+    print_measure(page, "Centre found, with its standard error", scan ? scan->found_center : NAN,
+                  scan ? scan->center_deviation : NAN, "");
+    print_measure(page, "Tilt found", scan ? scan->tilt_deg : NAN, NAN, "&deg;");
+    fputs("</dl>\n", page);
+}
+
+static bool print_views(FILE *page, const ScanSummary *scan, Error *error) {
+    print_levels(page, scan);
+    fputs("<div class=pair>\n", page);
+    if (!print_sinogram(page, scan, error) || !print_opposite_views(page, scan, error)) return false;
+    fputs("</div>\n", page);
+    return true;
+}
+
+bool section_scan(FILE *page, const json_t *record, const ScanSummary *scan, Error *error) {
+    fputs("<h2>Scan</h2>\n", page);
+    if (!scan)
+        html_absent(page, "No levels, sinogram or opposite views",
+                    "they come from the examination, which <code>input.checks = no</code> leaves out");
+    if (scan && !print_views(page, scan, error)) return false;
+    print_axis(page, record, scan);
+    return true;
+}
