@@ -94,9 +94,10 @@ static double fraction(Axis axis, double place) {
     return (place - axis.low) / (axis.high - axis.low);
 }
 
-/* fmax() also turns NAN into the lower edge. */
+/* A value that the axis cannot show lies on its lower edge. */
 static double y_of(const Drawing *drawing, double value) {
-    return TOP + HEIGHT * (1 - fmax(fraction(drawing->y, drawing->logarithmic ? log10(value) : value), 0));
+    const double place = drawing->logarithmic ? log10(value) : value;
+    return TOP + HEIGHT * (isfinite(place) ? 1 - fraction(drawing->y, place) : 1);
 }
 
 static void print_ticks(FILE *page, const Drawing *drawing) {
