@@ -3,13 +3,14 @@
 
 #include <stdbool.h>
 
-/* The first four are the exit statuses. */
+/* The first five are the exit statuses. */
 typedef enum {
     STATUS_OK = 0,
-    STATUS_FAILED = 1, /* write error, device error, not enough memory */
-    STATUS_USAGE = 2,  /* bad usage or parameters, or an output that belongs to another run */
-    STATUS_INPUT = 3,  /* the input is missing, damaged or ambiguous */
-    STATUS_STOPPED,    /* SIGINT or SIGTERM arrived */
+    STATUS_FAILED = 1,   /* write error, device error, not enough memory */
+    STATUS_USAGE = 2,    /* bad usage or parameters, or an output that belongs to another run */
+    STATUS_INPUT = 3,    /* the input is missing, damaged or ambiguous */
+    STATUS_DOUBTFUL = 4, /* no failure: under --strict, a finding of severity warning */
+    STATUS_STOPPED,      /* SIGINT or SIGTERM arrived */
 } Status;
 
 typedef struct {
