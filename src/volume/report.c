@@ -36,6 +36,7 @@ static const char STYLE[] =
     ".note { --tone: var(--blue); --tint: #eff5fc }\n"
     ".other { --tone: #8a6410; --tint: #fcf8ec }\n"
     ".verdict { margin: 20px 0 10px; padding: 14px 20px; border-radius: 6px; color: white; background: var(--tone) }\n"
+    ".counts { float: right }\n"
     ".verdict h2 { margin: 0; border: 0 }\n"
     ".finding { margin: 8px 0; padding: 8px 16px; border-left: 4px solid var(--tone); background: var(--tint) }\n"
     ".finding b { margin-right: 6px; color: var(--tone); font-size: 12px; text-transform: uppercase }\n"

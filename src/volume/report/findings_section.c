@@ -12,17 +12,13 @@ static bool is_warning(const json_t *finding) {
 }
 
 static void print_verdict(FILE *page, size_t warnings, size_t notes, bool examined) {
-    fprintf(page, "<div class='verdict %s'>\n", warnings ? "warning" : examined ? "sound" : "note");
-    if (warnings)
-        fprintf(page, "<h2>This volume may be wrong</h2>\n<p>Read the %zu warning%s below before you use it.", warnings,
-                plural_s(warnings));
-    else if (examined)
-        fputs("<h2>No fault was found</h2>\n<p>The checks cover a sample of the rows, so look at the pictures too.",
-              page);
-    else
-        fputs("<h2>The scan was not examined</h2>\n<p>Nothing else casts doubt on the volume.", page);
-    if (notes) fprintf(page, " There %s %zu note%s.", notes == 1 ? "is" : "are", notes, plural_s(notes));
-    fputs("</p>\n</div>\n", page);
+    const char *tone = warnings ? "warning" : examined ? "sound" : "note";
+    const char *words = warnings ? "<h2>This volume may be wrong</h2><p>Read the findings before you use it."
+                        : examined
+                            ? "<h2>No fault was found</h2><p>Only some rows were examined, so look at the cuts too."
+                            : "<h2>The scan was not examined</h2><p>Judge the volume by its cuts.";
+    fprintf(page, "<div class='verdict %s'><p class=counts>%zu warning%s, %zu note%s</p>%s</p></div>\n", tone, warnings,
+            plural_s(warnings), notes, plural_s(notes), words);
 }
 
 static json_int_t view_at(const json_t *views, size_t index) {

@@ -1,21 +1,27 @@
 #include "volume/report/image.h"
 
+#include <math.h>
 #include <png.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "volume/report/html.h"
 
-enum { LONGEST_SIDE = 512, COLOURS = 3 };
+enum { LONGEST_SIDE = 512, COLOURS = 3, PADDING = 64 };
 
 /* RFC 4648: three bytes become four digits, and `=` stands for the missing ones at the end. */
 static void print_base64(FILE *page, const uint8_t *bytes, size_t count) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t i = 0; i < count; i += 3) {
-        const size_t left = count - i;
-        const int group = bytes[i] << 16 | (left > 1 ? bytes[i + 1] << 8 : 0) | (left > 2 ? bytes[i + 2] : 0);
-        for (size_t digit = 0; digit < 4; digit++)
-            putc_unlocked(digit <= left ? digits[group >> (18 - 6 * digit) & 63] : '=', page);
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    char text[4096];
+    for (size_t i = 0; i < count;) {
+        size_t length = 0;
+        for (; i < count && length < sizeof text; i += 3) {
+            const size_t left = count - i;
+            const int group = bytes[i] << 16 | (left > 1 ? bytes[i + 1] << 8 : 0) | (left > 2 ? bytes[i + 2] : 0);
+            for (size_t digit = 0; digit < 4; digit++)
+                text[length++] = digits[digit <= left ? group >> (18 - 6 * digit) & 63 : PADDING];
+        }
+        fwrite(text, 1, length, page);
     }
 }
 
@@ -57,11 +63,11 @@ static bool print_png(FILE *page, const Picture *first, const Picture *overlaid,
     return ok || FAIL(error, STATUS_FAILED, "not enough memory for a picture of the report; lower run.host_memory");
 }
 
-static bool draw(const Thumbnail *samples, Contrast contrast, Picture *picture, Error *error) {
-    const Panel box = {.width = min_int(samples->width, LONGEST_SIDE),
-                       .height = min_int(samples->height, LONGEST_SIDE)};
+static bool draw(const Image *image, const Thumbnail *samples, Picture *picture, Error *error) {
+    const int tallest = (int)ceil(LONGEST_SIDE / fmax(image->aspect, 1));
+    const Panel box = {.width = min_int(samples->width, LONGEST_SIDE), .height = min_int(samples->height, tallest)};
     if (!picture_create(picture, box.width, box.height, error)) return false;
-    picture_draw(picture, box, samples, contrast);
+    picture_draw(picture, box, samples, image->contrast);
     return true;
 }
 
@@ -70,8 +76,8 @@ bool image_print(FILE *page, const Image *image, Error *error) {
     fprintf(page, "<img style=\"--aspect: %.4f\" alt=\"", image->aspect);
     html_text(page, image->description);
     fputs("\" src=\"data:image/png;base64,", page);
-    const bool ok = draw(image->samples, image->contrast, &first, error) &&
-                    (!image->overlaid || draw(image->overlaid, image->contrast, &overlaid, error)) &&
+    const bool ok = draw(image, image->samples, &first, error) &&
+                    (!image->overlaid || draw(image, image->overlaid, &overlaid, error)) &&
                     print_png(page, &first, image->overlaid ? &overlaid : NULL, error);
     fputs("\">\n", page);
     free(first.pixels);

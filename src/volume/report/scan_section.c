@@ -6,6 +6,8 @@
 #include "volume/report/plot.h"
 #include "volume/report/sections.h"
 
+enum { CONTRAST_LINES = 8 };
+
 /* Neither picture has true proportions: one axis counts views, or a few rows. */
 #define PICTURE_ASPECT 1.5
 
@@ -27,12 +29,17 @@ static void print_levels(FILE *page, const ScanSummary *scan) {
                     "are without beam, saturated or repeated.");
 }
 
-static bool print_picture(FILE *page, const char *title, Image image, const char *caption, Error *error) {
-    image.aspect = PICTURE_ASPECT;
-    html_begin_figure(page, title);
-    if (!contrast_find(image.samples, 1, &image.contrast, error) || !image_print(page, &image, error)) return false;
-    html_end_figure(page, caption);
-    return true;
+/* From a few lines that are not odd: those of a closed shutter would leave the sample black. */
+static bool find_sinogram_contrast(const ScanSummary *scan, Contrast *contrast, Error *error) {
+    const Thumbnail *sinogram = &scan->sinogram;
+    Thumbnail lines[CONTRAST_LINES];
+    int count = 0;
+    for (int i = 0; i < CONTRAST_LINES; i++) {
+        const int64_t line = sample_position(i, CONTRAST_LINES, sinogram->height);
+        if (!scan->odd || !scan->odd[sample_position((int)line, sinogram->height, scan->views)])
+            lines[count++] = (Thumbnail){sinogram->width, 1, sinogram->values + line * sinogram->width};
+    }
+    return contrast_find(count ? lines : sinogram, max_int(count, 1), contrast, error);
 }
 
 static bool print_sinogram(FILE *page, const ScanSummary *scan, Error *error) {
@@ -40,24 +47,29 @@ static bool print_sinogram(FILE *page, const ScanSummary *scan, Error *error) {
         html_absent(page, "No sinogram", "none was kept");
         return true;
     }
+    Image image = {.description = "A sinogram", .samples = &scan->sinogram, .aspect = PICTURE_ASPECT};
     char title[64];
     snprintf(title, sizeof title, "Sinogram of row %d", scan->sinogram_row);
-    return print_picture(page, title, (Image){.description = "A sinogram", .samples = &scan->sinogram},
-                         "With the views running downwards, each feature should trace a smooth wave: upright lines "
-                         "become rings, level bands are faulty views, and jumps mean that the sample moved.",
-                         error);
+    html_begin_figure(page, title);
+    if (!find_sinogram_contrast(scan, &image.contrast, error) || !image_print(page, &image, error)) return false;
+    html_end_figure(page, "With the views running downwards, each feature should trace a smooth wave: upright lines "
+                          "become rings, level bands are faulty views, and jumps mean that the sample moved.");
+    return true;
 }
 
 static bool print_opposite_views(FILE *page, const ScanSummary *scan, Error *error) {
-    if (!scan->opposite[0].values) {
+    const Thumbnail *views = scan->opposite;
+    if (!views->values) {
         html_absent(page, "No overlay of opposite views", "no pair of views half a turn apart was compared");
         return true;
     }
-    const Image image = {.description = "Two views", .samples = &scan->opposite[0], .overlaid = &scan->opposite[1]};
-    return print_picture(page, "Opposite views, overlaid", image,
-                         "One view is magenta and its mirrored opposite green, so they should add up to grey: coloured "
-                         "fringes mean a wrong centre, a tilt, wrong angles or a sample that moved.",
-                         error);
+    Image image = {.description = "Two views", .samples = &views[0], .overlaid = &views[1], .aspect = PICTURE_ASPECT};
+    html_begin_figure(page, "Opposite views, overlaid");
+    if (!contrast_find(views, 2, &image.contrast, error) || !image_print(page, &image, error)) return false;
+    html_end_figure(page,
+                    "One view is magenta and its mirrored opposite green, so they should add up to grey: coloured "
+                    "fringes mean a wrong centre, a tilt, wrong angles or a sample that moved.");
+    return true;
 }
 
 /* `deviation` may be NAN. */
