@@ -51,7 +51,9 @@ void finding_report(Finding finding, const char *format, ...) {
     va_end(arguments);
     for (int i = 0; i < count; i++)
         if (findings[i].code == finding.code && strcmp(findings[i].message, message) == 0) return;
-    if (finding_is_warning(finding.code))
+    if (finding.plain_warning)
+        log_warning("%s", message);
+    else if (finding_is_warning(finding.code))
         log_warning("%s [%s]", message, finding_name(finding.code));
     else
         log_info("note: %s [%s]", message, finding_name(finding.code));
