@@ -1,11 +1,21 @@
 /* recon: parallel-beam tomographic reconstruction. */
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/io.h"
 #include "base/stop.h"
 #include "cli/arguments.h"
 #include "pipeline/devices.h"
 #include "run/batch.h"
+
+/* A file opened later would take the number of a closed standard stream, and receive its messages. The stand-in is
+ * read-only, so writing to it fails as it did before. */
+static void occupy_closed_streams(void) {
+    int file = 0;
+    while (file >= 0 && file <= STDERR_FILENO) file = open("/dev/null", O_RDONLY);
+    if (file >= 0) close(file);
+}
 
 static Status report(const Error *error) {
     log_error(error);
@@ -21,6 +31,7 @@ static Status obey(const Command *command) {
 }
 
 int main(int argc, char **argv) {
+    occupy_closed_streams();
     stop_install_handlers();
     devices_prepare_environment();
     Error error;
