@@ -11,6 +11,9 @@ SHARED_FORMATS = ["tiff", "hdf5-parts"]
 # Leaves the brightest and the darkest voxels of small_scan() outside, so that there is a count to get right.
 CLIPPING = {"output.type": "uint8", "output.range": "0.001, 0.04"}
 
+# They hold times, so two ways to the same volume give other bytes.
+TIMED_FILES = ("recon.json", "report.html")
+
 
 def small_scan(folder, name="scan.h5", rows=10, **options):
     """Every slice differs from every other."""
@@ -35,11 +38,17 @@ def lasting_record(folder):
     return {key: value for key, value in record.items() if key not in ("seconds", "processes", "devices", "warnings")}
 
 
+def edit_record(folder, change):
+    record = json.loads((folder / "recon.json").read_text())
+    change(record)
+    (folder / "recon.json").write_text(json.dumps(record))
+
+
 def assert_same_folder(actual, expected):
     """The same files and no others, byte for byte, and a record that says the same and is complete."""
     found, wanted = contents(actual), contents(expected)
     assert sorted(found) == sorted(wanted)
-    assert [name for name in wanted if name != "recon.json" and found[name] != wanted[name]] == []
+    assert [name for name in wanted if name not in TIMED_FILES and found[name] != wanted[name]] == []
     assert lasting_record(actual) == lasting_record(expected)
     assert lasting_record(actual)["complete"] is True
 
@@ -49,10 +58,11 @@ def assert_nothing_broken(actual, *expected):
     found = contents(actual) if Path(actual).exists() else {}
     wanted = [contents(folder) for folder in expected]
     record = json.loads(found.pop("recon.json", "{}"))
-    final = {name for name in found if not name.endswith((".partial", ".journal", ".lock"))}
+    final = {name for name in found if not name.endswith((".partial", ".journal", ".lock", *TIMED_FILES))}
     assert [name for name in final if all(found[name] != files.get(name) for files in wanted)] == []
     if record.get("complete"):
-        assert any(all(found.get(name) == files[name] for name in files if name != "recon.json") for files in wanted)
+        assert any(all(found.get(name) == files[name] for name in files.keys() - TIMED_FILES) for files in wanted)
+        assert "report.html" in found
 
 
 def the_error(result):

@@ -1,13 +1,12 @@
 """Which run an output folder belongs to, and what recon may replace there."""
 
 import itertools
-import json
 import shutil
 
 import numpy as np
 import pytest
 import tifffile
-from folders import CLIPPING, FORMATS, assert_same_folder, contents, small_scan, stamps, the_error
+from folders import CLIPPING, FORMATS, assert_same_folder, contents, edit_record, small_scan, stamps, the_error
 from injection import interrupt, paused
 from support import assert_same_voxels
 
@@ -28,12 +27,6 @@ def refused(cpu, out):
         return message
 
     return run
-
-
-def edit_record(folder, change):
-    record = json.loads((folder / "recon.json").read_text())
-    change(record)
-    (folder / "recon.json").write_text(json.dumps(record))
 
 
 @pytest.mark.parametrize("form", FORMATS)

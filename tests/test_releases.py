@@ -38,7 +38,7 @@ def run_again(cpu, folder, *flags):
 
 def assert_same_result(actual, expected):
     """FFTW rounds differently on other processors, which can move an integer voxel by one level."""
-    assert sorted(contents(actual)) == sorted(contents(expected))
+    assert contents(actual).keys() == contents(expected).keys() | {"report.html"}
     found, wanted = read_volume(actual), read_volume(expected)
     assert found.dtype == wanted.dtype and found.shape == wanted.shape
     if found.dtype == np.float32:

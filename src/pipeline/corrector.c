@@ -14,17 +14,24 @@ int64_t corrector_event_count(const Plan *plan) {
     return first_event(plan, plan->corrections.frame_count, 0);
 }
 
+Span corrector_event_span(const Plan *plan, int correction, Span sinograms) {
+    const Corrections *corrections = &plan->corrections;
+    if (!corrections->list[correction].kind->counts_events || span_length(sinograms) <= 0) return (Span){0, 0};
+    int binning = 1;
+    for (int later = correction + 1; later < corrections->frame_count; later++)
+        binning *= corrections->list[later].binning;
+    const int *rows = plan->geometry.sinogram_rows;
+    return (Span){(int)first_event(plan, correction, rows[sinograms.first] * binning),
+                  (int)first_event(plan, correction, (rows[sinograms.end - 1] + 1) * binning)};
+}
+
 void corrector_sum_events(const Plan *plan, const unsigned long long *events, Span sinograms,
                           int64_t sums[EVENT_KINDS]) {
-    for (int sinogram = sinograms.first; sinogram < sinograms.end; sinogram++) {
-        Span rows = leading_rows(plan, (Span){sinogram, sinogram + 1});
-        for (int i = plan->corrections.frame_count - 1; i >= 0; i--) {
-            for (int64_t at = first_event(plan, i, rows.first); at < first_event(plan, i, rows.end); at++)
-                sums[at % EVENT_KINDS] += (int64_t)events[at];
-            rows.first *= plan->corrections.list[i].binning;
-            rows.end *= plan->corrections.list[i].binning;
+    for (int sinogram = sinograms.first; sinogram < sinograms.end; sinogram++)
+        for (int i = 0; i < plan->corrections.frame_count; i++) {
+            const Span span = corrector_event_span(plan, i, (Span){sinogram, sinogram + 1});
+            for (int at = span.first; at < span.end; at++) sums[at % EVENT_KINDS] += (int64_t)events[at];
         }
-    }
 }
 
 /* Laid out like a RowBlock, so that an upload is one long piece per line. */

@@ -34,6 +34,9 @@ int corrector_block_rows(const Plan *plan, int slab);
 
 int64_t corrector_event_count(const Plan *plan);
 
+/* The part of `events` in which a correction of frames counts for these sinograms. */
+Span corrector_event_span(const Plan *plan, int correction, Span sinograms);
+
 /* Adds up the events in the rows of these sinograms. */
 void corrector_sum_events(const Plan *plan, const unsigned long long *events, Span sinograms,
                           int64_t sums[EVENT_KINDS]);

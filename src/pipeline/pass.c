@@ -150,7 +150,7 @@ static bool start_threads(Running *running, Error *error) {
     for (int i = 0; i < pass->sizing->writers; i++) {
         Writer *writer = &running->writers[i];
         *writer = (Writer){.number = i,
-                           .type = pass->work->plan->type,
+                           .plan = pass->work->plan,
                            .buffer = writer->buffer,
                            .strip_lines = pass->sizing->strip_lines,
                            .tasks = running->tasks,
@@ -173,24 +173,11 @@ static void join_threads(Running *running) {
     for (int i = 0; i < running->pass->sizing->writers; i++) join_thread(&running->writing[i]);
 }
 
-static bool collect_events(const Pass *pass, const Corrector *corrector, Error *error) {
-    const int64_t count = corrector_event_count(corrector->plan);
-    unsigned long long *events = allocate(count, sizeof *events, error);
-    const bool ok = events && corrector->device->backend->transfer(corrector->device, events, corrector->events,
-                                                                   count * (int64_t)sizeof *events, error);
-    for (int64_t i = 0; ok && i < count; i++)
-        if (events[i] > pass->row_events[i]) pass->row_events[i] = events[i];
-    free(events);
-    return ok;
-}
-
 /* Also after a failure: no copy may still be under way when the buffers are reused. */
 static void stop_worker(Running *running, Worker *worker) {
     Device *device = worker->stream.device;
     Error error;
-    if (!device->backend->drain(device, &error) ||
-        (!running->queues.failed && !collect_events(running->pass, &worker->stream.corrector, &error)))
-        queue_group_fail(&running->queues, &error);
+    if (!device->backend->drain(device, &error)) queue_group_fail(&running->queues, &error);
     device->timings = NULL;
     pages_release(worker->loader.band.views,
                   row_block_bytes(running->pass->work->plan->input, worker->loader.band.capacity));

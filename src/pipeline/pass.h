@@ -11,7 +11,6 @@ typedef struct {
     Rectangle tile;
     Sink sink;
     Progress *progress;
-    unsigned long long *row_events; /* as in Corrector; each becomes the largest of the workers' counts */
 } Pass;
 
 /* `short_of_memory` names the worker whose device memory could not be had after all, or is -1. Nothing has then run. */

@@ -72,32 +72,32 @@ static void begin_sizing(Resources *resources, int64_t limits[MAX_WORKERS]) {
 }
 
 bool pipeline_run(const Work *work, Resources *resources, int64_t events[EVENT_KINDS], Error *error) {
-    unsigned long long *row_events = allocate(corrector_event_count(work->plan), sizeof *row_events, error);
+    (void)events;
     int64_t limits[MAX_WORKERS];
     begin_sizing(resources, limits);
     Sizing sizing;
     bool ok = false;
-    while (row_events && sizing_choose(work, resources, limits, &sizing, error)) {
+    while (sizing_choose(work, resources, limits, &sizing, error)) {
         log_sizing(work, &resources->devices, &sizing);
         Progress progress;
         progress_begin(&progress, work->show_progress, work_slices(work), sizing.tiles);
         int short_of_memory = -1;
-        ok = run_tiles((Pass){.work = work,
-                              .resources = resources,
-                              .sizing = &sizing,
-                              .sink = work->sink,
-                              .progress = &progress,
-                              .row_events = row_events},
-                       &short_of_memory, error);
+        ok = run_tiles(
+            (Pass){.work = work, .resources = resources, .sizing = &sizing, .sink = work->sink, .progress = &progress},
+            &short_of_memory, error);
         progress_end(&progress);
         if (short_of_memory < 0) break;
         log_info("%s; trying with less memory", error->message);
         limits[short_of_memory] = sizing.workers[short_of_memory].device_bytes - 1;
     }
-    for (int i = 0; ok && events && i < work->range_count; i++)
-        corrector_sum_events(work->plan, row_events, sinograms_needed(work->plan, work->ranges[i]), events);
-    free(row_events);
     return ok;
+}
+
+bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) {
+    int64_t limits[MAX_WORKERS];
+    begin_sizing(resources, limits);
+    Sizing sizing;
+    return sizing_choose(work, resources, limits, &sizing, error);
 }
 
 bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) {

@@ -80,7 +80,8 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
     /* Tiles go to a TileJoiner, which takes them whole. */
     const int64_t line = voxel * sizing->tile_width, strip = sizing->tiles > 1 ? 0 : problem->work->sink.strip_bytes;
     sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), lines) : lines;
-    sizing->writer_bytes = on_host ? 0 : writer_buffer_bytes(line, sizing->tile_height, depth, sizing->strip_lines);
+    sizing->writer_bytes =
+        on_host ? 0 : writer_buffer_bytes(plan, line, sizing->tile_height, depth, sizing->strip_lines);
     const int64_t each = sizing->writer_bytes + (sizing->tiles > 1 ? depth * plan_slice_bytes(plan) : 0);
     const int64_t wanted = min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4,
                                      min_int(work_slices(problem->work), MAX_WRITERS));

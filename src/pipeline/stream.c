@@ -31,6 +31,7 @@ void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Ar
         output->voxels.base =
             arena_take(arena, (int64_t)capacity * size->tile_width * size->tile_height * voxel_bytes(plan->type));
         output->events = arena_take(arena, event_bytes(capacity));
+        output->row_events = work->sink.take_events ? stream->corrector.events : NULL;
     }
 }
 
@@ -132,9 +133,20 @@ static bool denoise_and_finish(Stream *stream, const Step *step, Error *error) {
     }
 }
 
+/* The rows of another range may be counted again, so the writers must first have read the counts of the last. */
+static bool restart(Stream *stream, Error *error) {
+    corrector_restart(&stream->corrector);
+    if (!stream->outputs[0].row_events) return true;
+    OutputBuffer *outputs[COUNT_OF(stream->outputs)];
+    bool ok = true;
+    for (int i = 0; ok && i < COUNT_OF(outputs); i++) ok = queue_pop(stream->free_outputs, &outputs[i], error);
+    for (int i = 0; ok && i < COUNT_OF(outputs); i++) ok = queue_push(stream->free_outputs, &outputs[i], error);
+    return ok;
+}
+
 bool stream_step(Stream *stream, const Step *step, Error *error) {
     const bool direct = is_direct(stream);
-    if (step->slices.first == step->volume.first) corrector_restart(&stream->corrector);
+    if (step->slices.first == step->volume.first && !restart(stream, error)) return false;
     if (!corrector_make(&stream->corrector, sinograms_needed(stream->plan, step->slices), error) ||
         (direct && !begin_output(stream, step->slices.first, error)))
         return false;

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     Device *device;
     Planes voxels;
-    unsigned long long *events; /* [slot][EVENT_KINDS] */
+    unsigned long long *events;           /* [slot][EVENT_KINDS] */
+    const unsigned long long *row_events; /* the corrector's; NULL unless the sink takes them */
     int fence;
     atomic_int unwritten;
     Queue *home;

@@ -58,8 +58,18 @@ static bool take_tile(void *context, Span block, Strips *strips, int64_t clipped
     return joiner->whole.take(joiner->whole.context, block, &joined, joiner->clipped[block.first], writer, error);
 }
 
+/* Every tile is made from the same rows, so the counts of one are those of the slice. */
+static bool take_events(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error) {
+    const TileJoiner *joiner = context;
+    return joiner->tile.x.first > 0 || joiner->tile.y.first > 0 ||
+           joiner->whole.take_events(joiner->whole.context, block, events, error);
+}
+
 Sink joiner_sink(TileJoiner *joiner) {
-    return (Sink){.take = take_tile, .context = joiner, .depth = joiner->whole.depth};
+    return (Sink){.take = take_tile,
+                  .take_events = joiner->whole.take_events ? take_events : NULL,
+                  .context = joiner,
+                  .depth = joiner->whole.depth};
 }
 
 void joiner_close(TileJoiner *joiner) {

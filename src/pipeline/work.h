@@ -12,6 +12,8 @@ enum { MAX_WRITERS = 64 };
 typedef struct {
     /* Takes each block once, on any writer's thread. `writer` is below MAX_WRITERS, and may index scratch space. */
     bool (*take)(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error);
+    /* Before `take`: what the corrections counted in the block's own detector rows. May be NULL. */
+    bool (*take_events)(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error);
     void *context;
     int depth;           /* the slices of a block, counted from slice 0; only the volume's last block is shorter */
     int64_t strip_bytes; /* the size of strip that suits it; 0 if the first must be the whole block */

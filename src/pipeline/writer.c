@@ -19,9 +19,15 @@ static int64_t counts_bytes(int slices) {
     return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
 }
 
-/* The block's counts, then two strips, or the block if that is less. */
-int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int depth, int strip_lines) {
-    return round_up_int64(counts_bytes(depth), PAGE_BYTES) +
+/* A writer's buffer has the block's counts of clipped voxels, room for a copy of the corrector's events, and then two
+ * strips, or the block if that is less. */
+static int64_t strips_offset(const Plan *plan, int depth) {
+    const int64_t row_events = corrector_event_count(plan) * (int64_t)sizeof(unsigned long long);
+    return round_up_int64(counts_bytes(depth) + row_events, PAGE_BYTES);
+}
+
+int64_t writer_buffer_bytes(const Plan *plan, int64_t line_bytes, int lines, int depth, int strip_lines) {
+    return strips_offset(plan, depth) +
            round_up_int64(line_bytes * min_int(2 * strip_lines, lines * depth), PAGE_BYTES);
 }
 
@@ -32,7 +38,7 @@ static bool release(Download *download, Error *error) {
 }
 
 static char *place_in_buffer(const Download *download, int64_t offset) {
-    return download->writer->buffer + round_up_int64(counts_bytes(download->writer->sink.depth), PAGE_BYTES) +
+    return download->writer->buffer + strips_offset(download->writer->plan, download->writer->sink.depth) +
            offset % (2 * download->strip_bytes);
 }
 
@@ -57,20 +63,47 @@ static bool fetch_strip(void *source, Strip *strip, Error *error) {
     return ok;
 }
 
+/* Those that no earlier slice needs, so that each row is counted once. */
+static Span own_sinograms(const Plan *plan, Span block) {
+    Span sinograms = sinograms_needed(plan, block);
+    if (block.first > 0) sinograms.first = max_int(sinograms.first, sinograms_needed(plan, (Span){0, block.first}).end);
+    return sinograms;
+}
+
+/* Asks for the block's part of the corrector's events, at the same places in `copy`. */
+static bool request_row_events(const Plan *plan, const WriteTask *task, unsigned long long *copy, Error *error) {
+    Device *device = task->buffer->device;
+    for (int i = 0; i < plan->corrections.frame_count; i++) {
+        const Span span = corrector_event_span(plan, i, own_sinograms(plan, task->block));
+        if (span_length(span) > 0 &&
+            !device->backend->download(device, copy + span.first, task->buffer->row_events + span.first,
+                                       span_length(span) * (int64_t)sizeof *copy, error))
+            return false;
+    }
+    return true;
+}
+
 static bool hand_over(const Writer *writer, const WriteTask *task, Download *download, Error *error) {
     Device *device = download->device;
-    const int counted = writer->type == VOXEL_FLOAT32 ? 0 : span_length(task->block);
+    const int counted = writer->plan->type == VOXEL_FLOAT32 ? 0 : span_length(task->block);
     const unsigned long long *counts =
         task->buffer->events + (int64_t)(task->block.first - task->buffer->voxels.origin) * EVENT_KINDS;
+    const unsigned long long *row_events = task->buffer->row_events;
     if (writer->buffer) {
+        unsigned long long *copy = (void *)(writer->buffer + counts_bytes(writer->sink.depth));
         if ((counted && !device->backend->download(device, writer->buffer, counts, counts_bytes(counted), error)) ||
-            !request_strip(download, 0, error))
+            (row_events && !request_row_events(writer->plan, task, copy, error)) || !request_strip(download, 0, error))
             return false;
         counts = (const void *)writer->buffer;
+        if (row_events) row_events = copy;
     }
     Strips strips = {.fetch = fetch_strip, .source = download};
     if (!strips_advance(&strips, error)) return false;
-    int64_t clipped = 0;
+    int64_t clipped = 0, events[EVENT_KINDS] = {0};
+    if (row_events) {
+        corrector_sum_events(writer->plan, row_events, own_sinograms(writer->plan, task->block), events);
+        if (!writer->sink.take_events(writer->sink.context, task->block, events, error)) return false;
+    }
     for (int i = 0; i < counted; i++) clipped += (int64_t)counts[i * EVENT_KINDS + EVENT_LIMITED];
     return writer->sink.take(writer->sink.context, task->block, &strips, clipped, writer->number, error);
 }
@@ -78,7 +111,7 @@ static bool hand_over(const Writer *writer, const WriteTask *task, Download *dow
 static bool write_block(const Writer *writer, const WriteTask *task, Error *error) {
     Device *device = task->buffer->device;
     const Planes *planes = &task->buffer->voxels;
-    const int64_t voxel = voxel_bytes(writer->type);
+    const int64_t voxel = voxel_bytes(writer->plan->type);
     Download download = {.writer = writer,
                          .device = device,
                          .source = task->buffer,

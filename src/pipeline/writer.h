@@ -7,7 +7,7 @@
 
 typedef struct {
     int number;
-    VoxelType type;
+    const Plan *plan;
     char *buffer; /* NULL when the devices compute in host memory */
     int strip_lines;
     Queue *tasks;
@@ -17,5 +17,5 @@ typedef struct {
 } Writer;
 
 /* For blocks of `depth` slices of `lines` lines. */
-int64_t writer_buffer_bytes(int64_t line_bytes, int lines, int depth, int strip_lines);
+int64_t writer_buffer_bytes(const Plan *plan, int64_t line_bytes, int lines, int depth, int strip_lines);
 bool writer_run(const Writer *writer, Error *error) MUST_CHECK;

@@ -1,4 +1,4 @@
-/* What a run tells the user about its plan and its data. */
+/* What a run tells the user about its plan. */
 #pragma once
 
 #include <stdio.h>
@@ -10,6 +10,3 @@ void summarise_start(const Plan *plan, int slices_to_do);
 
 /* The first part of --dry-run. */
 void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream);
-
-/* Warns of bad and opaque pixels in `slices` slices. */
-void summarise_events(const Plan *plan, int slices, const int64_t events[EVENT_KINDS]);

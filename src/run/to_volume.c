@@ -2,12 +2,15 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "pipeline/pipeline.h"
 #include "run/destination.h"
 #include "run/summary.h"
 #include "volume/output.h"
 
 typedef struct {
     Output *output;
+    Settings stated;
+    Span slices;
     Span *ranges;
     int missing;
 } State;
@@ -19,20 +22,41 @@ static Span shard_slices(const Shard *shard, int slices, int depth) {
                   min_int((int)(blocks * (shard->index + 1) / shard->count) * depth, slices)};
 }
 
+static bool same_number(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static bool name_arithmetic(void *context, const AutoValues *values, char text[ARITHMETIC_BYTES], Error *error) {
+    const Run *run = context;
+    const AutoValues *planned = &run->plan->values;
+    const bool is_planned = values->center == planned->center && same_number(values->tv_weight, planned->tv_weight);
+    Plan *plan = is_planned ? run->plan : plan_create(run->input, values, NULL, error);
+    if (!plan) return false;
+    snprintf(text, ARITHMETIC_BYTES, "%s", plan_arithmetic(plan).text);
+    if (!is_planned) plan_destroy(plan);
+    return true;
+}
+
 static bool open_folder(Run *run, Span *slices, Error *error) {
     const Command *command = run->command;
-    const Input *input = run->input;
+    State *state = run->state = allocate(1, sizeof *state, error);
+    if (!state) return false;
+    state->stated = run->settings;
+    input_fill_in(run->input, &state->stated);
     const OutputRequest request = {.settings = &run->settings,
-                                   .fingerprint = input->scan->fingerprint,
-                                   .views_fingerprint = input->scan->views_fingerprint,
-                                   .side_files = input->side_files,
+                                   .stated = &state->stated,
+                                   .scan = run->input->scan,
+                                   .side_files = run->input->side_files,
+                                   .arithmetic = name_arithmetic,
+                                   .context = run,
+                                   .pool = run->resources->pool,
                                    .sharded = command->shard.given,
                                    .restart = command->restart,
                                    .dry_run = command->dry_run};
-    State *state = run->state = allocate(1, sizeof *state, error);
-    if (state) state->output = output_open(&request, error);
-    if (!state || !state->output) return false;
-    *slices = shard_slices(&command->shard, run->plan->geometry.grid.slices, output_depth(state->output));
+    state->output = output_open(&request, error);
+    if (!state->output) return false;
+    *slices = state->slices =
+        shard_slices(&command->shard, run->plan->geometry.grid.slices, output_depth(state->output));
     return true;
 }
 
@@ -41,11 +65,12 @@ static bool published(const Run *run, AutoValues *values) {
     return output_published_values(state->output, values);
 }
 
-static bool publish(Run *run, AutoValues *values, Error *error) {
-    const State *state = run->state;
-    Settings resolved;
-    plan_resolve_settings(run->plan, &resolved);
-    return output_publish(state->output, values, &resolved, error);
+static bool count_pixels(void *output, Span block, const int64_t events[EVENT_KINDS], Error *error) {
+    const PixelCounts counts = {.filled = events[EVENT_FILLED],
+                                .unfillable = events[EVENT_UNFILLABLE],
+                                .opaque = events[EVENT_LIMITED],
+                                .zingers = events[EVENT_ZINGER]};
+    return output_count_pixels(output, block, counts, error);
 }
 
 static bool write_block(void *output, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
@@ -53,11 +78,41 @@ static bool write_block(void *output, Span block, Strips *strips, int64_t clippe
     return output_write(output, block, strips, clipped, error);
 }
 
+static Work work_for(const Run *run, const Span *ranges, int range_count) {
+    Output *output = ((const State *)run->state)->output;
+    return (Work){.plan = run->plan,
+                  .ranges = ranges,
+                  .range_count = range_count,
+                  .sink = {.take = write_block,
+                           .take_events = count_pixels,
+                           .context = output,
+                           .depth = output_depth(output),
+                           .strip_bytes = output_strip_bytes(output)},
+                  .show_progress = true};
+}
+
+/* An earlier result goes only for a run that fits the memory. A shard without slices checks for its siblings. */
+static bool check_memory(const Run *run, Error *error) {
+    const State *state = run->state;
+    const Span slices = span_length(state->slices) > 0 ? state->slices : (Span){0, run->plan->geometry.grid.slices};
+    const Work work = work_for(run, &slices, 1);
+    return !output_will_replace(state->output) || pipeline_check_memory(&work, run->resources, error);
+}
+
+static bool publish(Run *run, AutoValues *values, Error *error) {
+    const State *state = run->state;
+    Settings resolved;
+    plan_resolve_settings(run->plan, &resolved);
+    const RunIntent intent = {
+        .resolved = &resolved, .shape = volume_shape(run->plan), .slices = state->slices, .scan = run->summary};
+    return check_memory(run, error) && output_publish(state->output, values, &intent, error);
+}
+
 /* Slices already done between missing ones are computed again where two halos would cost more. */
 static bool begin(Run *run, Span slices, Work *work, Error *error) {
     State *state = run->state;
     const VolumeShape shape = volume_shape(run->plan);
-    if (!output_begin(state->output, &shape, slices.first, slices.end, run->resources->pool, error)) return false;
+    if (!output_begin(state->output, &shape, slices, error)) return false;
     Span *ranges = state->ranges = allocate(span_length(slices) / 2 + 1, sizeof *ranges, error);
     if (!ranges) return false;
     int count = 0;
@@ -68,14 +123,7 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
             ranges[count++].first = slice;
         ranges[count - 1].end = slice + 1;
     }
-    *work = (Work){.plan = run->plan,
-                   .ranges = ranges,
-                   .range_count = count,
-                   .sink = {.take = write_block,
-                            .context = state->output,
-                            .depth = output_depth(state->output),
-                            .strip_bytes = output_strip_bytes(state->output)},
-                   .show_progress = true};
+    *work = work_for(run, ranges, count);
     if (run->command->dry_run) summarise_plan(run->plan, state->missing, stdout);
     return true;
 }
@@ -83,17 +131,22 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
 static bool finish(Run *run, Error *error) {
     const State *state = run->state;
     Resources *resources = run->resources;
-    summarise_events(run->plan, state->missing, run->events);
+    const Selection *selection = &run->input->selection;
     Device described[MAX_WORKERS];
     const char *names[MAX_WORKERS];
-    RunReport report = {.devices = names, .timings = resources->timings, .scan = run->summary, .started = run->started};
+    RunReport report = {.devices = names,
+                        .timings = resources->timings,
+                        .scan = run->summary,
+                        .sinogram_pixels = (int64_t)selection->views * selection->width,
+                        .binning = selection->binning,
+                        .started = run->started};
     for (int i = 0; run->has_devices && i < resources->devices.count; i++) {
         described[i] = *resources->devices.list[i].device;
         names[report.device_count++] = described[i].name;
     }
     /* Unpinning takes about as long as the preview and the record. */
     if (run->has_devices && run->is_last) devices_begin_closing(&resources->devices);
-    if (!output_finish(state->output, &report, resources->pool, error)) return false;
+    if (!output_finish(state->output, &report, error)) return false;
     timings_log(resources->timings);
     if (state->missing)
         log_info("wrote %d slices to %s in %.2f s", state->missing, run->settings.output.path,

@@ -46,9 +46,14 @@ bool folder_open(Folder *folder, Error *error) {
     if (stat(existing, &status) == 0 && !S_ISDIR(status.st_mode))
         return FAIL(error, STATUS_USAGE, "cannot use %s as the output folder: %s is a file; set another output.path",
                     folder->path, existing);
-    if (faccessat(AT_FDCWD, existing, W_OK | X_OK, AT_EACCESS) != 0) return FOLDER_FAIL(folder, "write to", "", error);
     folder->handle = open_directory(folder->path);
     return folder->handle >= 0 || errno == ENOENT || FOLDER_FAIL(folder, "open", "", error);
+}
+
+bool folder_check_writable(const Folder *folder, Error *error) {
+    char existing[MAX_PATH_BYTES];
+    path_find_existing(folder->path, existing);
+    return faccessat(AT_FDCWD, existing, W_OK | X_OK, AT_EACCESS) == 0 || FOLDER_FAIL(folder, "write to", "", error);
 }
 
 /* Some network file systems cannot flush a folder, and need not. */

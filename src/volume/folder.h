@@ -17,8 +17,9 @@ typedef struct {
     int count;
 } Listing;
 
-/* Checks that `folder->path` is, or can become, a writable folder. Creates nothing. */
+/* Checks that `folder->path` is, or can become, a folder. Creates nothing. */
 bool folder_open(Folder *folder, Error *error) MUST_CHECK;
+bool folder_check_writable(const Folder *folder, Error *error) MUST_CHECK;
 bool folder_create(Folder *folder, Error *error) MUST_CHECK;
 void folder_close(Folder *folder);
 

@@ -9,6 +9,7 @@
 #include "params/params.h"
 
 #define TEXT_DIGEST_KEY "recon_ini_digest"
+#define STAMP_KEY "write_stamp"
 
 static json_t *key_value(const Settings *settings, int key, Error *error) {
     char *text = params_key_value(settings, key, error);
@@ -36,11 +37,16 @@ static bool describe_key(json_t *identity, const Settings *given, const Settings
     return ok;
 }
 
-json_t *identity_describe(const OutputRequest *request, const Settings *resolved, Error *error) {
-    json_t *input = json_pack("{s:o, s:s, s:s, s:s}", "path", record_string(request->settings->input.path),
-                              "fingerprint", request->fingerprint, "views_fingerprint", request->views_fingerprint,
-                              "side_files", request->side_files);
-    json_t *identity = json_pack("{s:o, s:{}, s:{}}", "input", input, "parameters", "resolved");
+json_t *identity_describe(const OutputRequest *request, const Settings *resolved, const AutoValues *values,
+                          Error *error) {
+    const Scan *scan = request->scan;
+    char arithmetic[ARITHMETIC_BYTES];
+    if (!request->arithmetic(request->context, values, arithmetic, error)) return NULL;
+    json_t *input =
+        json_pack("{s:o, s:s, s:s, s:s}", "path", record_string(request->settings->input.path), "fingerprint",
+                  scan->fingerprint, "views_fingerprint", scan->views_fingerprint, "side_files", request->side_files);
+    json_t *identity = json_pack("{s:s, s:o, s:s, s:{}, s:{}}", "arithmetic", arithmetic, "input", input, STAMP_KEY,
+                                 scan->write_stamp, "parameters", "resolved");
     bool ok = identity || RECORD_FAIL(error);
     for (int key = 0; ok && key < params_key_count(); key++)
         ok = describe_key(identity, request->settings, resolved, key, error);
@@ -50,8 +56,7 @@ json_t *identity_describe(const OutputRequest *request, const Settings *resolved
 }
 
 static const char *input_text(const Record *record, const char *member) {
-    const char *text = json_string_value(json_object_get(json_object_get(record->json, "input"), member));
-    return text ? text : "";
+    return record_text(json_object_get(record->json, "input"), member);
 }
 
 const char *identity_input_path(const Record *record) {
@@ -77,18 +82,25 @@ static bool names_moved_file(const char *name, const json_t *before, const json_
     return false;
 }
 
+/* The fingerprint covers none of these. Where they are not given, what the scan states counts as if it were. */
+static bool is_stated_by_scan(const char *name) {
+    return strcmp(name, "geometry.pixel_size_um") == 0 || strcmp(name, "geometry.energy_kev") == 0 ||
+           strcmp(name, "geometry.propagation_distance_mm") == 0;
+}
+
 static const char *shown(const json_t *value) {
     return json_string_length(value) ? json_string_value(value) : "not given";
 }
 
-static bool compare_key(const Record *record, const Settings *settings, const Settings *defaults, int key,
+static bool compare_key(const Record *record, const OutputRequest *request, const Settings *defaults, int key,
                         Comparison *comparison, Error *error) {
     const char *name = params_key_name(key);
-    json_t *stored = json_object_get(json_object_get(record->json, "parameters"), name);
+    json_t *resolved = json_object_get(json_object_get(record->json, "resolved"), name);
+    const bool stated = is_stated_by_scan(name);
+    json_t *stored = stated && resolved ? resolved : json_object_get(json_object_get(record->json, "parameters"), name);
     /* A key that is younger than the record had its default then. */
     json_t *before = json_is_string(stored) ? json_incref(stored) : key_value(defaults, key, error);
-    json_t *now = before ? key_value(settings, key, error) : NULL;
-    const json_t *resolved = json_object_get(json_object_get(record->json, "resolved"), name);
+    json_t *now = before ? key_value(stated ? request->stated : request->settings, key, error) : NULL;
     const bool ok = now != NULL;
     if (ok && !json_equal(now, before) && !json_equal(now, resolved) && !names_moved_file(name, before, now))
         add_difference(comparison, "%s (%.200s there, %.200s here)", name, shown(before), shown(now));
@@ -109,9 +121,9 @@ static void note_unknown_keys(const Record *record, Comparison *comparison) {
 }
 
 bool identity_compare(const Record *record, const OutputRequest *request, Comparison *comparison, Error *error) {
-    *comparison =
-        (Comparison){.same_scan = strcmp(input_text(record, "views_fingerprint"), request->views_fingerprint) == 0};
-    if (comparison->same_scan && strcmp(input_text(record, "fingerprint"), request->fingerprint) != 0)
+    *comparison = (Comparison){
+        .same_scan = strcmp(input_text(record, "views_fingerprint"), request->scan->views_fingerprint) == 0};
+    if (comparison->same_scan && strcmp(input_text(record, "fingerprint"), request->scan->fingerprint) != 0)
         add_difference(comparison, "the flats, darks or angles");
     Settings *defaults = allocate(1, sizeof *defaults, error);
     if (!defaults) return false;
@@ -119,12 +131,28 @@ bool identity_compare(const Record *record, const OutputRequest *request, Compar
     bool ok = true;
     for (int key = 0; ok && key < params_key_count(); key++)
         if (params_key_shapes_result(request->settings, key))
-            ok = compare_key(record, request->settings, defaults, key, comparison, error);
+            ok = compare_key(record, request, defaults, key, comparison, error);
     free(defaults);
     note_unknown_keys(record, comparison);
     if (strcmp(input_text(record, "side_files"), request->side_files) != 0)
         add_difference(comparison, "the numbers in geometry.shifts or reconstruction.filter_file");
     return ok;
+}
+
+bool identity_same_arithmetic(const Record *record, const OutputRequest *request, bool *same, Error *error) {
+    char arithmetic[ARITHMETIC_BYTES];
+    if (!request->arithmetic(request->context, &record->values, arithmetic, error)) return false;
+    *same = strcmp(arithmetic, record_text(record->json, "arithmetic")) == 0;
+    return true;
+}
+
+bool identity_input_touched(const Record *record, const Scan *scan) {
+    const char *first = record_text(record->json, STAMP_KEY);
+    return first[0] && strcmp(first, scan->write_stamp) != 0;
+}
+
+bool identity_note_mixed_input(Record *record, Error *error) {
+    return json_object_set_new(record->json, STAMP_KEY, json_string("mixed")) == 0 || RECORD_FAIL(error);
 }
 
 static json_t *text_digest(Bytes text) {

@@ -7,8 +7,12 @@
 #define PARAMETERS_NAME "recon.ini"
 #define PREVIEW_NAME "preview.png"
 #define JOURNAL_NAME "volume.journal"
+#define COUNTS_NAME ".recon-counts.journal"
 #define LOCK_NAME ".recon.lock"
 #define PARTIAL_ENDING ".partial"
+
+/* Near the start of report.html, it tells recon's page from a user's. */
+#define REPORT_SIGNATURE "<meta name=generator content=recon>"
 
 typedef struct {
     char text[288];

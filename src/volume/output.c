@@ -1,32 +1,33 @@
 #include "volume/output.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "base/log.h"
+#include "scan/read.h"
 #include "volume/formats/formats.h"
+#include "volume/identity.h"
 #include "volume/lock.h"
 #include "volume/ownership.h"
 #include "volume/preview.h"
-#include "volume/store.h"
-
-/* Room for the headers of containers, the journal, the record and the preview. */
-enum { SMALL_FILE_BYTES = 1 << 20, SMALL_BYTES_PER_SLICE = 320 };
+#include "volume/record_findings.h"
+#include "volume/report.h"
+#include "volume/space.h"
 
 struct Output {
     OutputRequest request;
     Folder folder;
     Lock lock;
-    Ownership ownership;
+    Decision decision;
     Record record; /* as last read; others may change it while this process lacks the mutex */
     Store store;
     Preview *preview;
-    int first, end;
+    Span slices; /* this process's */
     atomic_int written;
-    bool made_record; /* this process made the first record in the folder */
+    bool made_record;     /* this process made the first record in the folder */
+    bool read_only;       /* the volume is whole, and the folder cannot be written */
+    int opening_warnings; /* those about the parameters and the scan's files, which only the first process stores */
 };
 
 static bool check_format(const OutputRequest *request, Error *error) {
@@ -38,38 +39,92 @@ static bool check_format(const OutputRequest *request, Error *error) {
 }
 
 static bool find_owner(Output *output, Error *error) {
-    return ownership_decide(&output->folder, &output->request, &output->record, &output->ownership, error);
+    return ownership_decide(&output->folder, &output->request, &output->record, &output->decision, error);
+}
+
+static bool is_resumed(const Output *output) {
+    return output->decision.ownership == FOLDER_RESUME || output->decision.ownership == FOLDER_FINISHED;
 }
 
 Output *output_open(const OutputRequest *request, Error *error) {
     Output *output = allocate(1, sizeof *output, error);
     if (!output) return NULL;
+    Folder *folder = &output->folder;
     output->request = *request;
-    output->folder = (Folder){.handle = -1, .sync = request->settings->output.sync};
-    output->lock = (Lock){.folder = &output->folder, .sharded = request->sharded, .file = -1};
-    if (check_format(request, error) && path_format(output->folder.path, error, "%s", request->settings->output.path) &&
-        folder_open(&output->folder, error) && find_owner(output, error) && lock_probe(&output->lock, 0, 0, error))
+    output->opening_warnings = log_warning_count();
+    *folder = (Folder){.handle = -1, .sync = request->settings->output.sync};
+    output->lock = (Lock){.folder = folder, .sharded = request->sharded, .file = -1};
+    if (check_format(request, error) && path_format(folder->path, error, "%s", request->settings->output.path) &&
+        folder_open(folder, error) && find_owner(output, error) &&
+        ((is_resumed(output) && output->record.complete) || folder_check_writable(folder, error)) &&
+        lock_probe(&output->lock, 0, 0, error))
         return output;
     output_close(output);
     return NULL;
 }
 
 bool output_published_values(const Output *output, AutoValues *values) {
-    if (output->ownership == FOLDER_RESUME) *values = output->record.values;
-    return output->ownership == FOLDER_RESUME;
+    if (is_resumed(output)) *values = output->record.values;
+    return is_resumed(output);
 }
 
-bool output_publish(Output *output, AutoValues *values, const Settings *resolved, Error *error) {
-    if (output->request.dry_run) return true;
-    if (!folder_create(&output->folder, error) || !lock_join(&output->lock, error) || !find_owner(output, error))
-        return false;
-    if (output->ownership != FOLDER_RESUME && !lock_require_alone(&output->lock, error)) return false;
-    output->made_record = output->ownership == FOLDER_VACANT;
-    if (!ownership_take(&output->folder, &output->request, output->ownership, values, resolved, &output->record, error))
+bool output_will_replace(const Output *output) {
+    return output->decision.ownership == FOLDER_REPLACE;
+}
+
+/* The checks for a new run, which come before any file of an earlier one is removed. */
+static bool check_new_run(const Output *output, const Record *record, const RunIntent *intent, Error *error) {
+    const Record *earlier = &output->record;
+    const Volume volume = record_volume(record, &output->request.settings->output, &intent->shape);
+    Store store;
+    const bool ok = store_open(&store, record->format, &output->folder, &volume, error) &&
+                    ownership_check_names(&store, earlier, error) &&
+                    space_check(&store, intent->slices, earlier, output->request.dry_run, error);
+    store_close(&store);
+    if (ok && output->decision.reason)
+        log_info("%s is computed again from the start: %s", output->folder.path, output->decision.reason);
+    return ok;
+}
+
+/* The first record already has what only this process knows, such as its doubt of the centre that it found. */
+static bool start_new_run(Output *output, const AutoValues *values, const RunIntent *intent, Error *error) {
+    const OutputRequest *request = &output->request;
+    Record record = {0}, *earlier = output_will_replace(output) ? &output->record : NULL;
+    json_t *identity = identity_describe(request, intent->resolved, values, error);
+    const bool ok = identity && record_create(&record, &request->settings->output, values, identity, error) &&
+                    record_add_findings(&record, 0, error) && record_add_measurements(&record, intent->scan, error) &&
+                    scan_check_unchanged(request->scan, error) && check_new_run(output, &record, intent, error) &&
+                    (request->dry_run || ownership_take(&output->folder, earlier, &record, intent->resolved, error));
+    record_free(&output->record);
+    output->record = record;
+    output->made_record = ok && !earlier && !request->dry_run;
+    return ok;
+}
+
+/* A complete volume needs no lock file. `error` stays as it is if the run needed one. */
+static bool manage_without_lock(Output *output) {
+    Error ignored;
+    if (output->lock.file < 0 && is_resumed(output) &&
+        ownership_is_whole(&output->folder, &output->request, &output->record, &output->read_only, &ignored))
+        output->decision.ownership = FOLDER_FINISHED;
+    return output->read_only;
+}
+
+bool output_publish(Output *output, AutoValues *values, const RunIntent *intent, Error *error) {
+    const Folder *folder = &output->folder;
+    Record *record = &output->record;
+    if (output->request.dry_run)
+        return lock_probe(&output->lock, intent->slices.first, intent->slices.end, error) &&
+               (is_resumed(output) || start_new_run(output, values, intent, error));
+    if (!folder_create(&output->folder, error)) return false;
+    if (!lock_join(&output->lock, error)) return manage_without_lock(output);
+    if (!find_owner(output, error)) return false;
+    if (!is_resumed(output)) {
+        if (!lock_require_alone(&output->lock, error) || !start_new_run(output, values, intent, error)) return false;
+    } else if (!folder_has(folder, PARAMETERS_NAME) && !ownership_take(folder, NULL, record, intent->resolved, error))
         return false;
     lock_release_mutex(&output->lock);
-    output->ownership = FOLDER_RESUME;
-    *values = output->record.values;
+    *values = record->values;
     return true;
 }
 
@@ -82,26 +137,28 @@ static bool lock_record(Output *output, Error *error) {
                 output->folder.path);
 }
 
-static bool open_store(Output *output, const VolumeShape *shape, Error *error) {
-    const OutputSettings *settings = &output->request.settings->output;
-    const double *range = output->ownership == FOLDER_RESUME ? output->record.values.range : (double[]){NAN, NAN};
-    const Volume volume = {
-        .type = settings->type, .shape = *shape, .units = settings->units, .range = {range[0], range[1]}};
-    return store_open(&output->store, volume_format(settings->format), &output->folder, &volume, error);
+/* Changes the record only in memory. */
+static bool add_findings(Output *output, Error *error) {
+    if (identity_input_touched(&output->record, output->request.scan))
+        finding_report((Finding){.code = FINDING_INPUT_TOUCHED},
+                       "the input has been written again since this folder was begun, though the pixels that recon "
+                       "samples from it agree; unless it was only copied, the slices made before may be out of date, "
+                       "and --restart computes them again");
+    else
+        record_drop_findings(&output->record, FINDING_INPUT_TOUCHED);
+    return record_add_findings(&output->record, output->opening_warnings, error);
 }
 
-/* Whether an earlier process of this run has come as far as output_begin(). */
-static bool was_begun(const Output *output) {
-    return output->ownership == FOLDER_RESUME && output->record.shape.slices > 0;
+static int missing_slices(const Output *output) {
+    return store_count(&output->store, output->slices.first, output->slices.end, SLICE_MISSING);
 }
 
-static bool find_progress(Output *output, Pool *pool, Error *error) {
-    const Volume *volume = &output->store.volume;
-    if (!was_begun(output)) return ownership_check_names(&output->store, &output->record, error);
-    const VolumeShape *now = &volume->shape, *then = &output->record.shape;
+static bool find_progress(Output *output, Error *error) {
+    const VolumeShape *now = &output->store.volume.shape, *then = &output->record.shape;
+    if (then->slices == 0) return ownership_check_names(&output->store, &output->record, error);
     if (now->slices == then->slices && now->height == then->height && now->width == then->width &&
         now->first_row == then->first_row && now->row_step == then->row_step)
-        return store_check(&output->store, output->first, output->end, pool, error);
+        return store_check(&output->store, output->slices.first, output->slices.end, output->request.pool, error);
     return FAIL(error, STATUS_USAGE,
                 "%s/" RECORD_NAME " describes %d slices of %d x %d from row %d, but this run has %d of %d x %d from "
                 "row %d; use --restart, or set another output.path",
@@ -109,71 +166,48 @@ static bool find_progress(Output *output, Pool *pool, Error *error) {
                 now->height, now->first_row);
 }
 
-static bool check_space(const Output *output, int missing, Error *error) {
-    const Store *store = &output->store;
-    const Folder *folder = &output->folder;
-    int64_t reclaimed = store_count(store, output->first, output->end, SLICE_DAMAGED) * store->bytes_per_slice;
-    if (output->ownership == FOLDER_REPLACE && !ownership_count_bytes(folder, &output->record, &reclaimed, error))
-        return false;
-    const int64_t needed = missing * store->bytes_per_slice, available = folder_free_bytes(folder);
-    const int64_t margin = SMALL_FILE_BYTES + (int64_t)SMALL_BYTES_PER_SLICE * missing;
-    if (output->request.dry_run)
-        log_info("disk: %s needed in %s for %d slices; %s free", format_bytes(needed).text, folder->path, missing,
-                 available == INT64_MAX ? "an unknown amount" : format_bytes(available).text);
-    if (missing == 0) return true;
-    if (needed + margin - reclaimed > available)
-        return FAIL(error, STATUS_FAILED,
-                    "not enough disk space in %s: %d slices need %s, and %s is free; free some space, set another "
-                    "output.path, or choose a smaller output.type",
-                    folder->path, missing, format_bytes(needed + margin).text, format_bytes(available).text);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= (rlim_t)store->largest_file) return true;
-    return FAIL(error, STATUS_FAILED,
-                "cannot write %s/%s: File too large: it needs %s, and the file size limit is %s; raise it (ulimit -f)",
-                folder->path, store->format->methods->locate(store, output->first).name.text,
-                format_bytes(store->largest_file).text, format_bytes((int64_t)limit.rlim_cur).text);
-}
-
 /* The record changes first, so that it never calls a volume complete that is not. */
-static bool prepare(Output *output, int missing, Error *error) {
+static bool prepare(Output *output, Error *error) {
     Record *record = &output->record;
     Store *store = &output->store;
-    if (!was_begun(output) || (record->complete && missing > 0)) {
-        record->shape = store->volume.shape;
-        record->complete = false;
-        if (!record_save(&output->folder, record, error)) return false;
-    }
-    if (missing == 0) return true;
-    const int damaged = store_count(store, output->first, output->end, SLICE_DAMAGED);
+    const bool writes = missing_slices(output) > 0;
+    if (record->complete && !writes) return true;
+    record->shape = store->volume.shape;
+    record->complete = false;
+    if ((writes && identity_input_touched(record, output->request.scan) && !identity_note_mixed_input(record, error)) ||
+        !record_save(&output->folder, record, error))
+        return false;
+    const int damaged = store_count(store, output->slices.first, output->slices.end, SLICE_DAMAGED);
     if (damaged > 0)
         log_warning("%d of the slices in %s had the wrong size, header or content, and are redone", damaged,
                     output->folder.path);
-    return store->format->methods->prepare(store, output->first, output->end, error);
+    return !writes || store->format->methods->prepare(store, output->slices.first, output->slices.end, error);
 }
 
-bool output_begin(Output *output, const VolumeShape *shape, int first, int end, Pool *pool, Error *error) {
-    const bool dry_run = output->request.dry_run;
-    output->first = first;
-    output->end = end;
-    if (!open_store(output, shape, error)) return false;
-    if (dry_run ? !lock_probe(&output->lock, first, end, error)
-                : !lock_slices(&output->lock, first, end, error) || !lock_record(output, error))
+bool output_begin(Output *output, const VolumeShape *shape, Span slices, Error *error) {
+    const bool dry_run = output->request.dry_run, finished = output->decision.ownership == FOLDER_FINISHED;
+    const bool changes = !dry_run && !output->read_only;
+    Record *record = &output->record;
+    const Volume volume = record_volume(record, &output->request.settings->output, finished ? &record->shape : shape);
+    slices = output->slices = finished ? (Span){0, 0} : slices;
+    if (!store_open(&output->store, record->format, &output->folder, &volume, error)) return false;
+    if (dry_run && !is_resumed(output)) return true;
+    if (changes && !(lock_slices(&output->lock, slices.first, slices.end, error) && lock_record(output, error)))
         return false;
-    if (!find_progress(output, pool, error)) return false;
-    const int missing = store_count(&output->store, first, end, SLICE_MISSING);
-    if (missing < end - first)
-        log_info("resuming: %d of %d slices are already in %s", end - first - missing, end - first,
-                 output->folder.path);
-    if (!check_space(output, missing, error)) return false;
-    if (dry_run) return true;
+    if (!find_progress(output, error) || !add_findings(output, error)) return false;
+    const int done = span_length(slices) - missing_slices(output);
+    if (done > 0)
+        log_info("resuming: %d of %d slices are already in %s", done, span_length(slices), output->folder.path);
+    if (!space_check(&output->store, slices, NULL, dry_run, error)) return false;
+    if (!changes) return true;
     output->preview = preview_create(&output->store, error);
-    if (!output->preview || !prepare(output, missing, error)) return false;
+    if (!output->preview || !prepare(output, error)) return false;
     lock_release_mutex(&output->lock);
     return true;
 }
 
 bool output_has_slice(const Output *output, int slice) {
-    return store_has(&output->store, slice);
+    return output->decision.ownership == FOLDER_FINISHED || store_has(&output->store, slice);
 }
 
 int output_depth(const Output *output) {
@@ -199,9 +233,14 @@ static bool fetch_for_preview(void *source, Strip *strip, Error *error) {
     return true;
 }
 
+bool output_count_pixels(Output *output, Span slices, PixelCounts counts, Error *error) {
+    return store_has(&output->store, slices.first) || counts_write(&output->folder, slices.first, counts, error);
+}
+
 bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, Error *error) {
     Store *store = &output->store;
     if (store_has(store, slices.first)) return true;
+    if (!scan_check_unchanged(output->request.scan, error)) return false;
     preview_note(output->preview, slices, strips->current);
     PreviewTap tap = {.preview = output->preview, .block = slices, .strips = strips};
     Strips tapped = {.current = strips->current, .fetch = fetch_for_preview, .source = &tap};
@@ -212,50 +251,60 @@ bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, 
     return true;
 }
 
-static void count_clipped(Output *output) {
-    const Volume *volume = &output->store.volume;
-    const int64_t counted = store_clipped(&output->store);
-    if (counted >= 0) output->record.clipped = counted;
-    const int64_t clipped = output->record.clipped;
-    const double voxels = (double)volume->shape.slices * volume->shape.height * volume->shape.width;
-    if (clipped > 0)
-        log_warning("%lld voxels (%.2g%%) lay outside the range %g to %g and were clipped; a wider output.range keeps "
-                    "them",
-                    (long long)clipped, 100 * (double)clipped / voxels, volume->range[0], volume->range[1]);
+/* The report shows the record, so it is written again whenever that changes. */
+static bool save_pictures(Output *output, const ScanSummary *scan, bool with_report, Error *error) {
+    const Folder *folder = &output->folder;
+    Record *record = &output->record;
+    if (!record_pack(record, error)) return false;
+    const bool changed = record_has_changed(record);
+    const bool report =
+        with_report && (changed || !folder_has(folder, REPORT_NAME)) && ownership_may_write_report(folder);
+    if (!changed && !report && folder_has(folder, PREVIEW_NAME)) return true;
+    return preview_save(output->preview, output->request.pool, error) &&
+           (!report || report_save(folder, record->json, output->preview, scan, error));
 }
 
-static bool complete_volume(Output *output, Pool *pool, Error *error) {
-    Store *store = &output->store;
-    if (store->format->methods->seal && !store->format->methods->seal(store, error)) return false;
-    if (!output->record.complete) count_clipped(output);
-    return (output->record.complete && folder_has(&output->folder, PREVIEW_NAME)) ||
-           preview_save(output->preview, pool, error);
+/* A complete record from before there were findings stays as it is. */
+static bool update_record(Output *output, const RunReport *report, bool complete, Error *error) {
+    Record *record = &output->record;
+    const bool idle = record->complete && complete && output->written == 0;
+    if (idle && !record_has_findings(record)) return true;
+    if (!counts_report(&output->store, report, record, error) || !add_findings(output, error)) return false;
+    record->complete = complete;
+    return idle || (record_add_measurements(record, report->scan, error) &&
+                    record_add_process(record, report, output->slices, output->written, error));
 }
 
-bool output_finish(Output *output, const RunReport *report, Pool *pool, Error *error) {
-    if (output->request.dry_run) return true;
+static bool finish_folder(Output *output, const RunReport *report, Error *error) {
     Store *store = &output->store;
     Record *record = &output->record;
     const int slices = store->volume.shape.slices;
-    if (!lock_record(output, error) || !store_check(store, 0, slices, pool, error)) return false;
-    const int lost = store_count(store, output->first, output->end, SLICE_MISSING);
-    if (lost > 0)
+    if (!lock_record(output, error) || !store_check(store, 0, slices, output->request.pool, error)) return false;
+    if (missing_slices(output) > 0)
         return FAIL(error, STATUS_FAILED,
-                    "%d slices in %s were removed or changed during the run; the same command writes them again", lost,
-                    output->folder.path);
+                    "%d slices in %s were removed or changed during the run; the same command writes them again",
+                    missing_slices(output), output->folder.path);
     const int missing = store_count(store, 0, slices, SLICE_MISSING);
-    if (missing == 0 && !complete_volume(output, pool, error)) return false;
-    if (missing > 0)
+    if (!update_record(output, report, missing == 0, error)) return false;
+    if (missing > 0) {
         log_info("%s still lacks %d of %d slices, from other shards", output->folder.path, missing, slices);
-    if (!record->complete || missing > 0 || output->written > 0) {
-        record->complete = missing == 0;
-        if (!record_add_process(record, report, output->first, output->end, output->written, error) ||
-            !record_save(&output->folder, record, error))
-            return false;
+        return record_save(&output->folder, record, error);
     }
-    if (record->complete && !ownership_tidy(&output->folder, record, error)) return false;
-    lock_release_mutex(&output->lock);
-    return true;
+    return (!store->format->methods->seal || store->format->methods->seal(store, error)) &&
+           save_pictures(output, report->scan, record_has_findings(record), error) &&
+           record_save(&output->folder, record, error) && ownership_tidy(&output->folder, record, error);
+}
+
+bool output_finish(Output *output, const RunReport *report, Error *error) {
+    if (!output->read_only) {
+        if (!finish_folder(output, report, error)) return false;
+        lock_release_mutex(&output->lock);
+    }
+    return record_report_findings(&output->record, error);
+}
+
+bool output_is_complete(const Output *output) {
+    return output->record.complete;
 }
 
 /* A first run that ends before it has begun to write takes its record back, so that the folder is free for a run with

@@ -1,7 +1,6 @@
 #include "volume/ownership.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include "volume/formats/formats.h"
 #include "volume/identity.h"
 #include "volume/inputs.h"
+#include "volume/report.h"
 
 enum { STAT_BLOCK_BYTES = 512 };
 
@@ -21,7 +21,8 @@ static bool is_owned(const char *name, const void *context) {
 }
 
 static bool is_leftover(const char *name, const void *record) {
-    return is_owned(name, record) && (name_ends_with(name, PARTIAL_ENDING) || strcmp(name, JOURNAL_NAME) == 0);
+    return is_owned(name, record) &&
+           (name_ends_with(name, PARTIAL_ENDING) || strcmp(name, JOURNAL_NAME) == 0 || strcmp(name, COUNTS_NAME) == 0);
 }
 
 typedef struct {
@@ -80,9 +81,43 @@ static bool refuse_scan(const Folder *folder, const char *input, const Record *r
         same_path ? "" : input, comparison->differences[0] ? "; also different: " : "", comparison->differences);
 }
 
-static bool decide(const Folder *folder, const OutputRequest *request, const Record *record, Ownership *ownership,
+bool ownership_is_whole(const Folder *folder, const OutputRequest *request, const Record *record, bool *whole,
+                        Error *error) {
+    *whole = false;
+    if (!record->complete) return true;
+    const int slices = record->shape.slices;
+    const Volume volume = record_volume(record, &request->settings->output, &record->shape);
+    Store store;
+    const bool ok = store_open(&store, record->format, folder, &volume, error) &&
+                    store_check(&store, 0, slices, request->pool, error);
+    *whole = ok && store_count(&store, 0, slices, SLICE_MISSING) == 0;
+    store_close(&store);
+    return ok;
+}
+
+/* For a record of this scan and these parameters. At another path, files with other times are taken for a copy. */
+static bool decide_to_resume(const Folder *folder, const OutputRequest *request, const Record *record,
+                             Decision *decision, Error *error) {
+    const Settings *settings = request->settings;
+    if (settings->output.overwrite && identity_input_touched(record, request->scan) &&
+        strcmp(identity_input_path(record), settings->input.path) == 0) {
+        *decision = (Decision){FOLDER_REPLACE, "its input has been written again"};
+        return true;
+    }
+    bool same = false, whole = false;
+    if (!identity_same_arithmetic(record, request, &same, error) ||
+        (!same && !ownership_is_whole(folder, request, record, &whole, error)))
+        return false;
+    if (same || whole)
+        decision->ownership = same ? FOLDER_RESUME : FOLDER_FINISHED;
+    else
+        *decision = (Decision){FOLDER_REPLACE, "it is unfinished, and was begun by a recon with another arithmetic"};
+    return true;
+}
+
+static bool decide(const Folder *folder, const OutputRequest *request, const Record *record, Decision *decision,
                    Error *error) {
-    *ownership = FOLDER_VACANT;
+    *decision = (Decision){.ownership = record->json ? FOLDER_REPLACE : FOLDER_VACANT};
     if (!record->json) return true;
     Comparison comparison;
     if (!identity_compare(record, request, &comparison, error)) return false;
@@ -93,8 +128,7 @@ static bool decide(const Folder *folder, const OutputRequest *request, const Rec
                     "%s holds a run with other parameters: %s. Set output.overwrite = yes to replace it, or set "
                     "another output.path",
                     folder->path, comparison.differences);
-    *ownership = differs || request->restart ? FOLDER_REPLACE : FOLDER_RESUME;
-    return true;
+    return differs || request->restart || decide_to_resume(folder, request, record, decision, error);
 }
 
 /* Whether a new run would harm a file that is not recon's own. */
@@ -111,7 +145,7 @@ static bool check_foreign_files(const Folder *folder, const VolumeFormat *format
     return check_listing(folder, listing, format, NULL, record, error);
 }
 
-bool ownership_decide(const Folder *folder, const OutputRequest *request, Record *record, Ownership *ownership,
+bool ownership_decide(const Folder *folder, const OutputRequest *request, Record *record, Decision *decision,
                       Error *error) {
     /* A record is written before its files and read after them. So another shard's files never seem ownerless. */
     Listing listing;
@@ -119,8 +153,8 @@ bool ownership_decide(const Folder *folder, const OutputRequest *request, Record
     const bool ok =
         folder_list(folder, &listing, error) && folder_read(folder, PARAMETERS_NAME, &text, error) &&
         record_load(folder, record, error) && check_inputs(folder, request->settings, record, error) &&
-        decide(folder, request, record, ownership, error) &&
-        (*ownership == FOLDER_RESUME ||
+        decide(folder, request, record, decision, error) &&
+        (decision->ownership == FOLDER_RESUME || decision->ownership == FOLDER_FINISHED ||
          check_foreign_files(folder, volume_format(request->settings->output.format), &listing, text, record, error));
     listing_free(&listing);
     free(text.data);
@@ -139,27 +173,31 @@ static bool format_parameters(const Settings *resolved, const AutoValues *values
     return text->data != NULL;
 }
 
+bool ownership_may_write_report(const Folder *folder) {
+    if (!folder_has(folder, REPORT_NAME)) return true;
+    char head[256];
+    int64_t size;
+    Error unreadable;
+    return folder_peek(folder, REPORT_NAME, (Bytes){head, sizeof head}, &size, &unreadable) &&
+           memmem(head, sizeof head, REPORT_SIGNATURE, strlen(REPORT_SIGNATURE));
+}
+
 /* The record stays until the last of its files has gone, so a kill at any point leaves a run that is merely unfinished.
  * recon.ini stays if it would come back the same: it may be the file that is being run. */
 static bool discard(const Folder *folder, Record *record, Bytes new_text, Error *error) {
     log_info("removing the earlier result from %s", folder->path);
     record->complete = false;
     return record_save(folder, record, error) && folder_remove_matching(folder, is_owned, record, error) &&
+           (!ownership_may_write_report(folder) || folder_remove(folder, REPORT_NAME, error)) &&
            (identity_has_parameter_text(record, new_text) || folder_remove(folder, PARAMETERS_NAME, error));
 }
 
-bool ownership_take(const Folder *folder, const OutputRequest *request, Ownership ownership, const AutoValues *values,
-                    const Settings *resolved, Record *record, Error *error) {
-    if (ownership == FOLDER_RESUME && folder_has(folder, PARAMETERS_NAME)) return true;
+bool ownership_take(const Folder *folder, Record *earlier, Record *record, const Settings *resolved, Error *error) {
     Bytes text = {0};
-    bool ok = format_parameters(resolved, ownership == FOLDER_RESUME ? &record->values : values, &text, error) &&
-              (ownership != FOLDER_REPLACE || discard(folder, record, text, error));
-    if (ok && ownership != FOLDER_RESUME) {
-        json_t *identity = identity_describe(request, resolved, error);
-        ok = identity && record_create(record, &request->settings->output, values, identity, error);
-    }
-    ok = ok && identity_note_parameter_text(record, text, error) && record_save(folder, record, error) &&
-         (folder_has(folder, PARAMETERS_NAME) || folder_put(folder, PARAMETERS_NAME, text, error));
+    const bool ok = format_parameters(resolved, &record->values, &text, error) &&
+                    (!earlier || discard(folder, earlier, text, error)) &&
+                    identity_note_parameter_text(record, text, error) && record_save(folder, record, error) &&
+                    (folder_has(folder, PARAMETERS_NAME) || folder_put(folder, PARAMETERS_NAME, text, error));
     free(text.data);
     return ok;
 }
@@ -181,5 +219,6 @@ bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *
 bool ownership_tidy(const Folder *folder, const Record *record, Error *error) {
     return folder_remove(folder, partial_name(RECORD_NAME).text, error) &&
            folder_remove(folder, partial_name(PARAMETERS_NAME).text, error) &&
+           folder_remove(folder, partial_name(REPORT_NAME).text, error) &&
            folder_remove_matching(folder, is_leftover, record, error);
 }

@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "volume/formats/formats.h"
 
-enum { RECORD_VERSION = 1, MAX_LISTED_PROCESSES = 4096, ESCAPE_BYTES = 4 };
+/* A run with a revised arithmetic has a record of the later version. A recon that knows of no arithmetic then refuses
+ * the folder, and does not add slices of its own. */
+enum { PLAIN_VERSION = 1, REVISED_VERSION = 2 };
+enum { HEADERS_WITH_PROVENANCE = 2, MAX_LISTED_PROCESSES = 4096, ESCAPE_BYTES = 4 };
 
 void record_report_no_memory(Error *error) {
     error_set(error, STATUS_FAILED, "not enough memory for " RECORD_NAME "; lower run.host_memory");
@@ -29,6 +31,15 @@ json_t *record_string(const char *text) {
     return string;
 }
 
+const char *record_text(const json_t *object, const char *member) {
+    const char *text = json_string_value(json_object_get(object, member));
+    return text ? text : "";
+}
+
+static int version_for(const json_t *json) {
+    return record_text(json, "arithmetic")[0] ? REVISED_VERSION : PLAIN_VERSION;
+}
+
 static json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
@@ -43,6 +54,18 @@ static bool unpack_shape(json_t *json, VolumeShape *shape) {
     return json_unpack(json, "{s:[iii], s:i, s:i}", "shape", &shape->slices, &shape->height, &shape->width, "first_row",
                        &shape->first_row, "row_step", &shape->row_step) == 0 &&
            shape->slices > 0 && shape->first_row >= 0 && shape->row_step > 0;
+}
+
+/* Headers are compared byte for byte, so this takes only what stays the same for the life of a record. */
+static bool unpack_provenance(Record *record) {
+    const json_t *json = record->json, *input = json_object_get(json, "input");
+    if (json_integer_value(json_object_get(json, "header_version")) < HEADERS_WITH_PROVENANCE) return true;
+    record->provenance =
+        json_pack("{s:s, s:s, s:{s:s, s:s}}", "program", "recon", "version", record_text(json, "version"), "parameters",
+                  "raw_file", record_text(input, "path"), "raw_fingerprint", record_text(input, "fingerprint"));
+    json_t *parameters = json_object_get(record->provenance, "parameters");
+    return json_object_update(parameters, json_object_get(json, "parameters")) == 0 &&
+           json_object_update(parameters, json_object_get(json, "resolved")) == 0;
 }
 
 static bool unpack(Record *record) {
@@ -62,7 +85,7 @@ static bool unpack(Record *record) {
                      .tv_weight = number_or_nan(tv_weight),
                      .backend = strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
     record->format = volume_format_named(format);
-    return record->format && unpack_shape(record->json, &record->shape);
+    return record->format && unpack_shape(record->json, &record->shape) && unpack_provenance(record);
 }
 
 bool record_load(const Folder *folder, Record *record, Error *error) {
@@ -73,13 +96,14 @@ bool record_load(const Folder *folder, Record *record, Error *error) {
     record->json = json_loadb(content.data, (size_t)content.size, 0, NULL);
     free(content.data);
     const json_int_t version = json_integer_value(json_object_get(record->json, "format_version"));
-    if (version == RECORD_VERSION && unpack(record)) return true;
+    record->stored = json_deep_copy(record->json);
+    if (version == version_for(record->json) && unpack(record)) return true;
     record_free(record);
-    if (version > RECORD_VERSION)
+    if (version > PLAIN_VERSION)
         return FAIL(error, STATUS_USAGE,
-                    "%s/" RECORD_NAME " has format version %lld, and this recon knows only version %d; use the newer "
+                    "%s/" RECORD_NAME " has format version %lld, and this recon cannot read it; use the newer "
                     "recon that wrote it, or set another output.path",
-                    folder->path, version, RECORD_VERSION);
+                    folder->path, version);
     return FAIL(error, STATUS_USAGE,
                 "%s/" RECORD_NAME " is damaged or is not recon's, so the folder's owner is unknown; remove the "
                 "folder, or set another output.path",
@@ -101,11 +125,22 @@ static bool pack_shape(json_t *json, const VolumeShape *shape) {
                                   size > 0 ? json_pack("[fff]", size * shape->row_step, size, size) : json_null()));
 }
 
-bool record_save(const Folder *folder, const Record *record, Error *error) {
+bool record_pack(Record *record, Error *error) {
     json_t *progress = json_pack("{s:b, s:o}", "complete", record->complete, "clipped_voxels",
                                  record->clipped >= 0 ? json_integer(record->clipped) : json_null());
-    const bool packed = update(record->json, progress) && pack_shape(record->json, &record->shape);
-    char *text = packed ? json_dumps(record->json, JSON_INDENT(2)) : NULL;
+    return (update(record->json, progress) && pack_shape(record->json, &record->shape)) || RECORD_FAIL(error);
+}
+
+bool record_has_changed(const Record *record) {
+    return !json_equal(record->json, record->stored);
+}
+
+bool record_save(const Folder *folder, Record *record, Error *error) {
+    if (!record_pack(record, error)) return false;
+    if (!record_has_changed(record)) return true;
+    json_decref(record->stored);
+    record->stored = json_deep_copy(record->json);
+    char *text = json_dumps(record->json, JSON_INDENT(2));
     if (!text) return RECORD_FAIL(error);
     const bool ok = folder_put_both(folder, RECORD_NAME, (Bytes){text, (int64_t)strlen(text)}, (Bytes){"\n", 1}, error);
     free(text);
@@ -114,6 +149,8 @@ bool record_save(const Folder *folder, const Record *record, Error *error) {
 
 void record_free(Record *record) {
     json_decref(record->json);
+    json_decref(record->stored);
+    json_decref(record->provenance);
     *record = (Record){0};
 }
 
@@ -122,28 +159,38 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
     record_free(record);
     const bool has_range = output->type != VOXEL_FLOAT32 && !isnan(values->range[0]);
     json_t *json = record->json =
-        json_pack("{s:i, s:s, s:b}", "format_version", RECORD_VERSION, "version", RECON_VERSION, "complete", false);
+        json_pack("{s:i, s:i, s:s, s:b}", "format_version", version_for(identity), "header_version",
+                  HEADERS_WITH_PROVENANCE, "version", RECON_VERSION, "complete", false);
     bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", volume_format(output->format)->name, "type",
                                      volume_type_name(output->type), "units", volume_units_name(output->units)));
     ok &= update(json, json_pack("{s:n, s:n, s:n, s:n}", "shape", "first_row", "row_step", "voxel_size_um"));
     ok &= update(json, json_pack("{s:o, s:o, s:n, s:o}", "center", number_or_null(values->center), "range",
                                  has_range ? json_pack("[ff]", values->range[0], values->range[1]) : json_null(),
                                  "clipped_voxels", "tv_weight", number_or_null(values->tv_weight)));
-    ok &= update(json, json_pack("{s:s, s:[], s:[], s:{s:f}, s:[]}", "backend",
-                                 values->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "warnings", "seconds",
-                                 "total", 0.0, "processes"));
+    ok &= update(json, json_pack("{s:s, s:[], s:[], s:[], s:{s:f}, s:[]}", "backend",
+                                 values->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "findings", "warnings",
+                                 "seconds", "total", 0.0, "processes"));
     ok &= update(json, identity);
     return (ok && unpack(record)) || RECORD_FAIL(error);
 }
 
-static bool add_warning(json_t *warnings, const char *text) {
-    json_t *warning = record_string(text);
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (json_equal(json_array_get(warnings, i), warning)) {
-            json_decref(warning);
-            return true;
-        }
-    return json_array_append_new(warnings, warning) == 0;
+Volume record_volume(const Record *record, const OutputSettings *output, const VolumeShape *shape) {
+    return (Volume){.type = output->type,
+                    .shape = *shape,
+                    .units = output->units,
+                    .range = {record->values.range[0], record->values.range[1]},
+                    .provenance = record->provenance};
+}
+
+static bool add_measurement(json_t *json, const char *name, double value) {
+    return !isfinite(value) || json_object_get(json, name) || json_object_set_new(json, name, json_real(value)) == 0;
+}
+
+bool record_add_measurements(Record *record, const ScanSummary *scan, Error *error) {
+    return !scan ||
+           (add_measurement(record->json, "center_deviation", scan->center_deviation) &&
+            add_measurement(record->json, "measured_tilt_deg", scan->tilt_deg)) ||
+           RECORD_FAIL(error);
 }
 
 /* {"devices": [...], "seconds": {...}}, or NULL. */
@@ -162,14 +209,12 @@ static json_t *describe_work(const RunReport *report) {
     return NULL;
 }
 
-bool record_add_process(Record *record, const RunReport *report, int first, int end, int written, Error *error) {
+bool record_add_process(Record *record, const RunReport *report, Span slices, int written, Error *error) {
     json_t *processes = json_object_get(record->json, "processes"), *work = describe_work(report);
     bool ok = work != NULL;
-    for (int i = 0; ok && i < log_warning_count(); i++)
-        ok = add_warning(json_object_get(record->json, "warnings"), log_warning_text(i));
     if (ok && (written > 0 || json_array_size(processes) == 0)) ok = json_object_update(record->json, work) == 0;
     if (ok && written > 0 && json_array_size(processes) < MAX_LISTED_PROCESSES) {
-        json_t *process = json_pack("{s:[ii], s:i}", "slices", first, end, "written", written);
+        json_t *process = json_pack("{s:[ii], s:i}", "slices", slices.first, slices.end, "written", written);
         ok = json_array_append_new(processes, process) == 0 && json_object_update(process, work) == 0;
     }
     json_decref(work);

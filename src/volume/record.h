@@ -7,7 +7,9 @@
 #include "volume/store.h"
 
 typedef struct {
-    json_t *json; /* NULL where the folder has no record */
+    json_t *json;       /* NULL where the folder has no record */
+    json_t *stored;     /* a copy of what the folder has; NULL before a new record is saved */
+    json_t *provenance; /* as in Volume */
     bool complete;
     const VolumeFormat *format;
     AutoValues values;
@@ -17,16 +19,30 @@ typedef struct {
 
 /* Replaces `record`, which is zeroed or in use. One that is damaged or of a newer version is STATUS_USAGE. */
 bool record_load(const Folder *folder, Record *record, Error *error) MUST_CHECK;
-bool record_save(const Folder *folder, const Record *record, Error *error) MUST_CHECK;
+
+/* Brings `json` up to date with the other members. */
+bool record_pack(Record *record, Error *error) MUST_CHECK;
+bool record_has_changed(const Record *record);
+
+/* Packs it, and writes it if it has changed. */
+bool record_save(const Folder *folder, Record *record, Error *error) MUST_CHECK;
 void record_free(Record *record);
 
 /* Replaces `record` with that of a new run. It takes over `identity`, an object with further members. */
 bool record_create(Record *record, const OutputSettings *output, const AutoValues *values, json_t *identity,
                    Error *error) MUST_CHECK;
 
-/* What one process did, and the warnings of base/log.h that the record lacks. */
-bool record_add_process(Record *record, const RunReport *report, int first, int end, int written,
-                        Error *error) MUST_CHECK;
+/* The volume that the record's run writes, if it has this shape. */
+Volume record_volume(const Record *record, const OutputSettings *output, const VolumeShape *shape);
+
+/* What one process did. */
+bool record_add_process(Record *record, const RunReport *report, Span slices, int written, Error *error) MUST_CHECK;
+
+/* What was measured of the axis, unless the record has it. `scan` may be NULL. */
+bool record_add_measurements(Record *record, const ScanSummary *scan, Error *error) MUST_CHECK;
+
+/* A member that is a string, or "". */
+const char *record_text(const json_t *object, const char *member);
 
 /* JSON holds only UTF-8, and a path may be any bytes: any other byte reads \xNN here. NULL without memory. */
 json_t *record_string(const char *text);

@@ -7,6 +7,7 @@ bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, 
                      .folder = folder,
                      .volume = *volume,
                      .states = allocate(volume->shape.slices, sizeof *store->states, error)};
+    json_incref(volume->provenance);
     if (!store->states) return false;
     for (int slice = 0; slice < volume->shape.slices; slice++) atomic_init(&store->states[slice], SLICE_MISSING);
     return store->format->methods->open(store, error);
@@ -14,6 +15,7 @@ bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, 
 
 void store_close(Store *store) {
     if (store->format && store->format->methods->close) store->format->methods->close(store);
+    json_decref(store->volume.provenance);
     free((void *)store->states);
     *store = (Store){0};
 }

@@ -73,5 +73,5 @@ static inline bool store_has(const Store *store, int slice) {
 /* How many of these slices have a state of at most `state`. */
 int store_count(const Store *store, int first, int end, int64_t state);
 
-/* The clipped voxels of a whole volume, or -1 if a slice is uncounted. */
+/* The clipped voxels of the volume, or -1 if a slice is missing or uncounted. */
 int64_t store_clipped(const Store *store);

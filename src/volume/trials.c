@@ -43,7 +43,7 @@ Trials *trials_open(const Settings *settings, int count, Error *error) {
     trials->tile_side = clamp_int(SHEET_SIDE / trials->columns, SMALLEST_TILE, LARGEST_TILE);
     const Panel beyond = tile_box(trials, trials->columns, divide_up(count, trials->columns));
     if (path_format(trials->folder.path, error, "%s_try", settings->output.path) &&
-        folder_open(&trials->folder, error) &&
+        folder_open(&trials->folder, error) && folder_check_writable(&trials->folder, error) &&
         inputs_check_apart(settings, &trials->folder, is_trial_file, NULL, NULL, error) &&
         picture_create(&trials->sheet, beyond.left, beyond.top, error))
         return trials;

@@ -1,6 +1,8 @@
 /* What the files of a volume say about it. */
 #pragma once
 
+#include <jansson.h>
+
 #include "params/settings.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "voxels are written as they lie in memory");
@@ -16,7 +18,8 @@ typedef struct {
     VoxelType type;
     VolumeShape shape;
     Units units;
-    double range[2]; /* the values of the lowest and the highest level; NAN for float32, or when unknown */
+    double range[2];    /* the values of the lowest and the highest level; NAN for float32, or when unknown */
+    json_t *provenance; /* the program, the source and the parameters, as nested objects of strings; may be NULL */
 } Volume;
 
 /* Memory from malloc(), or a view of another's. */

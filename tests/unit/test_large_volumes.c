@@ -49,7 +49,7 @@ static int tear_down(void **state) {
 
 /* Writes the last slice alone, checks that the store finds just that one, and gives the files their final names. */
 static void write_last_slice(const Fixture *fixture, OutputFormat format, const char *name, char *path) {
-    const Volume volume = {VOXEL_UINT8, {SLICES, SIDE, SIDE, 0, 1, NAN}, UNITS_PER_PIXEL, {0, 1}};
+    const Volume volume = {.type = VOXEL_UINT8, .shape = {SLICES, SIDE, SIDE, 0, 1, NAN}, .range = {0, 1}};
     Error error;
     Store store;
     Pool *pool = pool_create(2, &error);
@@ -118,7 +118,7 @@ static void test_hdf5_parts(void **state) {
 static void test_a_slice_of_four_gibibytes_is_bigtiff(void **state) {
     enum { WIDE = 1 << 15 };
     const Fixture *fixture = *state;
-    const Volume volume = {VOXEL_FLOAT32, {1, WIDE, WIDE, 0, 1, 0.65}, UNITS_PER_PIXEL, {NAN, NAN}};
+    const Volume volume = {.type = VOXEL_FLOAT32, .shape = {1, WIDE, WIDE, 0, 1, 0.65}, .range = {NAN, NAN}};
     Error error;
     TiffHeader header;
     char path[MAX_PATH_BYTES];

@@ -83,6 +83,12 @@ static bool compare_file(const Store *store, const char *name, const ContainerLa
     return ok;
 }
 
+static bool has_entries(const Store *store, int container) {
+    for (int slice = container; slice < store->volume.shape.slices; slice += containers_of(store)->count)
+        if (containers_of(store)->journal.entries[slice].digest) return true;
+    return false;
+}
+
 static bool refresh(Store *store, Error *error) {
     Containers *containers = containers_of(store);
     if (!journal_load(&containers->journal, error)) return false;
@@ -91,9 +97,11 @@ static bool refresh(Store *store, Error *error) {
         ContainerState *state = &containers->states[i];
         *state = CONTAINER_ABSENT;
         if (!compare_file(store, name.text, layout_of(store, i), CONTAINER_WHOLE, state, error)) return false;
-        if (*state == CONTAINER_ABSENT &&
-            !compare_file(store, partial_name(name.text).text, layout_of(store, i), CONTAINER_PARTIAL, state, error))
+        if (*state != CONTAINER_ABSENT) continue;
+        if (!compare_file(store, partial_name(name.text).text, layout_of(store, i), CONTAINER_PARTIAL, state, error))
             return false;
+        /* A kill while it was being created has cost no slice. */
+        if (*state == CONTAINER_DAMAGED && !has_entries(store, i)) *state = CONTAINER_ABSENT;
     }
     return true;
 }
@@ -135,7 +143,7 @@ static bool clear_entry(const Store *store, int slice, Error *error) {
     return journal_write(journal, slice, journal->entries[slice], error);
 }
 
-/* The header is written last, so a kill on the way leaves a file that is seen as damaged. */
+/* The header is written last, so a kill on the way leaves a file that is not taken for sound. */
 static bool write_empty_container(const Store *store, const ContainerLayout *layout, int file) {
     const ContainerFormat *format = store->format->container;
     return ftruncate(file, layout->file_bytes) == 0 &&

@@ -21,5 +21,6 @@ const VolumeFormat *volume_format_named(const char *name) {
 }
 
 bool volume_format_writes(const VolumeFormat *format, const VolumeShape *shape, const char *name) {
-    return name_is_whole_or_partial(name, PREVIEW_NAME) || format->methods->writes(format, shape, name);
+    return name_is_whole_or_partial(name, PREVIEW_NAME) || strcmp(name, COUNTS_NAME) == 0 ||
+           format->methods->writes(format, shape, name);
 }

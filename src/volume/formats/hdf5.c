@@ -89,11 +89,15 @@ static void set_attribute(Builder *builder, hid_t object, const char *name, hid_
           H5Awrite(keep(builder, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT)), type, values));
 }
 
-static void set_texts(Builder *builder, hid_t object, const char *name, hsize_t count, const char *const *texts) {
+static hid_t text_type(Builder *builder) {
     const hid_t type = keep(builder, H5Tcopy(H5T_C_S1));
     check(builder, H5Tset_size(type, H5T_VARIABLE));
     check(builder, H5Tset_cset(type, H5T_CSET_UTF8));
-    set_attribute(builder, object, name, type, count, (const void *)texts);
+    return type;
+}
+
+static void set_texts(Builder *builder, hid_t object, const char *name, hsize_t count, const char *const *texts) {
+    set_attribute(builder, object, name, text_type(builder), count, (const void *)texts);
 }
 
 static void set_text(Builder *builder, hid_t object, const char *name, const char *text) {
@@ -104,8 +108,38 @@ static hid_t add_group(Builder *builder, hid_t parent, const char *name, const c
     const hid_t group =
         keep(builder, H5Gcreate2(parent, name, H5P_DEFAULT, creation_list(builder, H5P_GROUP_CREATE), H5P_DEFAULT));
     set_text(builder, group, "NX_class", nexus_class);
+    return group;
+}
+
+/* The group that a viewer opens first. */
+static hid_t add_default_group(Builder *builder, hid_t parent, const char *name, const char *nexus_class) {
+    const hid_t group = add_group(builder, parent, name, nexus_class);
     set_text(builder, parent, "default", name);
     return group;
+}
+
+/* A data set for each string of the object that is not empty. */
+static void add_fields(Builder *builder, hid_t group, json_t *fields) {
+    const hid_t space = keep(builder, H5Screate(H5S_SCALAR)), type = text_type(builder);
+    const hid_t creation = creation_list(builder, H5P_DATASET_CREATE);
+    check(builder, H5Pset_layout(creation, H5D_COMPACT));
+    const char *name;
+    json_t *value;
+    json_object_foreach(fields, name, value) {
+        if (json_string_length(value) == 0) continue;
+        const char *text = json_string_value(value);
+        const hid_t field = H5Dcreate2(group, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+        check(builder, H5Dwrite(field, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, (const void *)&text));
+        check(builder, H5Dclose(field));
+    }
+}
+
+/* Laid out as in NXtomoproc. */
+static void add_provenance(Builder *builder, hid_t entry, json_t *provenance) {
+    const hid_t process = add_group(builder, entry, "reconstruction", "NXprocess");
+    add_fields(builder, process, provenance);
+    add_fields(builder, add_group(builder, process, "parameters", "NXparameters"),
+               json_object_get(provenance, "parameters"));
 }
 
 /* Coordinates first, first + step, ... in output pixels, stored in micrometres where the voxel size is known. */
@@ -144,12 +178,14 @@ static hid_t volume_space(Builder *builder) {
     return keep(builder, H5Screate_simple(3, builder->dimensions, NULL));
 }
 
-/* The NXentry, the NXdata group and its signal. A part's slices are no neighbours, so it gets no geometry. */
+/* The NXentry, the NXdata group and its signal. A part's slices are no neighbours, so it gets only those. */
 static hid_t add_data(Builder *builder, hid_t creation, bool is_part) {
     const Volume *volume = builder->volume;
     const hid_t file = create_file(builder);
     set_text(builder, file, "creator", "recon");
-    const hid_t group = add_group(builder, add_group(builder, file, "entry", "NXentry"), "data", "NXdata");
+    const hid_t entry = add_default_group(builder, file, "entry", "NXentry");
+    if (!is_part && volume->provenance) add_provenance(builder, entry, volume->provenance);
+    const hid_t group = add_default_group(builder, entry, "data", "NXdata");
     set_text(builder, group, "signal", "data");
     if (!is_part) add_axes(builder, group);
     const hid_t data = keep(builder, H5Dcreate2(group, "data", voxel_type(volume->type), volume_space(builder),
