@@ -173,6 +173,7 @@ bool row_cache_hold(RowCache *cache, const Input *input, const bool *wanted, int
     if (bytes <= budget) {
         cache->memory = pages_allocate(bytes, error);
         cache->bytes = bytes;
+        cache->rows_digest = input->rows_digest;
         cache->block = row_block_in(cache->memory, input, count);
         cache->block.count = count;
         if (cache->memory) memcpy(cache->block.rows, rows, (size_t)count * sizeof *rows);
@@ -186,4 +187,30 @@ bool row_cache_hold(RowCache *cache, const Input *input, const bool *wanted, int
 void row_cache_drop(RowCache *cache) {
     pages_release(cache->memory, cache->bytes);
     *cache = (RowCache){0};
+}
+
+void row_cache_serve(RowCache *cache, const Input *input) {
+    if (cache->rows_digest != input->rows_digest) row_cache_drop(cache);
+}
+
+/* The choice of flats and darks rests on the views, so they are read again, into the same room. */
+bool row_cache_narrow(RowCache *cache, const Input *wider, const Input *input, Error *error) {
+    const References *before = &wider->references, *now = &input->references;
+    if (cache->rows_digest != wider->rows_digest || wider->rows_digest == input->rows_digest ||
+        now->series_count > before->series_count || now->flat_count > before->flat_count ||
+        now->dark_count > before->dark_count) {
+        row_cache_serve(cache, input);
+        return true;
+    }
+    RowBlock *block = &cache->block;
+    const Selection *all = &wider->selection, *kept = &input->selection;
+    const int64_t bytes =
+        (int64_t)block->count * input->scan->columns * pixel_bytes(input->scan->frames[FRAMES_VIEWS].type);
+    for (int view = 0; view < kept->views; view++) {
+        const int from = count_below(all->frames, all->views, kept->frames[view]);
+        if (from > view)
+            memcpy((char *)block->views + view * bytes, (char *)block->views + from * bytes, (size_t)bytes);
+    }
+    cache->rows_digest = input->rows_digest;
+    return read_references(block, input, FRAMES_DARKS, error) && read_references(block, input, FRAMES_FLATS, error);
 }

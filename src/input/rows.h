@@ -31,9 +31,16 @@ typedef struct {
     RowBlock block;
     void *memory;
     int64_t bytes;
+    uint64_t rows_digest; /* of the input that it serves */
 } RowCache;
 
 /* Makes the cache hold the marked rows as well as those it has, if all that fits in `budget` bytes. */
 bool row_cache_hold(RowCache *cache, const Input *input, const bool *wanted, int64_t budget, Error *error) MUST_CHECK;
 bool row_cache_has(const RowCache *cache, const bool *wanted, int rows);
 void row_cache_drop(RowCache *cache);
+
+/* Drops the rows unless they are this input's. */
+void row_cache_serve(RowCache *cache, const Input *input);
+
+/* Hands the rows of `wider` to an input that has only some of its views, without reading the views again. */
+bool row_cache_narrow(RowCache *cache, const Input *wider, const Input *input, Error *error) MUST_CHECK;

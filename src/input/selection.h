@@ -20,5 +20,10 @@ typedef struct {
 bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap,
                     Error *error) MUST_CHECK;
 
+/* The detector's columns that are in use. */
+static inline Span selection_columns(const Selection *selection) {
+    return (Span){selection->first_column, selection->first_column + selection->width * selection->binning};
+}
+
 /* `range` within 0 to `count`, or STATUS_USAGE naming `key` if it is empty or reaches past the `things`. */
 bool resolve_range(Range range, int count, const char *key, const char *things, Span *span, Error *error) MUST_CHECK;

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-#include "analysis/auto_center.h"
+#include "analysis/examination.h"
+#include "analysis/left_out.h"
+#include "analysis/row_sample.h"
 #include "analysis/slice_sample.h"
 #include "base/clock.h"
 #include "params/params.h"
@@ -12,16 +14,18 @@
 #include "run/summary.h"
 #include "scan/open.h"
 
-/* The scan, its cached rows and the centre are kept from one value of a sweep to the next, each with what it was made
- * from. */
+/* The scan, its cached rows and the examination are kept from one value of a sweep to the next, each with what it was
+ * made from. */
 typedef struct {
     Run run;
     const Destination *destination;
     Span slices; /* this process's */
     Scan *scan;
     Settings scan_settings;
-    uint64_t rows_digest, center_digest;
-    CenterFit center;
+    Examination *examination;
+    uint64_t examination_digest;
+    Input *given_input; /* run.input, unless input.exclude = auto has led to another */
+    Settings listed;    /* that other's: with the odd views in place of `auto` */
 } Driver;
 
 static bool open_input(Driver *driver, Error *error) {
@@ -31,11 +35,9 @@ static bool open_input(Driver *driver, Error *error) {
         driver->scan_settings = run->settings;
         driver->scan = scan_open(&run->settings.input, run->resources->pool, error);
     }
-    run->input = driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
-    if (!run->input) return false;
-    if (run->input->rows_digest != driver->rows_digest) row_cache_drop(&run->resources->cache);
-    driver->rows_digest = run->input->rows_digest;
-    return true;
+    run->input = driver->given_input =
+        driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
+    return run->input != NULL;
 }
 
 static bool make_plan(Run *run, const AutoValues *values, Error *error) {
@@ -46,16 +48,16 @@ static bool make_plan(Run *run, const AutoValues *values, Error *error) {
 }
 
 /* Frames that are compressed whole cost a full decode for any row, so all rows that the run will need are kept. */
-static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool for_center, Error *error) {
+static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool with_sample, Error *error) {
     Run *run = &driver->run;
     const Scan *scan = driver->scan;
     const bool whole_frames = 2 * scan->frames[FRAMES_VIEWS].rows_decoded_together > max_int(scan->rows, 2);
     if (run->command->dry_run || !(whole_frames || driver->destination->rereads)) return true;
     const double started = clock_seconds();
     const Work work = {.plan = run->plan, .ranges = ranges, .range_count = range_count};
-    int rows[MOST_CENTER_ROWS];
+    int rows[MOST_SAMPLED_ROWS];
     const bool ok =
-        pipeline_hold_rows(&work, rows, for_center ? auto_center_rows(run->input, rows) : 0, run->resources, error);
+        pipeline_hold_rows(&work, rows, with_sample ? row_sample_choose(run->input, rows) : 0, run->resources, error);
     timings_add(run->resources->timings, "read", clock_seconds() - started);
     return ok;
 }
@@ -67,21 +69,59 @@ static bool wait_for_devices(Run *run, Error *error) {
     return run->has_devices;
 }
 
+/* The rows that the automatic values and then this process's slices will need. */
+static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Error *error) {
+    const bool everywhere = sampling && !driver->destination->rereads;
+    const Span slices = everywhere ? (Span){0, driver->run.plan->geometry.grid.slices} : driver->slices;
+    return hold_rows(driver, &slices, span_length(slices) > 0, with_sample, error);
+}
+
+/* Damage that holding the rows meets is left to whoever needs those rows. */
+static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
+    Run *run = &driver->run;
+    const uint64_t digest = examination_digest(driver->given_input);
+    if (!(needed || run->settings.input.checks) || (driver->examination && digest == driver->examination_digest))
+        return true;
+    row_cache_serve(&run->resources->cache, run->input);
+    if (!hold_rows_ahead(driver, sampling, true, error) && (needed || error->status != STATUS_INPUT)) return false;
+    examination_destroy(driver->examination);
+    driver->examination = examination_create(run->input, run->resources, needed, error);
+    driver->examination_digest = digest;
+    run->summary = driver->examination && run->settings.input.checks ? &driver->examination->summary : NULL;
+    return driver->examination != NULL;
+}
+
+/* Settings never change, so the run goes on with a second input, as if the odd views had been listed. */
+static bool leave_out_odd_views(Driver *driver, bool sampling, Error *error) {
+    Run *run = &driver->run;
+    if (!run->input->settings->input.exclude.automatic) return true;
+    driver->listed = run->settings;
+    if (!examine(driver, true, sampling, error) ||
+        !list_views_left_out(&driver->examination->summary, &driver->listed.input.exclude, error))
+        return false;
+    run->input = input_create(&driver->listed, driver->scan, run->resources->pool, error);
+    return run->input && row_cache_narrow(&run->resources->cache, driver->given_input, run->input, error) &&
+           make_plan(run, &run->plan->values, error);
+}
+
+/* A folder knows its run by the shifts of the views in use, so with shifts the odd views must be found first. */
+static bool open_destination(Driver *driver, Error *error) {
+    Run *run = &driver->run;
+    const bool first = run->settings.geometry.shifts[0] && driver->destination->publish;
+    if (first && !leave_out_odd_views(driver, true, error)) return false;
+    return driver->destination->open(run, &driver->slices, error);
+}
+
 /* The centre comes first: the other values are measured on slices. */
 static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     Run *run = &driver->run;
-    const bool rereads = driver->destination->rereads, sampling = slice_sample_is_needed(run->plan);
-    const uint64_t digest = auto_center_digest(run->input);
-    const bool automatic = isnan(values->center), searching = automatic && digest != driver->center_digest;
-    const Span needed = sampling && !rereads ? (Span){0, run->plan->geometry.grid.slices} : driver->slices;
-    if ((searching || sampling) && !hold_rows(driver, &needed, span_length(needed) > 0, searching, error)) return false;
-    if (searching && !auto_center_find(run->input, run->resources, &driver->center, error)) return false;
-    if (automatic) {
-        driver->center_digest = digest;
-        values->center = driver->center.center;
-    }
-    if ((automatic && !make_plan(run, values, error)) || !wait_for_devices(run, error) ||
-        (!run->command->dry_run && !slice_sample_measure(run->plan, run->resources, rereads, values, error)))
+    if (isnan(values->center) &&
+        !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
+        return false;
+    if ((slice_sample_is_needed(run->plan) && !hold_rows_ahead(driver, true, false, error)) ||
+        !wait_for_devices(run, error) ||
+        (!run->command->dry_run &&
+         !slice_sample_measure(run->plan, run->resources, driver->destination->rereads, values, error)))
         return false;
     values->backend = devices_kind(&run->resources->devices);
     return true;
@@ -92,6 +132,10 @@ static bool complete_plan(Driver *driver, Error *error) {
     const Destination *destination = driver->destination;
     AutoValues values = run->plan->values;
     const bool published = destination->published && destination->published(run, &values);
+    const bool sampling = !published && slice_sample_is_needed(run->plan);
+    if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, isnan(values.center), sampling, error))
+        return false;
+    row_cache_serve(&run->resources->cache, run->input);
     if ((!published && !find_auto_values(driver, &values, error)) || !make_plan(run, &values, error)) return false;
     return !destination->publish || (destination->publish(run, &values, error) && make_plan(run, &values, error));
 }
@@ -129,19 +173,19 @@ static bool compute(Driver *driver, Error *error) {
 static bool reconstruct(Driver *driver, Error *error) {
     Run *run = &driver->run;
     const AutoValues given = auto_values_given(&run->settings);
-    if (!open_input(driver, error) || !make_plan(run, &given, error) ||
-        !driver->destination->open(run, &driver->slices, error))
-        return false;
+    if (!open_input(driver, error) || !make_plan(run, &given, error) || !open_destination(driver, error)) return false;
     timings_add(run->resources->timings, "open", clock_seconds() - run->started);
     return complete_plan(driver, error) && compute(driver, error) &&
            (run->command->dry_run || driver->destination->finish(run, error));
 }
 
-static void drop_input(Run *run) {
+static void drop_input(Driver *driver) {
+    Run *run = &driver->run;
     plan_destroy(run->plan);
-    input_destroy(run->input);
+    if (run->input != driver->given_input) input_destroy(run->input);
+    input_destroy(driver->given_input);
     run->plan = NULL;
-    run->input = NULL;
+    run->input = driver->given_input = NULL;
 }
 
 /* The settings of every value are checked before the first is run. */
@@ -154,7 +198,7 @@ static bool run_trials(Driver *driver, int number, Error *error) {
     resources_request_devices(run->resources, run->settings.run.backend, &run->settings.run, &command->shard);
     bool ok = resources_configure(run->resources, &run->settings.run, &command->shard, error);
     for (int trial = 0; ok && trial < command->trial_count; trial++) {
-        drop_input(run);
+        drop_input(driver);
         run->name = command_trial_name(command, trial);
         ok = command_settings(command, number, trial, &run->settings, error) && reconstruct(driver, error);
     }
@@ -176,7 +220,8 @@ bool drive_run(const Command *command, int number, Resources *resources, double 
     for (int i = 0; i < 2; i++) range[i] = automatic ? run->plan->values.range[i] : NAN;
     driver->destination->close(run);
     row_cache_drop(&resources->cache);
-    drop_input(run);
+    drop_input(driver);
+    examination_destroy(driver->examination);
     scan_close(driver->scan);
     timings_destroy(resources->timings);
     resources->timings = NULL;

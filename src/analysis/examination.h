@@ -1,0 +1,28 @@
+/* What a sample of rows says about the whole scan: its odd views, its centre, and the findings of docs/findings.md. */
+#pragma once
+
+#include "analysis/center/center.h"
+#include "analysis/exposure.h"
+#include "pipeline/work.h"
+#include "volume/scan_summary.h"
+
+/* Nothing changes it once it is made, and it may outlive the input. */
+typedef struct {
+    Exposure exposure;
+    bool has_center;
+    CenterFit center;
+    Error no_center; /* why there is none */
+    ScanSummary summary;
+    Heap heap;
+} Examination;
+
+/* Inputs with the same digest give the same examination. */
+uint64_t examination_digest(const Input *input);
+
+/* Reports its findings, unless input.checks = no. When the run can do without it, it is not `needed`, and passes over
+ * what it cannot read. */
+Examination *examination_create(const Input *input, const Resources *resources, bool needed, Error *error) MUST_CHECK;
+void examination_destroy(Examination *examination);
+
+/* For center = auto. */
+bool examination_center(const Examination *examination, double *center, Error *error) MUST_CHECK;

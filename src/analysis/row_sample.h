@@ -1,0 +1,24 @@
+/* The few rows of every view that the examination reads. No selection of rows, shard or memory cap changes them. */
+#pragma once
+
+#include "input/rows.h"
+
+enum { MOST_SAMPLED_ROWS = 10 };
+
+typedef struct {
+    RowBlock block;
+    void *memory;
+    int64_t bytes;
+} RowSample;
+
+/* Returns how many there are. */
+int row_sample_choose(const Input *input, int rows[MOST_SAMPLED_ROWS]);
+
+/* The memory for the sample and its line integrals. */
+int64_t row_sample_bytes(const Input *input);
+
+/* From the cache if that has the rows. `lenient` leaves out rows that are unwritten or damaged, perhaps all.
+ * row_sample_release() is due after a failure too. */
+bool row_sample_read(const Input *input, const RowCache *cache, bool lenient, RowSample *sample,
+                     Error *error) MUST_CHECK;
+void row_sample_release(RowSample *sample);

@@ -1,0 +1,29 @@
+/* The sample of rows as line integrals, without the odd views. */
+#pragma once
+
+#include "analysis/center/search.h"
+#include "input/rows.h"
+
+typedef struct {
+    const Input *input;
+    const RowBlock *block;
+    int views;
+    int *places;             /* per view, its place in the input's selection */
+    double *angles, *shifts; /* per view */
+    Span columns;            /* of the detector */
+    float *values;           /* [row][view][column] */
+    int64_t bytes;
+    Heap heap;
+} Sinograms;
+
+/* Of the detector's whole width. `odd` is per view of the selection. sinograms_release() is due after a failure too. */
+bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Sinograms *sinograms,
+                      Error *error) MUST_CHECK;
+void sinograms_release(Sinograms *sinograms);
+
+/* Makes them again, of these columns only. */
+bool sinograms_crop(Sinograms *sinograms, Span columns, Error *error) MUST_CHECK;
+
+static inline float *sinograms_line(const Sinograms *sinograms, int row, int view) {
+    return sinograms->values + ((int64_t)row * sinograms->views + view) * span_length(sinograms->columns);
+}
