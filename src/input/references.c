@@ -2,79 +2,11 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/order.h"
-#include "scan/read.h"
-
-enum { SAMPLED_ROWS = 5, SAMPLED_VIEWS = 9, FRAMES_PER_READ = 64 };
-
-/* Per frame: the mean of the sampled rows, and the brightest of their borders. Values that are not finite are 0. */
-typedef struct {
-    int count;
-    int *frames;
-    float *means, *borders;
-    float *scratch; /* room for `count` numbers */
-} Levels;
-
-static void measure_frame(const void *pixels, PixelType type, int64_t first, int rows, int columns, float *line,
-                          float *mean, float *border) {
-    double sum = 0;
-    for (int row = 0; row < rows; row++) {
-        for (int column = 0; column < columns; column++) {
-            const float value = pixel_value(pixels, type, first++);
-            line[column] = isfinite(value) ? value : 0;
-            sum += line[column];
-        }
-        *border = max_float(*border, brighter_border(line, columns, false));
-    }
-    *mean = (float)(sum / rows / columns);
-}
-
-/* Of all flats or darks, or of a few of the views in use. */
-static bool measure_levels(const Scan *scan, const Selection *selection, FrameKind kind, Pool *pool, Levels *levels,
-                           Heap *heap, Error *error) {
-    const FrameSet *set = &scan->frames[kind];
-    int rows[SAMPLED_ROWS];
-    const int row_count = min_int(SAMPLED_ROWS, scan->rows);
-    for (int i = 0; i < row_count; i++) rows[i] = (2 * i + 1) * scan->rows / (2 * row_count);
-    const int64_t frame_pixels = (int64_t)row_count * scan->columns;
-    levels->count = kind == FRAMES_VIEWS ? min_int(selection->views, SAMPLED_VIEWS) : set->count;
-    levels->frames = heap_allocate(heap, levels->count, sizeof(int), error);
-    levels->means = heap_allocate(heap, levels->count, sizeof(float), error);
-    levels->borders = heap_allocate(heap, levels->count, sizeof(float), error);
-    levels->scratch = heap_allocate(heap, levels->count, sizeof(float), error);
-    void *pixels = allocate(FRAMES_PER_READ * frame_pixels, sizeof(float), error);
-    float *line = allocate(scan->columns, sizeof(float), error);
-    bool ok = levels->frames && levels->means && levels->borders && levels->scratch && pixels && line;
-    for (int i = 0; ok && i < levels->count; i++)
-        levels->frames[i] = kind == FRAMES_VIEWS ? selection->frames[i * selection->views / levels->count] : i;
-    for (int first = 0; ok && first < levels->count; first += FRAMES_PER_READ) {
-        const ScanRead read = {.kind = kind,
-                               .frames = levels->frames + first,
-                               .frame_count = min_int(FRAMES_PER_READ, levels->count - first),
-                               .rows = rows,
-                               .row_count = row_count,
-                               .pixels = pixels};
-        ok = scan_read(scan, &read, pool, error);
-        for (int i = 0; ok && i < read.frame_count; i++)
-            measure_frame(pixels, set->type, i * frame_pixels, row_count, scan->columns, line,
-                          &levels->means[first + i], &levels->borders[first + i]);
-    }
-    free(pixels);
-    free(line);
-    return ok;
-}
-
-/* The upper median of the means within the bounds, or NAN if there are none. */
-static float usual_level(const Levels *levels, float least, float most) {
-    int count = 0;
-    for (int i = 0; i < levels->count; i++)
-        if (levels->means[i] >= least && levels->means[i] <= most) levels->scratch[count++] = levels->means[i];
-    return count ? select_rank(levels->scratch, count, count / 2) : NAN;
-}
+#include "input/flat_shadows.h"
 
 /* Keeps the frames whose mean is within the bounds, at the start of the lists. */
 static void keep_within(Levels *levels, float least, float most, const char *kind) {
@@ -96,6 +28,16 @@ static void keep_within(Levels *levels, float least, float most, const char *kin
     levels->count = kept;
 }
 
+/* Drops the marked flats, unless no other is left. Returns whether any went. */
+static bool drop_flats(Levels *flats, const bool *marked) {
+    int kept = 0;
+    for (int i = 0; i < flats->count; i++)
+        if (!marked[flats->frames[i]]) flats->frames[kept++] = flats->frames[i];
+    if (kept == 0 || kept == flats->count) return false;
+    flats->count = kept;
+    return true;
+}
+
 /* The usual level of the flats that saw the beam. Most may have been taken with the shutter closed, so a median of all
  * would not do: a flat counts only if it has at least a quarter of the signal of the views. */
 static float beam_level(const Levels *flats, const Levels *darks, float view_level) {
@@ -115,9 +57,33 @@ static void drop_false_darks(Levels *darks, float dimmest, float view_level, flo
                 all_lit ? -INFINITY : usual + slack, "darks");
 }
 
+/* Flats without beam differ from the darks by noise alone, which may leave them a little brighter. */
+static bool check_beam(const char *path, const Levels *flats, float beam, float dark, float view_level, Error *error) {
+    if (flats->count && fabsf(beam - dark) < min_float(0.02F * (view_level - dark), 0.1F * dark))
+        return FAIL(error, STATUS_INPUT,
+                    "%s: the flats (mean %g) are not brighter than the darks (%g), though the views are (%g), so they "
+                    "were taken without beam; name others with input.flats, or set input.flats = none and "
+                    "input.values = counts",
+                    path, beam, dark, view_level);
+    if (beam > dark) return true;
+    return FAIL(error, STATUS_INPUT,
+                "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
+                "input.values",
+                path, flats->count ? "flats" : "borders of the views", beam, dark);
+}
+
+static bool check_sign(const char *path, const Levels *views, const Levels *flats, Error *error) {
+    if (!views->wrapped && !flats->wrapped) return true;
+    return FAIL(error, STATUS_INPUT,
+                "%s: the %s hold large negative counts, as when counts above 32767 are stored as signed 16-bit "
+                "integers and wrap around; store the same bytes as uint16",
+                path, views->wrapped ? "views" : "flats");
+}
+
 /* Shortens the lists of flats and darks. A true flat has between half and twice the usual signal. */
-static bool drop_false_frames(const char *path, Levels *views, Levels *flats, Levels *darks, References *references,
-                              Error *error) {
+static bool drop_false_frames(const Settings *settings, const Scan *scan, Levels *levels, References *references,
+                              Heap *heap, Error *error) {
+    Levels *views = &levels[FRAMES_VIEWS], *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
     references->open_beam = select_median(views->borders, views->count);
     const float view_level = usual_level(views, -INFINITY, INFINITY);
     float dimmest = darks->count ? INFINITY : 0;
@@ -125,13 +91,16 @@ static bool drop_false_frames(const char *path, Levels *views, Levels *flats, Le
     const float beam = flats->count ? beam_level(flats, darks, view_level) : references->open_beam;
     drop_false_darks(darks, dimmest, view_level, beam);
     const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : 0;
-    if (!(beam > dark))
-        return FAIL(error, STATUS_INPUT,
-                    "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
-                    "input.values",
-                    path, flats->count ? "flats" : "borders of the views", beam, dark);
+    if (!check_beam(settings->input.path, flats, beam, dark, view_level, error)) return false;
+    bool *shadowed = heap_allocate(heap, flats->count, sizeof(bool), error);
+    if (!shadowed || !find_shadowed_flats(settings, scan, flats, dark, beam, shadowed, error)) return false;
     keep_within(flats, dark + 0.5F * (beam - dark), dark + 2 * (beam - dark), "flats");
+    references->revised = drop_flats(flats, shadowed);
     references->least_beam = 1e-3F * (beam - dark);
+    references->flat_level = beam;
+    references->dark_level = dark;
+    references->dark_noise = darks->noise;
+    references->dark_factor = views->factor == 1 ? darks->factor : 0;
     return true;
 }
 
@@ -170,7 +139,9 @@ bool references_choose(const Settings *settings, const Scan *scan, const Selecti
     Levels levels[FRAME_KINDS], *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
     for (FrameKind kind = 0; kind < FRAME_KINDS; kind++)
         if (!measure_levels(scan, selection, kind, pool, &levels[kind], heap, error)) return false;
-    if (!drop_false_frames(settings->input.path, &levels[FRAMES_VIEWS], flats, darks, references, error)) return false;
+    if (!check_sign(settings->input.path, &levels[FRAMES_VIEWS], flats, error) ||
+        !drop_false_frames(settings, scan, levels, references, heap, error))
+        return false;
     references->flats = flats->frames;
     references->flat_count = flats->count;
     references->darks = darks->frames;

@@ -10,12 +10,15 @@ typedef struct {
     int flat_count, dark_count;
     int *flats, *darks;
     int series_count;
-    int *series_ends;  /* per series, the end of its part of `flats` */
-    FlatMethod method; /* never auto */
-    float open_beam;   /* the flat, when there are none */
-    float least_beam;  /* a flat that is less above its dark is only noise */
-    bool revised;      /* the choice differs from that of 88be71e */
-    FlatMix *mix;      /* per view */
+    int *series_ends;             /* per series, the end of its part of `flats` */
+    FlatMethod method;            /* never auto */
+    float open_beam;              /* the flat, when there are none */
+    float least_beam;             /* a flat that is less above its dark is only noise */
+    float flat_level, dark_level; /* their usual means */
+    float dark_noise;             /* a pixel's standard deviation; 0 if unknown */
+    int dark_factor;              /* above 1 if it divides all counts of the darks, and not those of the views */
+    bool revised;                 /* the choice differs from that of 88be71e */
+    FlatMix *mix;                 /* per view */
 } References;
 
 bool references_choose(const Settings *settings, const Scan *scan, const Selection *selection, Pool *pool,
