@@ -1,0 +1,66 @@
+#include "analysis/exposure/beam_loss.h"
+
+#include <math.h>
+
+#include "base/order.h"
+
+/* A view is dark if its brightest patches have a small part of what those of the best views have. A sample that covers
+ * the detector may itself be much thicker in one direction, so the part is smaller unless they are open beam. */
+static void mark_dark_views(const Input *input, ViewMeasure *views, float *scratch) {
+    int sound = 0;
+    for (int view = 0; view < input->selection.views; view++)
+        if (views[view].state == VIEW_SOUND) scratch[sound++] = views[view].least_attenuation;
+    if (sound == 0) return;
+    const float best = quantile(scratch, sound, 0.05F), opaque = -logf(0.005F);
+    float most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F);
+    if (best > opaque && input->references.flat_count) most = opaque;
+    for (int view = 0; view < input->selection.views; view++)
+        if (views[view].state == VIEW_SOUND && views[view].least_attenuation > most)
+            views[view].state = VIEW_WITHOUT_BEAM;
+}
+
+/* The mean attenuation hardly changes from view to view. A step counts if it is six times the usual one, and loses a
+ * sixth of the light; two fifths, where the beam's level is corrected anyway. */
+static float least_step(const Input *input, const ViewMeasure *views, float *scratch) {
+    int steps = 0;
+    for (int view = 1; view < input->selection.views; view++)
+        if (views[view].state == VIEW_SOUND && views[view - 1].state == VIEW_SOUND && views[view].changed_share > 0)
+            scratch[steps++] = fabsf(views[view].mean_attenuation - views[view - 1].mean_attenuation);
+    const float deviation = steps >= 5 ? 1.4826F * select_median(scratch, steps) : 0;
+    return max_float(6 * deviation, beam_is_corrected(input) ? 0.5F : 0.18F);
+}
+
+/* Going one way through the scan, marks the views after a step down, until the light returns. The turning sample may
+ * add 0.5 a radian to a step. Nothing is taken to be brighter than `least`, lest a few bright views condemn the rest.
+ */
+static void find_dim_runs(const Input *input, const ViewMeasure *views, int direction, float step, float least,
+                          float *dim) {
+    const int count = input->selection.views;
+    const double *angles = input->selection.angles;
+    float last_sound = NAN;
+    for (int view = direction > 0 ? 0 : count - 1, before = -1; view >= 0 && view < count; view += direction) {
+        if (views[view].state != VIEW_SOUND) continue;
+        const float now = views[view].mean_attenuation;
+        const float turn = before < 0 ? 0 : (float)fabs(remainder(angles[view] - angles[before], 2 * M_PI));
+        if (before >= 0 && now > last_sound + step + 0.5F * turn && now > views[before].mean_attenuation - step)
+            dim[view] = 1;
+        else
+            last_sound = max_float(now, least);
+        before = view;
+    }
+}
+
+void mark_views_without_beam(const Input *input, ViewMeasure *views, float *scratch) {
+    const int count = input->selection.views;
+    mark_dark_views(input, views, scratch);
+    int sound = 0;
+    for (int view = 0; view < count; view++)
+        if (views[view].state == VIEW_SOUND) scratch[sound++] = views[view].mean_attenuation;
+    if (sound == 0) return;
+    const float least = quantile(scratch, sound, 0.1F), step = least_step(input, views, scratch);
+    for (int view = 0; view < count; view++) scratch[view] = 0;
+    find_dim_runs(input, views, 1, step, least, scratch);
+    find_dim_runs(input, views, -1, step, least, scratch);
+    for (int view = 0; view < count; view++)
+        if (scratch[view] > 0) views[view].state = VIEW_WITHOUT_BEAM;
+}

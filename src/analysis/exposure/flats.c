@@ -1,0 +1,176 @@
+#include "analysis/exposure/flats.h"
+
+#include <math.h>
+
+#include "base/order.h"
+
+/* One row of the chosen views, in the patches that all of them can use. */
+typedef struct {
+    int views, patches;
+    float (*attenuation)[MOST_PATCHES_PER_ROW]; /* per view */
+    float profile[MOST_PATCHES_PER_ROW];        /* the median attenuation over the views */
+    float shade[MOST_PATCHES_PER_ROW];          /* -log of the flat's beam */
+    int border, inward;                         /* the end that is more likely open beam, and the step away from it */
+} Row;
+
+/* Sums over the rows, for one view. "Darker" and "brighter" compare the patches with the border. */
+typedef struct {
+    float darker, brighter, attenuation;
+    int uncovered; /* patches that are much brighter than open beam, where the flat is darker by as much */
+} Contrast;
+
+typedef struct {
+    int rows, patches;
+    Row row[MOST_ROWS];
+    int views;
+    Contrast *contrasts;
+    float *scratch;
+} Comparison;
+
+enum { LEAST_PATCHES = 6 };
+
+/* The open border is the one with more beam in the flat, and if they are alike, the brighter in the views. */
+static void choose_border(Row *row) {
+    const int last = row->patches - 1;
+    const float in_flat = row->shade[last] - row->shade[0], in_views = row->profile[last] - row->profile[0];
+    const bool shaded = fabsf(in_flat + in_views) < 0.3F * fabsf(in_views);
+    row->border = (shaded ? in_flat : in_views) >= 0 ? 0 : last;
+    row->inward = row->border ? -1 : 1;
+}
+
+static void read_row(const PixelGrid *grid, const int *chosen, int index, Row *row, float *scratch) {
+    float line[MOST_COLUMNS], beams[MOST_PATCHES_PER_ROW] = {0};
+    Patch patches[MOST_PATCHES_PER_ROW];
+    for (int view = 0; view < row->views; view++) {
+        view_line(grid, chosen[view], index, line);
+        patches_of_line(grid, chosen[view], index, line, patches);
+        for (int i = 0; i < grid->patches_per_row; i++) {
+            row->attenuation[view][i] = patches[i].attenuation;
+            beams[i] += isnan(patches[i].attenuation) ? NAN : patches[i].beam;
+        }
+    }
+    row->patches = 0;
+    for (int i = 0; i < grid->patches_per_row; i++) {
+        if (isnan(beams[i])) continue;
+        for (int view = 0; view < row->views; view++)
+            scratch[view] = row->attenuation[view][row->patches] = row->attenuation[view][i];
+        row->profile[row->patches] = select_median(scratch, row->views);
+        row->shade[row->patches++] = -logf(beams[i]);
+    }
+    if (row->patches) choose_border(row);
+}
+
+static void add_contrasts(const Row *row, Contrast *contrasts) {
+    float least_shade = INFINITY;
+    for (int i = 0; i < row->patches; i++) least_shade = min_float(least_shade, row->shade[i]);
+    for (int view = 0; view < row->views; view++) {
+        const float *attenuation = row->attenuation[view], border = attenuation[row->border];
+        for (int i = 0; i < row->patches; i++) {
+            const float excess = min_float(border, 0) - attenuation[i];
+            contrasts[view].darker += max_float(attenuation[i] - border, 0);
+            contrasts[view].brighter += max_float(border - attenuation[i], 0);
+            contrasts[view].attenuation += attenuation[i];
+            contrasts[view].uncovered += excess > 0.25F && row->shade[i] - least_shade > 0.7F * excess;
+        }
+    }
+}
+
+/* Where the sample was in the flats and is not in a view, the view is brighter than open beam. */
+static bool views_uncover_a_shadow(const Comparison *comparison) {
+    int views = 0;
+    for (int view = 0; view < comparison->views; view++)
+        views += comparison->contrasts[view].uncovered >= max_int(2, comparison->patches / 40);
+    return views > comparison->views / 4;
+}
+
+/* The view at the angle of the flats is blank, and the others are as much brighter than it as they are darker. */
+static bool a_view_equals_the_flats(const Comparison *comparison) {
+    const Contrast *contrasts = comparison->contrasts, *blank = contrasts;
+    float darker = 0, brighter = 0;
+    for (int view = 0; view < comparison->views; view++) {
+        darker += contrasts[view].darker;
+        brighter += contrasts[view].brighter;
+        if (contrasts[view].darker + contrasts[view].brighter < blank->darker + blank->brighter)
+            blank = &contrasts[view];
+    }
+    const float usual = (darker + brighter) / (float)comparison->views, patches = (float)comparison->patches;
+    return usual > 0.005F * patches && blank->darker + blank->brighter < 0.3F * usual && brighter > 0.6F * darker &&
+           fabsf(blank->attenuation) < 0.1F * patches;
+}
+
+/* The flats are darker inside than at the border, as a beam is not, and the views absorb next to nothing. */
+static bool flats_have_the_shadow(const Comparison *comparison) {
+    float shadow = 0, absorbed = 0, profile = 0;
+    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++)
+        for (int i = 0; i < row->patches; i++) {
+            shadow += max_float(min_float(row->shade[i] - row->shade[row->border], 1), -1);
+            profile += fabsf(row->profile[i] - row->profile[row->border]);
+        }
+    for (int view = 0; view < comparison->views; view++)
+        absorbed += (comparison->contrasts[view].darker - comparison->contrasts[view].brighter);
+    return shadow > 0.1F * (float)comparison->patches && profile < 0.5F * shadow &&
+           fabsf(absorbed) < 0.04F * shadow * (float)comparison->views;
+}
+
+/* Of the rows whose border is about the brightest: others may be covered by the stage. */
+static bool is_open_row(const Comparison *comparison, const Row *row) {
+    for (const Row *other = comparison->row; other < comparison->row + comparison->rows; other++)
+        if (other->profile[other->border] < row->profile[row->border] - 0.15F) return false;
+    return true;
+}
+
+/* Open beam is level up to the sample's edge. A sample that fills the field gets thicker from the border on. */
+static bool borders_are_open_beam(const Comparison *comparison) {
+    float level = 0, rise = 0, depth = 0, rows = 0;
+    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
+        if (!is_open_row(comparison, row)) continue;
+        const float border = row->profile[row->border];
+        for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - border);
+        rise += row->profile[row->border + (row->patches > 16 ? 2 : 1) * row->inward] - border;
+        level += border;
+        rows++;
+    }
+    return depth > 0.1F * level / rows && rise < 0.02F * depth * rows && rise < 0.004F * level + 0.002F * rows;
+}
+
+/* A beam may decay, so it is the views nearest to the flats that must differ from them, by 15%. */
+static float mismatched_open_beam(const Comparison *comparison) {
+    float *borders = comparison->scratch, rows = 0;
+    for (int view = 0; view < comparison->views; view++) borders[view] = 0;
+    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
+        if (!is_open_row(comparison, row)) continue;
+        for (int view = 0; view < comparison->views; view++) borders[view] += row->attenuation[view][row->border];
+        rows++;
+    }
+    const bool brighter = quantile(borders, comparison->views,
+                                   0.95F)<-0.15F * rows, darker = quantile(borders, comparison->views, 0.05F)> 0.15F *
+                          rows;
+    if (!brighter && !(darker && borders_are_open_beam(comparison))) return NAN;
+    return expf(-select_median(borders, comparison->views) / rows);
+}
+
+bool compare_flats(const PixelGrid *grid, const int *chosen, int count, FlatVerdict *verdict, Error *error) {
+    Heap heap = {0};
+    Comparison comparison = {.views = count,
+                             .contrasts = heap_allocate(&heap, count, sizeof(Contrast), error),
+                             .scratch = heap_allocate(&heap, count, sizeof(float), error)};
+    bool ok = comparison.contrasts && comparison.scratch;
+    for (int index = 0; ok && index < grid->rows; index++) {
+        Row *row = &comparison.row[comparison.rows];
+        *row = (Row){.views = count, .attenuation = heap_allocate(&heap, count, sizeof *row->attenuation, error)};
+        ok = row->attenuation != NULL;
+        if (ok) read_row(grid, chosen, index, row, comparison.scratch);
+        if (row->patches < LEAST_PATCHES) continue;
+        add_contrasts(row, comparison.contrasts);
+        comparison.patches += row->patches;
+        comparison.rows++;
+    }
+    *verdict = (FlatVerdict){.open_beam = NAN};
+    if (ok && comparison.rows) {
+        verdict->hold_sample = views_uncover_a_shadow(&comparison) || a_view_equals_the_flats(&comparison) ||
+                               flats_have_the_shadow(&comparison);
+        verdict->open_beam = mismatched_open_beam(&comparison);
+    }
+    heap_free(&heap);
+    return ok;
+}
