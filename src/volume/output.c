@@ -215,7 +215,7 @@ int output_depth(const Output *output) {
 }
 
 int64_t output_strip_bytes(const Output *output) {
-    return output->store.format->methods->strip_bytes;
+    return volume_format(output->request.settings->output.format)->methods->strip_bytes;
 }
 
 /* Shows each strip to the preview on its way to the store. */
