@@ -61,9 +61,9 @@ static bool inspect(Batch *batch, int run, Error *error) {
 
 static bool attempt(Batch *batch, int run, Error *error) {
     if (batch->command->action == ACTION_INSPECT) return inspect(batch, run, error);
-    double range[2];
-    if (!drive_run(batch->command, run, &batch->resources, range, error)) return false;
-    compare_range(batch, range);
+    RunResult result;
+    if (!drive_run(batch->command, run, &batch->resources, &result, error)) return false;
+    compare_range(batch, result.range);
     return true;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     const ScanSummary *summary; /* NULL without an examination */
     bool has_devices;
     int64_t events[EVENT_KINDS];
-    void *state; /* the destination's, kept from one value of a sweep to the next */
+    bool complete, has_report; /* of the output folder, once finished */
+    void *state;               /* the destination's, kept from one value of a sweep to the next */
 } Run;
 
 /* `published` and `publish` may be NULL. */

@@ -205,7 +205,7 @@ static bool run_trials(Driver *driver, int number, Error *error) {
     return ok;
 }
 
-bool drive_run(const Command *command, int number, Resources *resources, double range[2], Error *error) {
+bool drive_run(const Command *command, int number, Resources *resources, RunResult *result, Error *error) {
     Driver *driver = allocate(1, sizeof *driver, error);
     if (!driver) return false;
     Run *run = &driver->run;
@@ -217,7 +217,8 @@ bool drive_run(const Command *command, int number, Resources *resources, double 
     resources->timings = timings_create(error);
     const bool ok = resources->timings && run_trials(driver, number, error);
     const bool automatic = ok && command->action == ACTION_RUN && isnan(run->settings.output.range[0]);
-    for (int i = 0; i < 2; i++) range[i] = automatic ? run->plan->values.range[i] : NAN;
+    *result = (RunResult){.complete = run->complete, .has_report = run->has_report};
+    for (int i = 0; i < 2; i++) result->range[i] = automatic ? run->plan->values.range[i] : NAN;
     driver->destination->close(run);
     row_cache_drop(&resources->cache);
     drop_input(driver);

@@ -4,5 +4,9 @@
 #include "cli/command.h"
 #include "pipeline/work.h"
 
-/* `range` receives the integer range if it was automatic, else NAN. */
-bool drive_run(const Command *command, int number, Resources *resources, double range[2], Error *error) MUST_CHECK;
+typedef struct {
+    double range[2];           /* the integer range if it was automatic, else NAN */
+    bool complete, has_report; /* of the output folder; false after a dry run or a sweep */
+} RunResult;
+
+bool drive_run(const Command *command, int number, Resources *resources, RunResult *result, Error *error) MUST_CHECK;

@@ -147,6 +147,8 @@ static bool finish(Run *run, Error *error) {
     /* Unpinning takes about as long as the preview and the record. */
     if (run->has_devices && run->is_last) devices_begin_closing(&resources->devices);
     if (!output_finish(state->output, &report, error)) return false;
+    run->complete = output_is_complete(state->output);
+    run->has_report = output_has_report(state->output);
     timings_log(resources->timings);
     if (state->missing)
         log_info("wrote %d slices to %s in %.2f s", state->missing, run->settings.output.path,

@@ -307,6 +307,11 @@ bool output_is_complete(const Output *output) {
     return output->record.complete;
 }
 
+bool output_has_report(const Output *output) {
+    const Folder *folder = &output->folder;
+    return output->record.complete && folder_has(folder, REPORT_NAME) && ownership_may_write_report(folder);
+}
+
 /* A first run that ends before it has begun to write takes its record back, so that the folder is free for a run with
  * other parameters: those that the message about a full disk suggests, for one. */
 static void withdraw(Output *output) {

@@ -41,6 +41,7 @@ bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, 
  * the report and the record. From then on finding_at() also gives the findings that other processes stored. */
 bool output_finish(Output *output, const RunReport *report, Error *error) MUST_CHECK;
 bool output_is_complete(const Output *output);
+bool output_has_report(const Output *output); /* recon's own, of the complete volume */
 
 /* Releases the locks. Without output_finish(), whole slices stay for the next run and temporary files go. */
 void output_close(Output *output);
