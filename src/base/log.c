@@ -9,6 +9,7 @@ enum { MAX_WARNINGS = 128, MAX_LINE = 2048 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LogLevel current_level = LOG_NORMAL;
+static const char *subject;
 static bool transient_shown;
 static char warnings[MAX_WARNINGS][MAX_LINE];
 static int warning_count;
@@ -21,9 +22,10 @@ static int warning_count;
         va_end(arguments);                                                                                             \
     } while (0)
 
-static void print_line(const char *label, const char *text) {
+static void print_line(const char *label, bool with_subject, const char *text) {
     pthread_mutex_lock(&lock);
-    fprintf(stderr, "%s%s%s\n", transient_shown ? "\r\033[K" : "", label, text);
+    const char *name = with_subject ? subject : NULL;
+    fprintf(stderr, "%s%s%s%s%s\n", transient_shown ? "\r\033[K" : "", label, name ? name : "", name ? ": " : "", text);
     transient_shown = false;
     pthread_mutex_unlock(&lock);
 }
@@ -36,22 +38,28 @@ LogLevel log_level(void) {
     return current_level;
 }
 
+void log_set_subject(const char *name) {
+    pthread_mutex_lock(&lock);
+    subject = name;
+    pthread_mutex_unlock(&lock);
+}
+
 void log_error(const Error *error) {
-    print_line("recon: error: ", error->message);
+    print_line("recon: error: ", false, error->message);
 }
 
 void log_info(const char *format, ...) {
     if (current_level < LOG_NORMAL) return;
     char line[MAX_LINE];
     FORMAT_LINE(line, format);
-    print_line("", line);
+    print_line("", false, line);
 }
 
 void log_verbose(const char *format, ...) {
     if (current_level < LOG_VERBOSE) return;
     char line[MAX_LINE];
     FORMAT_LINE(line, format);
-    print_line("", line);
+    print_line("", false, line);
 }
 
 void log_warning(const char *format, ...) {
@@ -62,7 +70,7 @@ void log_warning(const char *format, ...) {
     for (int i = 0; i < warning_count; i++) repeated = repeated || strcmp(warnings[i], line) == 0;
     if (!repeated && warning_count < MAX_WARNINGS) memcpy(warnings[warning_count++], line, sizeof line);
     pthread_mutex_unlock(&lock);
-    if (!repeated) print_line("recon: warning: ", line);
+    if (!repeated) print_line("recon: warning: ", true, line);
 }
 
 int log_warning_count(void) {

@@ -8,6 +8,9 @@ typedef enum { LOG_QUIET, LOG_NORMAL, LOG_VERBOSE } LogLevel;
 void log_set_level(LogLevel level);
 LogLevel log_level(void);
 
+/* Until the next call, each warning is printed after this name, which must last as long. NULL for none. */
+void log_set_subject(const char *name);
+
 void log_error(const Error *error);
 void log_info(const char *format, ...) PRINTF_LIKE(1);
 void log_verbose(const char *format, ...) PRINTF_LIKE(1);

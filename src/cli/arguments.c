@@ -17,6 +17,7 @@ static const struct {
     [FLAG_SCANS] = {"--scans", "LIST", "Run once per line of LIST: a path, then any SECTION.KEY=VALUE"},
     [FLAG_SHARD] = {"--shard", "I/N|auto|array", "Do part I of N, from 0; or ask srun or MPI; or a Slurm array"},
     [FLAG_RESTART] = {"--restart", "", "Discard this run's earlier progress instead of resuming"},
+    [FLAG_STRICT] = {"--strict", "", "Exit with status 4 if a finding says that the volume may be wrong"},
     [FLAG_QUIET] = {"--quiet", "", "Print only warnings and errors"},
     [FLAG_VERBOSE] = {"--verbose", "", "Also print the time of each stage"},
     [FLAG_HELP] = {"--help", "", "Print this text"},
@@ -30,11 +31,13 @@ static const struct {
     {FLAG_RESTART, FLAG_SHARD, "each shard would discard the others' work; remove the output folder first instead"},
     {FLAG_SWEEP, FLAG_SHARD, "a sweep is one slice; leave out --shard"},
     {FLAG_SWEEP, FLAG_RESTART, "a sweep always starts afresh; leave out --restart"},
+    {FLAG_SWEEP, FLAG_STRICT, "a sweep makes no volume to judge; leave out --strict"},
     {FLAG_QUIET, FLAG_VERBOSE, "keep one of them"},
     {FLAG_INSPECT, FLAG_SWEEP, "save the parameter file that --inspect prints, then sweep with it"},
     {FLAG_INSPECT, FLAG_SCANS, "inspect one scan, then use its parameter file for the list"},
     {FLAG_INSPECT, FLAG_SHARD, "--inspect reconstructs nothing; leave out --shard"},
     {FLAG_INSPECT, FLAG_RESTART, "--inspect reconstructs nothing; leave out --restart"},
+    {FLAG_INSPECT, FLAG_STRICT, "--inspect makes no volume to judge; leave out --strict"},
 };
 
 void arguments_print_help(FILE *stream) {
@@ -46,7 +49,8 @@ void arguments_print_help(FILE *stream) {
     for (int flag = 0; flag < FLAG_COUNT; flag++)
         fprintf(stream, "  %s %-*s %s\n", FLAGS[flag].name, 26 - (int)strlen(FLAGS[flag].name), FLAGS[flag].value,
                 FLAGS[flag].meaning);
-    fputs("\nExit status: 0 done, 1 the run failed, 2 bad usage or parameters, 3 bad input.\n"
+    fputs("\nExit status: 0 done, 1 the run failed, 2 bad usage or parameters, 3 bad input,\n"
+          "4 done, but with a warning among the findings (only under --strict).\n"
           "The manual: man recon, man recon.ini\n\n",
           stream);
     params_print_help(stream);

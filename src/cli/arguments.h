@@ -13,6 +13,7 @@ typedef enum {
     FLAG_SCANS,
     FLAG_SHARD,
     FLAG_RESTART,
+    FLAG_STRICT,
     FLAG_QUIET,
     FLAG_VERBOSE,
     FLAG_HELP,

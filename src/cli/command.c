@@ -140,6 +140,7 @@ bool command_parse(int argc, char **argv, Command *command, Error *error) {
     command->level = given[FLAG_QUIET] ? LOG_QUIET : given[FLAG_VERBOSE] ? LOG_VERBOSE : LOG_NORMAL;
     command->dry_run = given[FLAG_DRY_RUN] != NULL;
     command->restart = given[FLAG_RESTART] != NULL;
+    command->strict = given[FLAG_STRICT] != NULL;
     return given[FLAG_HELP] || given[FLAG_VERSION] || expand_runs(command, error);
 }
 

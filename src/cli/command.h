@@ -12,7 +12,7 @@ typedef struct CommandRuns CommandRuns;
 typedef struct {
     Action action;
     LogLevel level;
-    bool dry_run, restart;
+    bool dry_run, restart, strict;
     Shard shard;
     int run_count;   /* parameter files times lines of --scans; 1 for --inspect */
     int trial_count; /* values of --sweep; else 1 */

@@ -6,21 +6,15 @@
 #include "base/clock.h"
 #include "base/findings.h"
 #include "base/stop.h"
+#include "run/batch_table.h"
 #include "run/driver.h"
 #include "run/resources.h"
 #include "scan/inspect.h"
 
 typedef struct {
-    char *output; /* NULL when the run's parameters are faulty */
-    bool attempted;
-    Status status;
-    double seconds;
-} Entry;
-
-typedef struct {
     Resources resources;
     const Command *command;
-    Entry *entries;
+    BatchEntry *entries;
     Settings settings;
     double first_range[2];
 } Batch;
@@ -59,56 +53,69 @@ static bool inspect(Batch *batch, int run, Error *error) {
            scan_inspect(&batch->settings, batch->resources.pool, stdout, error);
 }
 
-static bool attempt(Batch *batch, int run, Error *error) {
-    if (batch->command->action == ACTION_INSPECT) return inspect(batch, run, error);
-    RunResult result;
-    if (!drive_run(batch->command, run, &batch->resources, &result, error)) return false;
-    compare_range(batch, result.range);
-    return true;
+static bool has_warning_finding(void) {
+    for (int i = 0; finding_at(i); i++)
+        if (finding_is_warning(finding_at(i)->code)) return true;
+    return false;
 }
 
-static void log_table(const Batch *batch) {
-    static const char *const outcomes[] = {"done", "failed (exit 1)", "bad parameters (exit 2)", "bad input (exit 3)",
-                                           "stopped"};
-    log_info("\n%-24s %9s  %s", "result", "seconds", "run");
-    for (int run = 0; run < batch->command->run_count; run++) {
-        const Entry *entry = &batch->entries[run];
-        log_info("%-24s %9.2f  %s%s%s", entry->attempted ? outcomes[entry->status] : "not started", entry->seconds,
-                 command_run_name(batch->command, run), entry->output ? " -> " : "",
-                 entry->output ? entry->output : "");
-    }
+static Status attempt(Batch *batch, int run, Error *error) {
+    const Command *command = batch->command;
+    if (command->action == ACTION_INSPECT) return inspect(batch, run, error) ? STATUS_OK : error->status;
+    RunResult result;
+    if (!drive_run(command, run, &batch->resources, &result, error)) return error->status;
+    compare_range(batch, result.range);
+    batch->entries[run].has_report = result.has_report;
+    const bool judged = command->strict && (result.complete || command->dry_run);
+    return judged && has_warning_finding() ? STATUS_DOUBTFUL : STATUS_OK;
+}
+
+static bool is_failure(Status status) {
+    return status != STATUS_OK && status != STATUS_DOUBTFUL;
+}
+
+/* Any failure outranks STATUS_DOUBTFUL. */
+static int gravity(Status status) {
+    return (int)status + (is_failure(status) ? STATUS_DOUBTFUL : 0);
+}
+
+/* Among several runs, the log says which one each warning and error is about. */
+static void run_one(Batch *batch, int run) {
+    const Command *command = batch->command;
+    const char *name = command->run_count > 1 ? command_run_name(command, run) : NULL;
+    BatchEntry *entry = &batch->entries[run];
+    const double started = clock_seconds();
+    Error error;
+    log_reset_warnings();
+    findings_reset();
+    if (name) log_info("%s== %s (%d of %d)", run ? "\n" : "", name, run + 1, command->run_count);
+    log_set_subject(name);
+    entry->attempted = true;
+    entry->status = attempt(batch, run, &error);
+    entry->seconds = clock_seconds() - started;
+    log_set_subject(NULL);
+    batch_table_note_findings(entry);
+    if (!is_failure(entry->status)) return;
+    if (name && strncmp(error.message, name, strlen(name)) != 0) error_prefix(&error, "%s", name);
+    log_error(&error);
 }
 
 static Status run_all(Batch *batch) {
     const Command *command = batch->command;
-    const bool several = command->run_count > 1;
     Status worst = STATUS_OK;
     for (int run = 0; run < command->run_count && !stop_signal(); run++) {
-        Entry *entry = &batch->entries[run];
-        const double started = clock_seconds();
-        Error error;
-        log_reset_warnings();
-        findings_reset();
-        if (several)
-            log_info("%s== %s (%d of %d)", run ? "\n" : "", command_run_name(command, run), run + 1,
-                     command->run_count);
-        entry->attempted = true;
-        entry->status = attempt(batch, run, &error) ? STATUS_OK : error.status;
-        entry->seconds = clock_seconds() - started;
-        if (entry->status == STATUS_OK) continue;
-        const char *name = command_run_name(command, run);
-        if (several && strncmp(error.message, name, strlen(name)) != 0) error_prefix(&error, "%s", name);
-        log_error(&error);
-        if (entry->status > worst) worst = entry->status;
+        run_one(batch, run);
+        const Status status = batch->entries[run].status;
+        if (gravity(status) > gravity(worst)) worst = status;
     }
-    if (several) log_table(batch);
+    if (command->run_count > 1) batch_table_log(command, batch->entries);
     return worst;
 }
 
 Status batch_run(const Command *command) {
     Error error;
     Batch *batch = allocate(1, sizeof *batch, &error);
-    Entry *entries = allocate(command->run_count, sizeof *entries, &error);
+    BatchEntry *entries = allocate(command->run_count, sizeof *entries, &error);
     if (batch) *batch = (Batch){.command = command, .entries = entries, .first_range = {NAN, NAN}};
     const bool ready = batch && entries && check_outputs_differ(batch, &error);
     if (!ready) log_error(&error);

@@ -3,5 +3,5 @@
 
 #include "cli/command.h"
 
-/* The highest status of any run. */
+/* The highest status of any run that failed; without a failure, STATUS_DOUBTFUL if any run had it. */
 Status batch_run(const Command *command);

@@ -11,8 +11,7 @@
 /* The policy has the browser refuse scripts, and anything from outside the file. */
 static const char HEAD[] = "<!DOCTYPE html>\n"
                            "<html lang=en>\n"
-                           "<meta charset=utf-8>\n"
-                           "<meta name=generator content=recon>\n"
+                           "<meta charset=utf-8>\n" REPORT_SIGNATURE "\n"
                            "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src data:; "
                            "style-src 'unsafe-inline'\">\n"
                            "<meta name=viewport content='width=device-width, initial-scale=1'>\n";

@@ -53,7 +53,7 @@ static void print_findings(FILE *page, const json_t *findings, bool warnings) {
     }
 }
 
-/* A finding is also among the record's warnings, as its message and then its code. */
+/* A finding is also among the record's warnings, as its message, perhaps with its code. */
 static bool repeats_finding(const char *warning, const json_t *findings) {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const char *message = member_text(json_array_get(findings, i), "message");
