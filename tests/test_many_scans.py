@@ -1,8 +1,11 @@
 """Several parameter files, or a list of scans, in one call."""
 
+import re
+
 import pytest
 from folders import assert_same_folder, small_scan, stamps, the_error
 from phantoms import Ball
+from report_scans import shutter_scan, sound_scan
 
 
 @pytest.fixture
@@ -79,3 +82,35 @@ def test_each_scan_of_a_list_is_sharded(cpu, scans, tmp_path):
         call(cpu, scans, ["a.h5", "b.h5"], "--shard", shard)
     for name in "ab":
         assert_same_folder(tmp_path / f"{name}_rec", cpu(scans[name]).folder)
+
+
+@pytest.fixture
+def night(tmp_path):
+    """Scans a, with a fault, and b, without."""
+    return {"a": shutter_scan(tmp_path, "a.h5"), "b": sound_scan(tmp_path, "b.h5")}
+
+
+def test_the_table_has_each_scans_findings_and_report(cpu, night, tmp_path):
+    lines = ["a.h5", "b.h5", "b.h5 output.path=c output.type=uint8 output.range=0,0.001 denoise.iterations=3", "d.h5"]
+    for _ in ("computed", "nothing to do"):
+        table = call(cpu, night, lines, "--strict", status=3).stderr.splitlines()[-4:]
+        rows = [re.fullmatch(r"(.+?) +[\d.]+  (.+?) +scans.txt:\d \(.*\) -> (.*)", line).groups() for line in table]
+        assert rows == [
+            ("doubtful (exit 4)", "views_without_beam", f"{tmp_path}/a_rec/report.html"),
+            ("done", "-", f"{tmp_path}/b_rec/report.html"),
+            ("done", "(clipped_voxels), 1 other warning", f"{tmp_path}/c/report.html"),
+            ("bad input (exit 3)", "-", f"{tmp_path}/d_rec"),
+        ]
+    assert "report.html" not in call(cpu, night, ["b.h5 output.path=e", "b.h5 output.path=f"], "--shard", "0/2").stderr
+
+
+def test_a_failure_outranks_status_4_in_any_order(cpu, night):
+    for lines, status in [(["a.h5", "b.h5"], 4), (["none.h5", "a.h5"], 3), (["a.h5", "b.h5 input.rows=99"], 2)]:
+        call(cpu, night, lines, "--strict", status=status)
+    call(cpu, night, ["a.h5", "b.h5"])
+
+
+def test_quiet_warnings_name_their_scan_but_the_record_does_not(cpu, night, tmp_path):
+    lines = call(cpu, night, ["b.h5", "a.h5"], "--quiet").stderr.splitlines()
+    assert lines and all(line.startswith("recon: warning: scans.txt:2 (a.h5): ") for line in lines)
+    assert "scans.txt" not in (tmp_path / "a_rec" / "recon.json").read_text()
