@@ -18,8 +18,9 @@ input.angle_unit auto degrees radians
 input.rows middle all
 input.columns all
 input.views all
-input.exclude none
+input.exclude none auto
 input.binning
+input.checks yes no
 geometry.center auto
 geometry.angle_offset_deg
 geometry.half_acquisition auto yes no

@@ -43,6 +43,7 @@ static bool print_completions(const Option *option, Error *error) {
     fputs(option->name, stdout);
     for (const char *const *word = option->keywords; word && *word; word++) printf(" %s", *word);
     if (option->unset) printf(" %s", option->unset);
+    if (option->flags & TAKES_AUTO_ITEM) fputs(" auto", stdout);
     if (option->flags & TAKES_MIDDLE) fputs(" middle", stdout);
     if (option->type == KEY_RANGE) fputs(" all", stdout);
     if (option->type == KEY_SWITCH) fputs(" yes no", stdout);

@@ -297,10 +297,10 @@ Description value_describe(const Option *option) {
         append(&description, word == option->keywords ? "" : word[1] ? ", " : " or ", *word);
     if (option->unset) append(&description, option->unset, ", or ");
     if (flags & (TAKES_NONE | TAKES_MIDDLE)) append(&description, flags & TAKES_NONE ? "none" : "middle", ", ");
-    if (flags & TAKES_AUTO_ITEM) append(&description, "auto, ", "");
     if (flags & TAKES_ONE_FOR_ALL) append(&description, "one number, or ", "");
     append(&description, flags & ONLY_ODD ? "an odd number" : TYPES[option->type].form,
            option->type == KEY_RANGE && !(flags & NO_STEP) ? "[:step]" : "");
+    if (flags & TAKES_AUTO_ITEM) append(&description, ", with auto among them or alone", "");
     if (option->most > option->least && option->least > -1e9) {
         append(&description, flags & ABOVE_LEAST ? " above " : " from ", number_format(option->least).text);
         append(&description, flags & ABOVE_LEAST ? " and up to " : " to ", number_format(option->most).text);

@@ -96,7 +96,7 @@ static void bad_ranges_name_their_fault(void **state) {
         RangeList list;
         Error error;
         snprintf(text, sizeof text, "%s", cases[i][0]);
-        assert_refused(range_list_parse(text, &list, &error), &error, STATUS_USAGE, cases[i][1]);
+        assert_refused(range_list_parse(text, false, &list, &error), &error, STATUS_USAGE, cases[i][1]);
     }
 }
 
@@ -118,7 +118,7 @@ static void assert_list_reads_as(TextBuilder *builder, const RangeList *expected
     Error error;
     RangeList list;
     char *text = text_finish(builder, &error);
-    assert_accepted(range_list_parse(text, &list, &error), &error);
+    assert_accepted(range_list_parse(text, false, &list, &error), &error);
     free(text);
     assert_int_equal(list.count, expected->count);
     for (int i = 0; i < list.count; i++) assert_memory_equal(&list.ranges[i], &expected->ranges[i], 3 * sizeof(int));
@@ -150,11 +150,11 @@ static void blanks_separate_ranges_except_beside_a_colon(void **state) {
     char ends[] = "(:40 2000:)", before[] = "7 :40", after[] = "7: 40 50";
     RangeList list;
     Error error;
-    assert_accepted(range_list_parse(ends, &list, &error), &error);
+    assert_accepted(range_list_parse(ends, false, &list, &error), &error);
     assert_true(list.count == 2 && list.ranges[0].stop == 40 && list.ranges[1].start == 2000);
-    assert_accepted(range_list_parse(before, &list, &error), &error);
+    assert_accepted(range_list_parse(before, false, &list, &error), &error);
     assert_true(list.count == 1 && list.ranges[0].start == 7 && list.ranges[0].stop == 40);
-    assert_accepted(range_list_parse(after, &list, &error), &error);
+    assert_accepted(range_list_parse(after, false, &list, &error), &error);
     assert_true(list.count == 2 && list.ranges[0].stop == 40 && list.ranges[1].start == 50);
 }
 

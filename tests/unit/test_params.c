@@ -63,6 +63,10 @@ static void values_have_one_canonical_text(void **state) {
                                            {"input.rows", "Middle", "middle"},
                                            {"input.views", "::2", "0::2"},
                                            {"input.exclude", "0 10:13", "0, 10:13"},
+                                           {"input.exclude", "auto, 10:13", "auto, 10:13"},
+                                           {"input.exclude", "[10:13 AUTO auto]", "auto, 10:13"},
+                                           {"input.exclude", "Auto", "auto"},
+                                           {"input.checks", "off", "no"},
                                            {"output.range", "-1,5", "-1, 5"},
                                            {"output.range", "-0,5 1,5", "-0.5, 1.5"},
                                            {"output.range", "[0,5, 2]", "0.5, 2"},
@@ -103,6 +107,8 @@ static void bad_values_say_what_is_wrong(void **state) {
         {"input.columns=0:64:2", "gaps"},
         {"reconstruction.region_y=::2", "gaps"},
         {"input.views=middle", "'middle' is not"},
+        {"correction.air_columns=auto, 0:40", "'auto' is not"},
+        {"input.exclude=none, auto", "'none' is not"},
         {"input.angles=none", "cannot be none"},
         {"denoise.tv_weight=0", "too small"},
         {"denoise.tv_weight=inf", "not a number"},
@@ -229,6 +235,19 @@ static void output_names_follow_the_input(void **state) {
     }
 }
 
+static void exclude_takes_auto_among_its_ranges(void **state) {
+    (void)state;
+    const RangeList *list = &settings.input.exclude;
+    assert_accepted(load_text("[input]\npath = a\nexclude = auto, 10:13 # shutter\nchecks = no"), &error);
+    char *resolved = params_format(&settings, &error);
+    assert_accepted(load_text(resolved), &error);
+    free(resolved);
+    assert_true(list->automatic && list->count == 1 && list->ranges[0].start == 10 && list->ranges[0].stop == 13);
+    assert_true(settings.input.checks); /* it does not shape the result, so recon.ini leaves it out */
+    assert_accepted(SET("input.exclude=auto", "input.exclude=10:13"), &error);
+    assert_false(list->automatic);
+}
+
 static void idle_keys_stay_out_of_the_result_and_draw_a_warning(void **state) {
     (void)state;
     assert_accepted(SET("denoise.tv_weight=2", "geometry.energy_kev=20", "run.threads=3", "output.overwrite=1"),
@@ -280,6 +299,7 @@ int main(void) {
         cmocka_unit_test(names_that_exist_settle_doubtful_paths),
         cmocka_unit_test(paths_start_where_they_were_typed),
         cmocka_unit_test(output_names_follow_the_input),
+        cmocka_unit_test(exclude_takes_auto_among_its_ranges),
         cmocka_unit_test(idle_keys_stay_out_of_the_result_and_draw_a_warning),
         cmocka_unit_test(any_text_survives_the_resolved_file),
     };
