@@ -22,19 +22,6 @@ typedef struct {
     Planes references; /* for the first correction, whose `in` is raw: as in a RowBlock */
 } CorrectionJob;
 
-/* The binned rows that will be asked of a correction: these, and `reach` more on each side. */
-typedef struct {
-    const int *rows;
-    int count, reach;
-    double memory_share; /* 1, or less where memory is short */
-} Demand;
-
-/* Blocks of `height` rows, one after the other from the first of `rows`. */
-typedef struct {
-    int height;
-    Span rows;
-} RowBlocks;
-
 /* Only `stage` and `run` are required. */
 typedef struct {
     const char *stage; /* its name among the timings */
@@ -45,8 +32,9 @@ typedef struct {
     bool (*is_wanted)(const Input *input);
     /* Checks its keys, sets `reach` and `binning`, and makes its tables in `heap`. */
     bool (*create)(Correction *self, Heap *heap, Error *error);
-    /* For one that makes whole blocks of rows, or none of a block. It cannot be the last correction of frames. */
-    RowBlocks (*choose_blocks)(const Correction *self, const Demand *demand);
+    /* For one that makes whole blocks of rows, or none of a block: their height. They follow each other from row 0.
+     * `memory_share` is 1, or less where memory is short. It cannot be the last correction of frames. */
+    int (*block_height)(const Correction *self, double memory_share);
     /* Takes device memory for `self->batch` rows. `self` and its state are then one worker's own copy. */
     void (*reserve)(Correction *self, Arena *arena);
     bool (*run)(const Correction *self, Device *device, const CorrectionJob *job, Error *error);
@@ -58,9 +46,9 @@ struct Correction {
     const CorrectionKind *kind;
     const Input *input;
     FrameShape in, out;
-    int reach;        /* the input rows that it needs on each side of an output row */
-    int binning;      /* input rows and columns for each of the output */
-    int batch;        /* the most rows that one job makes */
-    RowBlocks blocks; /* no height unless it has any */
-    void *state;      /* `state_bytes`, zeroed */
+    int reach;   /* the input rows that it needs on each side of an output row */
+    int binning; /* input rows and columns for each of the output */
+    int batch;   /* the most rows that one job makes */
+    int block;   /* the height of its blocks, or 0 */
+    void *state; /* `state_bytes`, zeroed */
 };

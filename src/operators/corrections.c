@@ -27,20 +27,12 @@ static bool add(Corrections *corrections, const CorrectionKind *kind, const Inpu
     if (!self->state || (kind->create && !kind->create(self, heap, error))) return false;
     self->out.rows /= self->binning;
     self->out.columns /= self->binning;
+    if (kind->block_height) self->block = kind->block_height(self, 1);
     *shape = self->out;
     return true;
 }
 
-/* Each correction must also serve the reach of those after it. */
-static void choose_blocks(Corrections *corrections, Demand demand) {
-    for (int i = corrections->frame_count - 1; i >= 0; i--) {
-        Correction *self = &corrections->list[i];
-        if (self->kind->choose_blocks) self->blocks = self->kind->choose_blocks(self, &demand);
-        demand.reach += self->reach;
-    }
-}
-
-bool corrections_create(const Input *input, const Demand *demand, Corrections *corrections, Heap *heap, Error *error) {
+bool corrections_create(const Input *input, Corrections *corrections, Heap *heap, Error *error) {
     const int most = COUNT_OF(OF_FRAMES) + 1 + COUNT_OF(OF_SINOGRAMS);
     *corrections = (Corrections){.list = heap_allocate(heap, most, sizeof(Correction), error)};
     FrameShape shape = {.rows = input->scan->rows,
@@ -52,17 +44,16 @@ bool corrections_create(const Input *input, const Demand *demand, Corrections *c
     corrections->frame_count = corrections->count;
     for (int i = 0; ok && i < COUNT_OF(OF_SINOGRAMS); i++)
         ok = add(corrections, OF_SINOGRAMS[i], input, &shape, heap, error);
-    if (ok) choose_blocks(corrections, *demand);
     return ok;
 }
 
-Corrections corrections_reserve(const Corrections *shared, const Demand *demand, int slab, Arena *arena) {
+Corrections corrections_reserve(const Corrections *shared, int slab, double memory_share, Arena *arena) {
     Corrections own = *shared;
     own.list = arena_state(arena, shared->list, (size_t)shared->count * sizeof *shared->list);
     if (!own.list) return (Corrections){0};
-    choose_blocks(&own, *demand);
     for (Correction *self = own.list; self < own.list + own.count; self++) {
-        self->batch = self->blocks.height ? self->blocks.height : divide_up(slab, self->binning);
+        if (self->block) self->block = self->kind->block_height(self, memory_share);
+        self->batch = self->block ? self->block : divide_up(slab, self->binning);
         self->state = arena_state(arena, self->state, self->kind->state_bytes);
         if (!self->state) return (Corrections){0};
         if (self->kind->reserve) self->kind->reserve(self, arena);
@@ -71,12 +62,11 @@ Corrections corrections_reserve(const Corrections *shared, const Demand *demand,
 }
 
 Span correction_output(const Correction *correction, Span wanted) {
-    const int height = correction->blocks.height, origin = correction->blocks.rows.first;
+    const int height = correction->block;
     if (height == 0) return wanted;
     /* Only a worker's copy has a batch. Its blocks may be lower than the shared ones, and so start on any row. */
     if (correction->batch == 0) return span_widened(wanted, height - 1, correction->out.rows);
-    return (Span){origin + (wanted.first - origin) / height * height,
-                  min_int(origin + round_up(wanted.end - origin, height), correction->blocks.rows.end)};
+    return (Span){wanted.first / height * height, min_int(round_up(wanted.end, height), correction->out.rows)};
 }
 
 Span correction_input(const Correction *correction, Span output) {

@@ -8,12 +8,12 @@ typedef struct {
     int count, frame_count; /* the first `frame_count` correct frames, and the rest sinograms */
 } Corrections;
 
-/* Those that the settings ask for. `demand` is the rows of the run's sinograms. */
-bool corrections_create(const Input *input, const Demand *demand, Corrections *corrections, Heap *heap,
-                        Error *error) MUST_CHECK;
+/* Those that the settings ask for. */
+bool corrections_create(const Input *input, Corrections *corrections, Heap *heap, Error *error) MUST_CHECK;
 
-/* One worker's copy, with its buffers for slabs of `slab` sinograms. It is empty if the arena has failed. */
-Corrections corrections_reserve(const Corrections *shared, const Demand *demand, int slab, Arena *arena);
+/* One worker's copy, with its buffers for slabs of `slab` sinograms. It is empty if the arena has failed.
+ * `memory_share` is as for block_height(). */
+Corrections corrections_reserve(const Corrections *shared, int slab, double memory_share, Arena *arena);
 
 /* The rows that a correction makes when `wanted` are asked for, and the rows of its input that those need. */
 Span correction_output(const Correction *correction, Span wanted);

@@ -37,25 +37,11 @@ static bool create(Correction *self, Heap *heap, Error *error) {
     return true;
 }
 
-/* The tallest run of the demanded rows with no gap wider than `gap`. */
-static int tallest_cluster(const Demand *demand, int gap) {
-    int tallest = 1;
-    for (int first = 0, i = 1; i < demand->count; i++) {
-        if (demand->rows[i] - demand->rows[i - 1] > gap) first = i;
-        tallest = max_int(tallest, demand->rows[i] - demand->rows[first] + 1);
-    }
-    return tallest;
-}
-
 /* A block as tall as its two margins transforms each row twice. With memory to spare, it then grows to fill its FFT. */
-static RowBlocks choose_blocks(const Correction *self, const Demand *demand) {
-    const int margins = 2 * self->reach;
-    const Span rows =
-        span_widened((Span){demand->rows[0], demand->rows[demand->count - 1] + 1}, demand->reach, self->out.rows);
-    const int useful = min_int(tallest_cluster(demand, self->reach) + 2 * demand->reach, span_length(rows));
-    const int height = clamp_int((int)(demand->memory_share * max_int(margins, 64)), 1, useful);
-    const int grown = min_int(fast_fft_length(height + margins) - margins, useful);
-    return (RowBlocks){.height = demand->memory_share < 1 ? height : grown, .rows = rows};
+static int block_height(const Correction *self, double memory_share) {
+    const int margins = 2 * self->reach, height = max_int(margins, 64);
+    const int chosen = memory_share < 1 ? (int)(memory_share * height) : fast_fft_length(height + margins) - margins;
+    return clamp_int(chosen, 1, self->out.rows);
 }
 
 static void reserve(Correction *self, Arena *arena) {
@@ -76,10 +62,11 @@ static bool run(const Correction *self, Device *device, const CorrectionJob *job
 }
 
 const CorrectionKind PAGANIN = {.stage = "phase",
+                                .revision = 1,
                                 .needs_transmission = true,
                                 .state_bytes = sizeof(PhaseJob),
                                 .is_wanted = is_wanted,
                                 .create = create,
-                                .choose_blocks = choose_blocks,
+                                .block_height = block_height,
                                 .reserve = reserve,
                                 .run = run};

@@ -52,9 +52,8 @@ static int buffer_rows(const Correction *reader, int writer_block) {
 void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double memory_share, Arena *arena) {
     const Scan *scan = plan->input->scan;
     const int views = plan->geometry.views, count = plan->corrections.frame_count;
-    const Demand demand = plan_demand(plan, memory_share);
     *corrector = (Corrector){.device = arena->device, .plan = plan, .slab = slab};
-    corrector->corrections = corrections_reserve(&plan->corrections, &demand, slab, arena);
+    corrector->corrections = corrections_reserve(&plan->corrections, slab, memory_share, arena);
     RollingRows *inputs = corrector->inputs = arena_state(arena, NULL, (size_t)(count + 1) * sizeof *inputs);
     if (!inputs) return;
     const Correction *list = corrector->corrections.list;
@@ -64,8 +63,7 @@ void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double 
     corrector->references =
         take_upload_buffer(arena, raw_rows, reference_count(plan->input), scan->columns, sizeof(float));
     for (int i = 1; i < count; i++)
-        inputs[i].rows =
-            arena_planes(arena, buffer_rows(&list[i], list[i - 1].blocks.height), views, list[i].in.columns);
+        inputs[i].rows = arena_planes(arena, buffer_rows(&list[i], list[i - 1].block), views, list[i].in.columns);
     corrector->sinograms.rows = arena_planes(arena, most_sinograms_needed(plan, slab), views, plan->geometry.columns);
     corrector->events = arena_zeros(arena, corrector_event_count(plan) * (int64_t)sizeof *corrector->events);
 }

@@ -41,7 +41,7 @@ Span corrector_event_span(const Plan *plan, int correction, Span sinograms);
 void corrector_sum_events(const Plan *plan, const unsigned long long *events, Span sinograms,
                           int64_t sums[EVENT_KINDS]);
 
-/* `memory_share` is as in Demand. */
+/* `memory_share` is as for corrections_reserve(). */
 void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double memory_share, Arena *arena);
 
 /* Forgets the rows held, before it starts on another range. */

@@ -8,7 +8,7 @@
 
 typedef struct {
     int slab;                    /* the slices of a step */
-    double memory_share;         /* as in Demand */
+    double memory_share;         /* as for corrections_reserve() */
     int tile_width, tile_height; /* the largest part of a slice that is made at once, without its halo */
 } StreamSize;
 

@@ -18,9 +18,8 @@ static bool make_parts(Plan *plan, bool denoised, Error *error) {
         (has_center && !place_grid(input, plan->values.center, plan->denoiser.rim, geometry, heap, error)) ||
         !geometry_list_sinograms(geometry, heap, error))
         return false;
-    const Demand demand = plan_demand(plan, 1);
     plan->method = method_choose(input, geometry);
-    return corrections_create(input, &demand, &plan->corrections, heap, error) &&
+    return corrections_create(input, &plan->corrections, heap, error) &&
            (!has_center || method_create(&plan->method, heap, error));
 }
 

@@ -40,11 +40,6 @@ typedef struct {
 } Arithmetic;
 Arithmetic plan_arithmetic(const Plan *plan);
 
-static inline Demand plan_demand(const Plan *plan, double memory_share) {
-    return (Demand){
-        .rows = plan->geometry.sinogram_rows, .count = plan->geometry.sinograms, .memory_share = memory_share};
-}
-
 static inline int64_t plan_slice_bytes(const Plan *plan) {
     return (int64_t)plan->geometry.grid.width * plan->geometry.grid.height * voxel_bytes(plan->type);
 }
