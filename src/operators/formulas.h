@@ -8,6 +8,7 @@
 #include "operators/normalise.h"
 #include "operators/rings/mean.h"
 #include "operators/rings/sorting.h"
+#include "operators/rings/wavelet.h"
 #include "operators/total_variation.h"
 #include "operators/zingers.h"
 
@@ -18,13 +19,21 @@
     FORMULA(beam_level, BeamJob)                                                                                       \
     FORMULA(beam_scale, BeamJob)                                                                                       \
     FORMULA(logarithm, LogarithmJob)                                                                                   \
-    FORMULA(mean_stripes, RingJob)                                                                                     \
+    FORMULA(smooth_levels, NarrowJob)                                                                                  \
+    FORMULA(narrow_part, NarrowJob)                                                                                    \
+    FORMULA(sector_mean, MeanJob)                                                                                      \
+    FORMULA(lasting_stripe, MeanJob)                                                                                   \
+    FORMULA(subtract_stripe, MeanJob)                                                                                  \
     FORMULA(roughness, RingJob)                                                                                        \
     FORMULA(find_dead, RingJob)                                                                                        \
+    FORMULA(fill_dead, RingJob)                                                                                        \
     FORMULA(gather_columns, RingJob)                                                                                   \
     FORMULA(column_level, RingJob)                                                                                     \
     FORMULA(smooth_level, RingJob)                                                                                     \
     FORMULA(choose_width, RingJob)                                                                                     \
     FORMULA(level_ranks, RingJob)                                                                                      \
+    FORMULA(bound_changes, RingJob)                                                                                    \
+    FORMULA(stripe_scatter, WaveletJob)                                                                                \
+    FORMULA(bound_details, WaveletJob)                                                                                 \
     FORMULA(tv_seed, TvSeedJob)                                                                                        \
     FORMULA(convert, ConvertJob)

@@ -1,20 +1,38 @@
-/* rings = mean, and the first half of `stripes`: subtracts what is narrow in the mean view. */
+/* rings = mean, and the first half of `stripes`: subtracts what is narrow in the mean view of most sectors of the scan.
+ * In the mean of all views, the turning points of a dense body's track would be narrow too. */
 #pragma once
 
-#include "operators/rings/profiles.h"
+#include "operators/rings/narrow.h"
 
-/* What a median leaves of the mean view. A median passes a slope together with any stripe smaller than its
- * steps, so the slope is taken out first: the gentler of those on the two sides, which leaves edges and peaks alone. */
-SHARED_INLINE Event mean_stripes_at(const RingJob *job, int row, int line, int column) {
-    const float *mean = line_of(&job->profiles, row, PROFILE_LEVEL + line),
-                *smooth = line_of(&job->profiles, row, PROFILE_SMOOTH);
-    const int half = job->width / 2;
-    const float before = smooth[column] - smooth[max_int(column - half, 0)],
-                after = smooth[min_int(column + half, job->columns - 1)] - smooth[column];
-    const float slope = (max_float(min_float(before, after), 0) + min_float(max_float(before, after), 0)) / (float)half;
-    const float stripe = mean[column] - window_median(mean, 1, job->columns, column, job->width, slope, smooth[column]);
-    line_of(&job->profiles, row, PROFILE_STRIPES)[column] = fabsf(stripe) < job->largest_change ? stripe : 0;
+typedef struct {
+    Extent extent;
+    Planes sinograms, levels, narrow; /* the last two have a line for each sector */
+    Planes stripes;                   /* one line */
+    const int *by_direction;          /* the views */
+    int views, sectors;
+    float largest_change;
+} MeanJob;
+
+SHARED_INLINE Event sector_mean_at(const MeanJob *job, int row, int sector, int column) {
+    const float *pixels = line_of(&job->sinograms, row, 0) + column;
+    const int first = sector * job->views / job->sectors, end = (sector + 1) * job->views / job->sectors;
+    float sum = 0;
+    for (int rank = first; rank < end; rank++) sum += pixels[job->by_direction[rank] * job->sinograms.line_stride];
+    line_of(&job->levels, row, sector)[column] = sum / (float)(end - first);
     return EVENT_NONE;
 }
 
-DECLARE_FORMULA(mean_stripes, RingJob);
+SHARED_INLINE Event lasting_stripe_at(const MeanJob *job, int row, int line, int column) {
+    const float stripe = column_median(&job->narrow, row, job->sectors, column);
+    line_of(&job->stripes, row, line)[column] = fabsf(stripe) < job->largest_change ? stripe : 0;
+    return EVENT_NONE;
+}
+
+SHARED_INLINE Event subtract_stripe_at(const MeanJob *job, int row, int view, int column) {
+    line_of(&job->sinograms, row, view)[column] -= line_of(&job->stripes, row, 0)[column];
+    return EVENT_NONE;
+}
+
+DECLARE_FORMULA(sector_mean, MeanJob);
+DECLARE_FORMULA(lasting_stripe, MeanJob);
+DECLARE_FORMULA(subtract_stripe, MeanJob);

@@ -1,8 +1,20 @@
 /* The second half of rings = stripes, for stripes that change from view to view. Each column is sorted, and each value
- * becomes the median of the values of its rank in the columns around it. */
+ * moves towards the median of the values of its rank in the columns around it. */
 #pragma once
 
-#include "operators/rings/profiles.h"
+#include "operators/rings/narrow.h"
+
+/* The lines of a plane of profiles. */
+enum { PROFILE_LEVEL, PROFILE_SMOOTH, PROFILE_ROUGHNESS, PROFILE_DEAD, PROFILE_WIDTH, PROFILE_LEEWAY, PROFILE_LINES };
+
+typedef struct {
+    Extent extent;
+    Planes sinograms, profiles;
+    Planes filled;        /* the sinograms as they came, but for their dead columns */
+    Planes sorted, order; /* a line per column: its values, and the view (an int) that each came from */
+    int views, columns, width, large_width;
+    float snr, largest_change;
+} RingJob;
 
 /* One median walks this many columns. */
 enum { STRIPE_RUN = 32 };
@@ -28,8 +40,8 @@ SHARED_INLINE Event find_dead_at(const RingJob *job, int row, int line, int colu
     return EVENT_NONE;
 }
 
-/* Lays a column out for sorting. A dead one is interpolated between the nearest live ones. */
-SHARED_INLINE Event gather_columns_at(const RingJob *job, int row, int column, int view) {
+/* A dead column is interpolated between the nearest live ones. */
+SHARED_INLINE Event fill_dead_at(const RingJob *job, int row, int view, int column) {
     const float *dead = line_of(&job->profiles, row, PROFILE_DEAD), *pixels = line_of(&job->sinograms, row, view);
     int left = column, right = column;
     while (left >= 0 && dead[left] > 0) left--;
@@ -40,7 +52,12 @@ SHARED_INLINE Event gather_columns_at(const RingJob *job, int row, int column, i
             pixels[left] + (pixels[right] - pixels[left]) * (float)(column - left) / (float)(right - left);
         if (fabsf(between - value) < job->largest_change) value = between;
     }
-    line_of(&job->sorted, row, column)[view] = value + 0.F; /* -0 and 0 must sort alike */
+    line_of(&job->filled, row, view)[column] = value + 0.F; /* -0 and 0 must sort alike */
+    return EVENT_NONE;
+}
+
+SHARED_INLINE Event gather_columns_at(const RingJob *job, int row, int column, int view) {
+    line_of(&job->sorted, row, column)[view] = line_of(&job->filled, row, view)[column];
     return EVENT_NONE;
 }
 
@@ -57,17 +74,32 @@ SHARED_INLINE Event column_level_at(const RingJob *job, int row, int line, int c
     return EVENT_NONE;
 }
 
+SHARED_INLINE Event smooth_level_at(const RingJob *job, int row, int line, int column) {
+    const float *level = line_of(&job->profiles, row, PROFILE_LEVEL + line);
+    line_of(&job->profiles, row, PROFILE_SMOOTH)[column] = profile_median(level, job->columns, column, job->width);
+    return EVENT_NONE;
+}
+
+/* How far the value of a rank lies above the median of that rank in the columns around it. */
+SHARED_INLINE float rank_excess(const RingJob *job, int row, int column, int rank, int width) {
+    const float *values = line_of(&job->sorted, row, 0) + rank, own = values[column * job->sorted.line_stride];
+    return own - window_median(values, job->sorted.line_stride, job->columns, column, width, 0, own);
+}
+
+/* Its median size: that of the column's stripe, or else of the noise in sorted values. */
+SHARED_INLINE float usual_excess(const RingJob *job, int row, int column, int width) {
+    enum { RANKS = 9 };
+    float sizes[RANKS];
+    for (int i = 0; i < RANKS; i++)
+        sizes[i] = fabsf(rank_excess(job, row, column, job->views * (2 * i + 1) / (2 * RANKS), width));
+    return profile_median(sizes, RANKS, RANKS / 2, RANKS);
+}
+
 /* A stripe is in all views. The track of a dense body is only in some, and so only at some ranks. */
 SHARED_INLINE bool stands_out_at_all_ranks(const RingJob *job, int row, int column, float height) {
     bool stands_out = true;
-    for (int tenths = 1; stands_out && tenths < 10; tenths += 4) {
-        const float *values = line_of(&job->sorted, row, 0) + job->views * tenths / 10;
-        const float own = values[column * job->sorted.line_stride];
-        stands_out =
-            (own - window_median(values, job->sorted.line_stride, job->columns, column, job->large_width, 0, own)) /
-                height >
-            0.4F;
-    }
+    for (int tenths = 1; stands_out && tenths < 10; tenths += 4)
+        stands_out = rank_excess(job, row, column, job->views * tenths / 10, job->large_width) / height > 0.4F;
     return stands_out;
 }
 
@@ -91,7 +123,9 @@ SHARED_INLINE Event choose_width_at(const RingJob *job, int row, int line, int c
                        stands_out_at_all_ranks(job, row, column, height);
     /* The offsets are gone already, and a narrower median takes less off the peaks of the sample's tracks. */
     const int narrow = min_int(max_int(job->width / 2 | 1, 5), job->width);
-    line_of(&job->profiles, row, PROFILE_WIDTH)[column] = (float)(large ? job->large_width : narrow);
+    const int width = large ? job->large_width : narrow;
+    line_of(&job->profiles, row, PROFILE_WIDTH)[column] = (float)width;
+    line_of(&job->profiles, row, PROFILE_LEEWAY)[column] = usual_excess(job, row, column, width);
     return EVENT_NONE;
 }
 
@@ -105,17 +139,31 @@ SHARED_INLINE Event level_ranks_at(const RingJob *job, int row, int run, int ran
     const int first = run * STRIPE_RUN, end = min_int(first + STRIPE_RUN, job->columns);
     float median = values[first * stride];
     for (int column = first; column < end; column++) {
-        const float own = values[column * stride];
         median = window_median(values, stride, job->columns, column, (int)widths[column], 0, median);
-        sinogram[views[column * stride] * job->sinograms.line_stride + column] =
-            fabsf(median - own) < job->largest_change ? median : own;
+        sinogram[views[column * stride] * job->sinograms.line_stride + column] = median;
     }
+    return EVENT_NONE;
+}
+
+/* The column that a dense body covers most often stands out at some ranks, whose views show the body's edge there. So
+ * a value changes only as far as it also stands out in its own view, and by its column's usual excess. */
+SHARED_INLINE Event bound_changes_at(const RingJob *job, int row, int view, int column) {
+    const float *pixels = line_of(&job->filled, row, view);
+    float *result = line_of(&job->sinograms, row, view) + column;
+    const int width = (int)line_of(&job->profiles, row, PROFILE_WIDTH)[column];
+    const float own = pixels[column], excess = fabsf(own - *result) < job->largest_change ? own - *result : 0;
+    float evidence = beyond_flanks(pixels, job->columns, column, width, excess);
+    if (evidence != 0) evidence = lesser_change(evidence, own - profile_median(pixels, job->columns, column, width));
+    *result = own - bounded_change(excess, evidence, line_of(&job->profiles, row, PROFILE_LEEWAY)[column]);
     return EVENT_NONE;
 }
 
 DECLARE_FORMULA(roughness, RingJob);
 DECLARE_FORMULA(find_dead, RingJob);
+DECLARE_FORMULA(fill_dead, RingJob);
 DECLARE_FORMULA(gather_columns, RingJob);
 DECLARE_FORMULA(column_level, RingJob);
+DECLARE_FORMULA(smooth_level, RingJob);
 DECLARE_FORMULA(choose_width, RingJob);
 DECLARE_FORMULA(level_ranks, RingJob);
+DECLARE_FORMULA(bound_changes, RingJob);

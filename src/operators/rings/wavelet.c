@@ -1,4 +1,5 @@
-/* rings = wavelet: subtracts what varies slowly with the angle and is narrow across the columns. */
+#include "operators/rings/wavelet.h"
+
 #include <stdlib.h>
 
 #include "operators/rings/harmonics.h"
@@ -7,7 +8,8 @@
 typedef struct {
     Harmonics harmonics;
     Taps low_pass;
-    Planes amplitudes, details;
+    NarrowJob slow;
+    Planes details, scatter;
 } State;
 
 static bool is_wanted(const Input *input) {
@@ -52,9 +54,15 @@ static bool create(Correction *self, Heap *heap, Error *error) {
            make_low_pass(level_count(self), &state->low_pass, heap, error);
 }
 
+/* A median of this width removes stripes about as wide as those that the details hold. */
+static int median_width(const Correction *self) {
+    return 3 << (level_count(self) - 1) | 1;
+}
+
 static void reserve(Correction *self, Arena *arena) {
     State *state = self->state;
-    state->amplitudes = arena_planes(arena, self->batch, state->harmonics.count, self->in.columns);
+    state->slow = narrow_reserve(self->batch, state->harmonics.count, self->in.columns, median_width(self), arena);
+    state->scatter = arena_planes(arena, self->batch, 1, self->in.columns);
     state->details = arena_planes(arena, self->batch, state->harmonics.count, self->in.columns);
     harmonics_reserve(&state->harmonics, arena);
     taps_reserve(&state->low_pass, arena);
@@ -65,17 +73,27 @@ static bool run(const Correction *self, Device *device, const CorrectionJob *job
     const int columns = job->extent.columns;
     const BlurJob high_pass = {
         .extent = {.planes = job->extent.planes, .lines = state->harmonics.count, .columns = columns},
-        .in = state->amplitudes,
+        .in = state->slow.levels,
         .out = state->details,
         .axis = ALONG_COLUMNS,
         .held = {0, columns},
         .taps = state->low_pass.values,
         .radius = state->low_pass.radius,
-        .original = state->amplitudes,
+        .original = state->slow.levels,
         .blur_gain = -1,
         .original_gain = 1};
-    return harmonics_analyse(&state->harmonics, device, job, state->amplitudes, error) &&
+    const WaveletJob bounds = {.extent = {.planes = job->extent.planes, .lines = 1, .columns = columns},
+                               .levels = state->slow.levels,
+                               .narrow = state->slow.narrow,
+                               .details = state->details,
+                               .scratch = state->slow.smooth,
+                               .scatter = state->scatter,
+                               .lines = state->harmonics.count,
+                               .width = state->slow.width};
+    return harmonics_analyse(&state->harmonics, device, job, state->slow.levels, error) &&
            device->backend->blur(device, &high_pass, error) &&
+           narrow_find(&state->slow, device, job->extent.planes, error) &&
+           apply_stripe_scatter(device, &bounds, error) && apply_bound_details(device, &bounds, error) &&
            harmonics_subtract(&state->harmonics, device, job, state->details, error);
 }
 
@@ -84,6 +102,7 @@ static void fill_in(const Correction *self, Settings *resolved) {
 }
 
 const CorrectionKind RINGS_BY_WAVELET = {.stage = "rings",
+                                         .revision = 1,
                                          .state_bytes = sizeof(State),
                                          .is_wanted = is_wanted,
                                          .create = create,

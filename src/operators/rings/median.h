@@ -1,5 +1,4 @@
-/* What `mean` and `stripes` share. A ring in a slice is a stripe in its sinogram: a column that is off in most views.
- * A profile has one value for each column, and each sinogram has a plane of them. */
+/* Medians along a profile, and across profiles. A profile has one value for each column of a sinogram. */
 #pragma once
 
 #include "backend/backend.h"
@@ -30,30 +29,8 @@ SHARED_INLINE float profile_median(const float *profile, int columns, int column
     return window_median(profile, 1, columns, column, width, 0, profile[column]);
 }
 
-/* The lines of a plane of profiles. `mean` uses the first three. */
-enum { PROFILE_LEVEL, PROFILE_SMOOTH, PROFILE_STRIPES, PROFILE_ROUGHNESS, PROFILE_DEAD, PROFILE_WIDTH, PROFILE_LINES };
-
-typedef struct {
-    Extent extent;
-    Planes sinograms, profiles;
-    Planes sorted, order; /* a line per column: its values, and the view (an int) that each came from */
-    int views, columns, width, large_width;
-    float snr;
-    float largest_change; /* a greater one is an opaque body on the axis, not a stripe */
-} RingJob;
-
-SHARED_INLINE Event smooth_level_at(const RingJob *job, int row, int line, int column) {
-    const float *level = line_of(&job->profiles, row, PROFILE_LEVEL + line);
-    line_of(&job->profiles, row, PROFILE_SMOOTH)[column] = profile_median(level, job->columns, column, job->width);
-    return EVENT_NONE;
+/* Of one column in the first `lines` of a plane. */
+SHARED_INLINE float column_median(const Planes *planes, int row, int lines, int column) {
+    const float *values = line_of(planes, row, 0) + column;
+    return window_median(values, planes->line_stride, lines, lines / 2, lines | 1, 0, values[0]);
 }
-
-DECLARE_FORMULA(smooth_level, RingJob);
-
-struct Correction;
-
-/* correction.rings_width_px, or what auto stands for. */
-int ring_window_width(const struct Correction *self);
-
-/* With the extent of one profile in each of these sinograms. */
-RingJob ring_job(const struct Correction *self, Span rows, Planes sinograms, Planes profiles);
