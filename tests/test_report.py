@@ -103,7 +103,7 @@ def test_strict_changes_only_the_status_and_holds_with_nothing_to_do(cpu, tmp_pa
 
 
 def test_strict_lets_notes_and_other_warnings_pass(cpu, tmp_path):
-    result = cpu(sound_scan(tmp_path), CLIPPING | {"denoise.iterations": 3}, "--strict")
+    result = cpu(sound_scan(tmp_path), CLIPPING | {"denoise.tv_iterations": 3}, "--strict")
     assert [finding["code"] for finding in result.record["findings"]] == ["clipped_voxels"]
     assert "has no effect" in result.stderr and "has no effect" in page_of(result)
 

@@ -91,7 +91,7 @@ static void print_footer(FILE *page) {
 
 static bool print_page(FILE *page, const json_t *record, const Cuts *cuts, const ScanSummary *scan, Error *error) {
     print_header(page, record);
-    section_findings(page, record, scan != NULL);
+    section_findings(page, record, scan && scan->views > 0);
     if (!section_volume(page, cuts, error) || !section_scan(page, record, scan, error) ||
         !section_iterations(page, record, error))
         return false;

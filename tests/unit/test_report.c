@@ -88,7 +88,7 @@ static void absent_parts_say_why(void **state) {
     assert_int_equal(occurrences(page, "Iterations"), 0);
     free(page);
     page = page_of(json_object(), &(ScanSummary){.found_center = NAN, .center_deviation = NAN, .tilt_deg = NAN}, 0);
-    assert_has(page, "No fault was found");
+    assert_has(page, "The scan was not examined");
     assert_int_equal(occurrences(page, "class=absent"), 4);
     assert_int_equal(occurrences(page, "<img") + occurrences(page, "<svg"), CUT_COUNT);
     free(page);
