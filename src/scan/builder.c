@@ -29,6 +29,7 @@ void scan_close(Scan *scan) {
     for (int i = 0; i < sources->stack_count; i++) stack_destroy(sources->stacks[i]);
     decoder_cache_release(&sources->decoders);
     heap_free(&sources->heap);
+    free(sources->files);
     free(sources);
     free(scan);
 }

@@ -1,6 +1,7 @@
-/* A hash of the shapes, angles and frame lists, the stored size of every chunk or page, and the stored pixels: all of
- * a small stack, and samples spread over a large one. Nothing in it depends on a path, an inode or a time.
- * Output folders record it, so a change to what is hashed stops earlier runs from resuming. */
+/* The fingerprint is a hash of the shapes, angles and frame lists, the stored size of every chunk or page, and the
+ * stored pixels: all of a small stack, and samples spread over a large one. Nothing in it depends on a path, an inode
+ * or a time. Output folders record it, so a change to what is hashed stops earlier runs from resuming.
+ * The write stamp is a hash of the files' sizes and modification times, which notices what the samples miss. */
 #include "scan/steps.h"
 
 #include <stdio.h>
@@ -77,7 +78,7 @@ static bool hash_probes(void *context, int item, int thread, Error *error) {
         const FileExtent *extent = &sampler->probes[i].extent;
         const int descriptor = input_file_begin_reads(extent->file, error);
         ok = descriptor >= 0 && input_file_read(extent->file, descriptor, bytes, extent->bytes, extent->offset, error);
-        input_file_end_reads(extent->file, descriptor);
+        ok = input_file_end_reads(extent->file, descriptor, error) && ok;
         if (ok) sampler->probes[i].hash = XXH3_64bits(bytes, (size_t)extent->bytes);
     }
     return ok;
@@ -120,11 +121,40 @@ static bool hash_scan(XXH3_state_t *state, Scan *scan, Pool *pool, Error *error)
     return true;
 }
 
+typedef struct {
+    ScanSources *sources;
+    bool ok;
+    Error *error;
+} FileLister;
+
+/* A file's extents follow one another. */
+static void list_file(void *context, FileExtent extent) {
+    FileLister *lister = context;
+    ScanSources *sources = lister->sources;
+    if (sources->file_count > 0 && sources->files[sources->file_count - 1].file == extent.file) return;
+    lister->ok = lister->ok && MAKE_ROOM(sources->files, sources->file_count, sources->file_capacity, lister->error);
+    if (lister->ok) sources->files[sources->file_count++].file = extent.file;
+}
+
+static bool stamp_files(XXH3_state_t *state, Scan *scan, Error *error) {
+    ScanSources *sources = scan->sources;
+    FileLister lister = {.sources = sources, .ok = true, .error = error};
+    for (int i = 0; i < sources->stack_count; i++)
+        sources->stacks[i]->methods->visit_extents(sources->stacks[i], list_file, &lister);
+    XXH3_128bits_reset(state);
+    for (int i = 0; i < sources->file_count; i++) {
+        const InputFile *file = sources->files[i].file;
+        hash_bytes(state, (int64_t[]){file->size, file->modified.tv_sec, file->modified.tv_nsec}, 3, sizeof(int64_t));
+    }
+    write_digest(state, scan->write_stamp);
+    return lister.ok;
+}
+
 bool scan_set_fingerprints(Scan *scan, Pool *pool, Error *error) {
     XXH3_state_t *state = XXH3_createState();
     if (!state) return FAIL(error, STATUS_FAILED, "not enough memory for the scan's fingerprint");
     XXH3_128bits_reset(state);
-    const bool ok = hash_scan(state, scan, pool, error);
+    const bool ok = hash_scan(state, scan, pool, error) && stamp_files(state, scan, error);
     XXH3_freeState(state);
     return ok;
 }

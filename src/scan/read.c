@@ -3,7 +3,7 @@
 
 #include "scan/sources.h"
 
-enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4 };
+enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4, FILES_PER_CHECK = 16 };
 
 bool scan_check_signal(const Scan *scan, int plane, Error *error) {
     ScanSources *sources = scan->sources;
@@ -103,6 +103,11 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
 }
 
 bool scan_check_unchanged(const Scan *scan, Error *error) {
-    (void)scan, (void)error;
+    ScanSources *sources = scan->sources;
+    const unsigned files = (unsigned)sources->file_count,
+                   count = (unsigned)min_int(sources->file_count, FILES_PER_CHECK);
+    const unsigned first = atomic_fetch_add(&sources->files_checked, count);
+    for (unsigned i = 0; i < count; i++)
+        if (!input_file_check_unchanged(sources->files[(first + i) % files].file, error)) return false;
     return true;
 }

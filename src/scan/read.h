@@ -20,6 +20,7 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
 /* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
 bool scan_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
 
-/* Fails with STATUS_INPUT if a file that has been read was changed since the scan was opened. From any thread, and
- * cheap enough to precede the writing of every slice. */
+/* Fails with STATUS_INPUT if a file was changed since the scan was opened. From any thread, and cheap enough to precede
+ * the writing of every slice: of a long series it looks at a few files each time, in turn. That lets no mixed slice
+ * through, since scan_read() checks each file after reading from it. */
 bool scan_check_unchanged(const Scan *scan, Error *error) MUST_CHECK;

@@ -30,6 +30,11 @@ struct ScanSources {
     int subset_counts[FRAME_KINDS];
     Stack *stacks[MAX_STACKS];
     int stack_count;
+    struct {
+        const InputFile *file;
+    } * files; /* those that hold the stacks' pixels */
+    int file_count, file_capacity;
+    atomic_uint files_checked; /* by scan_check_unchanged() so far */
     DecoderCache decoders;
     Heap heap;               /* of the arrays here and in the Scan */
     atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */

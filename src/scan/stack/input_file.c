@@ -47,22 +47,32 @@ void input_file_close(InputFile *file) {
     file->path = NULL;
 }
 
-int input_file_begin_reads(const InputFile *file, Error *error) {
-    if (file->held) return file->descriptor;
-    struct stat status;
-    const int descriptor = open_regular(file->path, &status, error);
-    if (descriptor < 0) return -1;
-    if (status.st_size == file->size && status.st_mtim.tv_sec == file->modified.tv_sec &&
-        status.st_mtim.tv_nsec == file->modified.tv_nsec)
-        return descriptor;
-    close(descriptor);
-    error_set(error, STATUS_INPUT, "%s changed while it was being read; run again once the scan is complete",
-              file->path);
-    return -1;
+static bool check_status(const InputFile *file, const struct stat *now, Error *error) {
+    if (now->st_size == file->size && now->st_mtim.tv_sec == file->modified.tv_sec &&
+        now->st_mtim.tv_nsec == file->modified.tv_nsec)
+        return true;
+    return FAIL(error, STATUS_INPUT, "%s changed while it was being read; run again once the scan is complete",
+                file->path);
 }
 
-void input_file_end_reads(const InputFile *file, int descriptor) {
-    if (!file->held && descriptor >= 0) close(descriptor);
+bool input_file_check_unchanged(const InputFile *file, Error *error) {
+    struct stat now;
+    return (file->held ? fstat(file->descriptor, &now) : stat(file->path, &now)) != 0 ||
+           check_status(file, &now, error);
+}
+
+int input_file_begin_reads(const InputFile *file, Error *error) {
+    struct stat status;
+    return file->held ? file->descriptor : open_regular(file->path, &status, error);
+}
+
+/* A write sets the modification time before it changes a byte, so this sees every write that the reads have seen. */
+bool input_file_end_reads(const InputFile *file, int descriptor, Error *error) {
+    if (descriptor < 0) return false;
+    struct stat now;
+    const bool unchanged = fstat(descriptor, &now) != 0 || check_status(file, &now, error);
+    if (!file->held) close(descriptor);
+    return unchanged;
 }
 
 bool input_file_read(const InputFile *file, int descriptor, void *buffer, int64_t bytes, int64_t offset, Error *error) {

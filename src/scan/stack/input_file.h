@@ -21,9 +21,13 @@ bool input_file_open(InputFile *file, const char *path, Error *error) MUST_CHECK
 void input_file_drop_descriptor(InputFile *file);
 void input_file_close(InputFile *file);
 
-/* These enclose one thread's reads. The first gives a descriptor, or -1 if the file has gone or changed. */
+/* These enclose one thread's reads. The first gives a descriptor, or -1. The second follows in any case, and fails if
+ * the file has changed since input_file_open(), which then is the cause of any failure in between. */
 int input_file_begin_reads(const InputFile *file, Error *error) MUST_CHECK;
-void input_file_end_reads(const InputFile *file, int descriptor);
+bool input_file_end_reads(const InputFile *file, int descriptor, Error *error) MUST_CHECK;
+
+/* A file that has only been moved or removed counts as unchanged. */
+bool input_file_check_unchanged(const InputFile *file, Error *error) MUST_CHECK;
 
 bool input_file_read(const InputFile *file, int descriptor, void *buffer, int64_t bytes, int64_t offset,
                      Error *error) MUST_CHECK;

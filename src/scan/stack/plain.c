@@ -76,8 +76,7 @@ static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *deco
     bool ok = source.descriptor >= 0;
     for (int p = 0; ok && p < read->planes.count; p++)
         ok = plain_read_plane(&source, read, read->planes.picks[p], decoder, error);
-    input_file_end_reads(&plain->file, source.descriptor);
-    return ok;
+    return input_file_end_reads(&plain->file, source.descriptor, error) && ok;
 }
 
 static void visit_extents(const Stack *stack, ExtentVisitor *visit, void *context) {

@@ -123,8 +123,7 @@ static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *deco
         layer.planes = picks_in_block(&read->planes, p, chunked->chunk[0]);
         ok = read_layer(chunked, descriptor, &layer, decoder, error);
     }
-    input_file_end_reads(&chunked->file, descriptor);
-    return ok;
+    return input_file_end_reads(&chunked->file, descriptor, error) && ok;
 }
 
 static int64_t chunk_count(const ChunkedStack *chunked) {

@@ -51,9 +51,7 @@ static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead
 
 static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *decoder, Error *error) {
     const LibraryStack *library = (const LibraryStack *)stack;
-    const int unchanged = input_file_begin_reads(&library->file, error);
-    if (unchanged < 0) return false;
-    input_file_end_reads(&library->file, unchanged);
+    if (!input_file_check_unchanged(&library->file, error)) return false;
     h5_lock();
     const hid_t root = h5_open_root(library->file.path, error);
     const hid_t dataset = root < 0 ? root : h5_open_dataset(root, library->path, error);
@@ -69,7 +67,7 @@ static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *deco
     h5_close(dataset);
     h5_close(root);
     h5_unlock();
-    return ok;
+    return input_file_check_unchanged(&library->file, error) && ok;
 }
 
 static bool check_plane(const Stack *stack, int plane, Error *error) {

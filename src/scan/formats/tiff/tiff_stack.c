@@ -101,7 +101,7 @@ static bool read_pixels(const Stack *stack, const StackRead *read, Decoder *deco
         ok =
             source.descriptor >= 0 && (page->plain ? plain_read_plane(&source, read, plane, decoder, error)
                                                    : decode_page(page, source.descriptor, read, plane, decoder, error));
-        input_file_end_reads(page->file, source.descriptor);
+        ok = input_file_end_reads(page->file, source.descriptor, error) && ok;
     }
     return ok;
 }
