@@ -12,34 +12,45 @@ static bool view_is_used(const InputSettings *input, int view) {
     return in_range(&input->views, view);
 }
 
+/* A flat or dark of zeros may be real, but not one of another fill value. */
+static bool check_not_filled(const Scan *scan, FrameKind kind, const Stack *stack, int plane, Error *error) {
+    bool filled = false;
+    if (stack->fill != 0 &&
+        !stack_plane_holds_only(stack, plane, stack->fill, &scan->sources->decoders, &filled, error))
+        return false;
+    return !filled || FAIL(error, STATUS_INPUT,
+                           "%s: frame %d holds only the fill value %g, so it was never written; copy the scan again, "
+                           "or set input.%s to others",
+                           stack->name, plane, stack->fill, frame_kind_name(kind));
+}
+
 /* Views that the keys leave out may be missing, so that the finished part of a broken-off scan can be used. */
 static bool check_written(const ScanBuilder *builder, FrameKind kind, const FrameSubset *subset, Error *error) {
     for (int i = 0; i < subset_plane_count(subset); i++) {
         const bool used = kind != FRAMES_VIEWS || subset->sinograms || view_is_used(builder->input, i);
-        if (used && !stack_check_plane(subset->stack, subset_plane(subset, i), error)) return false;
+        const int plane = subset_plane(subset, i);
+        if (used && !stack_check_plane(subset->stack, plane, error)) return false;
+        if (kind != FRAMES_VIEWS && !check_not_filled(builder->scan, kind, subset->stack, plane, error)) return false;
     }
     return true;
 }
 
-/* Where space was set aside in advance, a scan that broke off ends in zeros: this finds where they begin. Reads check
- * the other planes. Zero is a sound line integral, so those are refused only in projections whose first two have
- * signal. */
+/* Where space was set aside in advance, a scan that broke off ends in blank planes: this finds where they begin. Reads
+ * check the other planes. Line integrals of zero are refused only in projections whose first two have signal. */
 static bool check_ending(const Scan *scan, const int *planes, int count, Error *error) {
-    const Stack *stack = views_of(scan)->stack;
-    DecoderCache *decoders = &scan->sources->decoders;
-    const bool integrals = scan->values == VALUES_LINE_INTEGRALS;
-    if (count == 0 || scan->values == VALUES_AUTO || (integrals && scan->order == ORDER_SINOGRAMS)) return true;
+    const bool zero_is_sound = scan->values == VALUES_LINE_INTEGRALS && views_of(scan)->stack->fill == 0;
+    if (count == 0 || scan->values == VALUES_AUTO || (zero_is_sound && scan->order == ORDER_SINOGRAMS)) return true;
     bool blank = false;
-    if (!stack_plane_is_blank(stack, planes[count - 1], decoders, &blank, error)) return false;
+    if (!scan_plane_is_blank(scan, planes[count - 1], &blank, error)) return false;
     if (!blank) return true;
-    for (int i = 0; integrals && i < min_int(count, 2); i++) {
-        if (!stack_plane_is_blank(stack, planes[i], decoders, &blank, error)) return false;
+    for (int i = 0; zero_is_sound && i < min_int(count, 2); i++) {
+        if (!scan_plane_is_blank(scan, planes[i], &blank, error)) return false;
         if (blank) return true;
     }
     int first_blank = count - 1;
     for (int last_sound = -1; last_sound + 1 < first_blank;) {
         const int middle = (last_sound + first_blank) / 2;
-        if (!stack_plane_is_blank(stack, planes[middle], decoders, &blank, error)) return false;
+        if (!scan_plane_is_blank(scan, planes[middle], &blank, error)) return false;
         *(blank ? &first_blank : &last_sound) = middle;
     }
     return scan_check_signal(scan, planes[first_blank], error);

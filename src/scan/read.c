@@ -1,45 +1,56 @@
 /* scan_read(): frames and rows become planes and lines of stacks. */
 #include "scan/read.h"
 
+#include <stdio.h>
+
+#include "base/order.h"
 #include "scan/sources.h"
 
 enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4, FILES_PER_CHECK = 16 };
 
+/* Zero is a sound line integral, so there it marks what was never written only if no other value does. */
+bool scan_plane_is_blank(const Scan *scan, int plane, bool *blank, Error *error) {
+    const Stack *stack = views_of(scan)->stack;
+    DecoderCache *decoders = &scan->sources->decoders;
+    if (scan->values != VALUES_LINE_INTEGRALS) return stack_plane_is_blank(stack, plane, decoders, blank, error);
+    return stack_plane_holds_only(stack, plane, stack->fill, decoders, blank, error);
+}
+
 bool scan_check_signal(const Scan *scan, int plane, Error *error) {
-    ScanSources *sources = scan->sources;
-    const FrameSubset *subset = views_of(scan);
+    atomic_bool *has_signal = &scan->sources->has_signal[plane];
     bool blank = false;
-    if (!sources->has_signal[plane] && !stack_plane_is_blank(subset->stack, plane, &sources->decoders, &blank, error))
-        return false;
-    sources->has_signal[plane] = !blank;
+    if (!*has_signal && !scan_plane_is_blank(scan, plane, &blank, error)) return false;
+    *has_signal = !blank;
     if (!blank) return true;
-    if (subset->sinograms)
+    const FrameSubset *views = views_of(scan);
+    char content[64] = "zeros";
+    if (views->stack->fill != 0) snprintf(content, sizeof content, "zeros or the fill value %g", views->stack->fill);
+    if (views->sinograms)
         return FAIL(error, STATUS_INPUT,
-                    "%s: the sinogram of row %d holds only zeros, so it was never written; copy the scan again, or "
+                    "%s: the sinogram of row %d holds only %s, so it was never written; copy the scan again, or "
                     "leave the row out with input.rows",
-                    subset->stack->name, plane);
-    int view = 0;
-    while (subset->indices[view] < plane) view++;
+                    views->stack->name, plane, content);
     return FAIL(error, STATUS_INPUT,
-                "%s: frame %d (view %d) holds only zeros, so it was never written or exposed; copy the scan again, or "
+                "%s: frame %d (view %d) holds only %s, so it was never written or exposed; copy the scan again, or "
                 "leave such views out with input.views or input.exclude",
-                subset->stack->name, plane, view);
+                views->stack->name, plane, count_below(views->indices, views->count, plane), content);
 }
 
-static bool shows_signal(const StackRead *part, Pick plane) {
-    const int64_t line_bytes = (int64_t)part->columns * pixel_bytes(part->type);
+static bool lines_hold_only(const StackRead *part, Pick plane, float value) {
     for (int l = 0; l < part->lines.count; l++)
-        if (!bytes_are_zero(stack_read_line(part, plane, part->lines.picks[l]), line_bytes)) return true;
-    return false;
+        if (!pixels_all_equal(stack_read_line(part, plane, part->lines.picks[l]), part->columns, part->type, value))
+            return false;
+    return true;
 }
 
-/* Nearly free: the first pixel of a sound plane shows that it has signal. If all the views of a read are zero, but the
+/* Nearly free: the first pixel of a sound plane shows that it has signal. If all the views of a read are blank, but the
  * first has signal in other rows, these are dead rows of the detector, and the other views need not be read whole. */
 static bool check_signals(const Scan *scan, const StackRead *part, Error *error) {
     int cleared = 0;
     for (int p = 0; p < part->planes.count; p++) {
-        if (!shows_signal(part, part->planes.picks[p])) continue;
-        scan->sources->has_signal[part->planes.picks[p].index] = true;
+        const Pick plane = part->planes.picks[p];
+        if (lines_hold_only(part, plane, 0) || lines_hold_only(part, plane, views_of(scan)->stack->fill)) continue;
+        scan->sources->has_signal[plane.index] = true;
         cleared++;
     }
     const bool dead_rows = cleared == 0 && scan->order == ORDER_PROJECTIONS;
@@ -96,7 +107,7 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
         first += subset->count;
     }
     ok = ok && read_plan_run(&plan, &scan->sources->decoders, pool, error);
-    if (ok && read->kind == FRAMES_VIEWS && scan->values != VALUES_LINE_INTEGRALS)
+    if (ok && read->kind == FRAMES_VIEWS && (scan->values != VALUES_LINE_INTEGRALS || views_of(scan)->stack->fill != 0))
         ok = check_signals(scan, &part, error);
     read_plan_release(&plan);
     return ok;

@@ -14,10 +14,12 @@ typedef struct {
 } ScanRead;
 
 /* Reads on the pool's threads, decoding each chunk or strip once per call. Several threads may call it at once.
- * A view of counts or transmission that holds only zeros is STATUS_INPUT. */
+ * A view that was never written is STATUS_INPUT. */
 bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error) MUST_CHECK;
 
-/* Fails if that plane of the views' stack is all zeros, which is what a file holds where nothing was written. */
+/* Whether that plane of the views' stack holds only zeros or the fill value, as it does where nothing was written.
+ * The second fails if so. */
+bool scan_plane_is_blank(const Scan *scan, int plane, bool *blank, Error *error) MUST_CHECK;
 bool scan_check_signal(const Scan *scan, int plane, Error *error) MUST_CHECK;
 
 /* Fails with STATUS_INPUT if a file was changed since the scan was opened. From any thread, and cheap enough to precede

@@ -46,9 +46,10 @@ static bool check_flats_have_signal(const ScanBuilder *builder, Error *error) {
             if (!stack_plane_is_blank(subset->stack, subset_plane(subset, i), &sources->decoders, &blank, error))
                 return false;
         if (blank)
-            return FAIL(error, STATUS_INPUT,
-                        "the flats of %s hold only zeros; set input.flats to real ones, or to none",
-                        subset->stack->name);
+            return FAIL(
+                error, STATUS_INPUT,
+                "the flats of %s hold only zeros, or were never written; set input.flats to real ones, or to none",
+                subset->stack->name);
     }
     return true;
 }

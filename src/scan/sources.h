@@ -37,7 +37,7 @@ struct ScanSources {
     atomic_uint files_checked; /* by scan_check_unchanged() so far */
     DecoderCache decoders;
     Heap heap;               /* of the arrays here and in the Scan */
-    atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be all zeros */
+    atomic_bool *has_signal; /* per plane of the views' stack: it is known not to be blank */
 };
 
 static inline const FrameSubset *views_of(const Scan *scan) {

@@ -158,6 +158,7 @@ bool composite_add_source(Composite *composite, Stack *source, Error *error) {
     composite->sources[composite->source_count++].stack = source;
     Stack *stack = &composite->stack;
     if (source->type > stack->type) stack->type = source->type;
+    if (stack->fill == 0) stack->fill = source->fill;
     stack->block_planes = max_int(stack->block_planes, source->block_planes);
     stack->block_lines = max_int(stack->block_lines, source->block_lines);
     stack->scratch_bytes = max_int64(stack->scratch_bytes, source->scratch_bytes);

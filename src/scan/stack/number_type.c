@@ -8,6 +8,10 @@ PixelType number_type_to_pixel(NumberType number) {
     return number.bytes == 1 ? PIXEL_UINT8 : PIXEL_UINT16;
 }
 
+NumberType number_type_of_pixel(PixelType type) {
+    return (NumberType){.kind = type == PIXEL_FLOAT32 ? NUMBER_FLOAT : NUMBER_UNSIGNED, .bytes = pixel_bytes(type)};
+}
+
 const char *number_type_name(NumberType number) {
     static const char *const names[][4] = {
         [NUMBER_UNSIGNED] = {"uint8", "uint16", "uint32", "uint64"},
@@ -74,4 +78,12 @@ void convert_to_pixels(NumberType number, const void *from, int64_t count, Pixel
     } else {
         to_float[number.kind][__builtin_ctz((unsigned)number.bytes)](from, count, number.swapped, to);
     }
+}
+
+bool pixels_all_equal(const uint8_t *pixels, int64_t count, PixelType type, float value) {
+    const int bytes = pixel_bytes(type);
+    float first = 0;
+    convert_to_pixels(number_type_of_pixel(type), pixels, 1, PIXEL_FLOAT32, &first);
+    return (first == value || (isnan(first) && isnan(value))) &&
+           memcmp(pixels, pixels + bytes, (size_t)((count - 1) * bytes)) == 0;
 }

@@ -12,6 +12,7 @@ typedef struct {
 } NumberType;
 
 PixelType number_type_to_pixel(NumberType number);
+NumberType number_type_of_pixel(PixelType type);
 const char *number_type_name(NumberType number);
 
 /* Whether the stored bytes are pixels of that type already, byte order aside. */
@@ -20,3 +21,6 @@ bool number_type_is_pixel(NumberType number, PixelType type);
 /* `type` is number_type_to_pixel() or a wider one. `from` needs no alignment, and may equal `to` where
  * number_type_is_pixel(). */
 void convert_to_pixels(NumberType number, const void *from, int64_t count, PixelType type, void *to);
+
+/* Of at least one pixel. Here NaN equals NaN. */
+bool pixels_all_equal(const uint8_t *pixels, int64_t count, PixelType type, float value);

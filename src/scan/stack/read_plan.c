@@ -1,7 +1,5 @@
 #include "scan/stack/read_plan.h"
 
-#include <string.h>
-
 #include "base/growing.h"
 #include "base/stop.h"
 
@@ -89,10 +87,6 @@ void read_plan_release(ReadPlan *plan) {
     free(plan->tasks);
 }
 
-bool bytes_are_zero(const uint8_t *bytes, int64_t count) {
-    return count == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, (size_t)count - 1) == 0);
-}
-
 static bool read_band(const Stack *stack, int plane, int first_line, int lines, DecoderCache *decoders, uint8_t *pixels,
                       Error *error) {
     ReadPlan plan = {.task_bytes = MEBIBYTE};
@@ -109,18 +103,24 @@ static bool read_band(const Stack *stack, int plane, int first_line, int lines, 
     return ok;
 }
 
-bool stack_plane_is_blank(const Stack *stack, int plane, DecoderCache *decoders, bool *blank, Error *error) {
+bool stack_plane_holds_only(const Stack *stack, int plane, float value, DecoderCache *decoders, bool *only,
+                            Error *error) {
     const int64_t line_bytes = (int64_t)stack->columns * pixel_bytes(stack->type);
     const int band = min_int(round_up((int)(MEBIBYTE / line_bytes), stack->block_lines), stack->lines);
     uint8_t *pixels = allocate(band, (size_t)line_bytes, error);
     bool ok = pixels != NULL;
-    *blank = true;
+    *only = true;
     /* The first block nearly always settles it. */
-    for (int first = 0, lines = 0; ok && *blank && first < stack->lines; first += lines) {
+    for (int first = 0, lines = 0; ok && *only && first < stack->lines; first += lines) {
         lines = min_int(first == 0 ? stack->block_lines : band, stack->lines - first);
         ok = read_band(stack, plane, first, lines, decoders, pixels, error);
-        *blank = ok && bytes_are_zero(pixels, lines * line_bytes);
+        *only = ok && pixels_all_equal(pixels, (int64_t)lines * stack->columns, stack->type, value);
     }
     free(pixels);
     return ok;
+}
+
+bool stack_plane_is_blank(const Stack *stack, int plane, DecoderCache *decoders, bool *blank, Error *error) {
+    return stack_plane_holds_only(stack, plane, 0, decoders, blank, error) &&
+           (*blank || stack->fill == 0 || stack_plane_holds_only(stack, plane, stack->fill, decoders, blank, error));
 }

@@ -30,7 +30,9 @@ bool read_plan_add(ReadPlan *plan, const Stack *stack, const StackRead *read, Er
 bool read_plan_run(ReadPlan *plan, DecoderCache *decoders, Pool *pool, Error *error) MUST_CHECK;
 void read_plan_release(ReadPlan *plan);
 
-bool bytes_are_zero(const uint8_t *bytes, int64_t count);
+/* Reads the plane, on the calling thread, as far as its first pixel of another value. */
+bool stack_plane_holds_only(const Stack *stack, int plane, float value, DecoderCache *decoders, bool *only,
+                            Error *error) MUST_CHECK;
 
-/* Reads the plane, on the calling thread, as far as its first pixel that is not zero. */
+/* Whether it holds only zeros, or only the stack's fill value. */
 bool stack_plane_is_blank(const Stack *stack, int plane, DecoderCache *decoders, bool *blank, Error *error) MUST_CHECK;

@@ -56,6 +56,7 @@ struct Stack {
     char storage[96]; /* "uint16, chunks of 1 x 64 x 2048, deflate" */
     int planes, lines, columns;
     PixelType type;
+    float fill;                    /* what a pixel reads as if it was never written; may be NAN */
     int block_planes, block_lines; /* a block, such as a chunk or strip, can only be decoded whole */
     int64_t scratch_bytes;         /* of a thread that reads */
     uint64_t arrangement;          /* a hash of whatever decides the pixels besides the extents and the shape */

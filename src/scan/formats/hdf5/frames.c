@@ -147,7 +147,7 @@ bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, hid_t root, const char
     return builder_add_references(builder, kind, &frames, error);
 }
 
-/* Whether every plane is zero or unwritten. */
+/* Whether every plane is blank or unwritten. */
 static bool is_blank(const ScanBuilder *builder, const Stack *stack, bool *blank, Error *error) {
     *blank = true;
     for (int plane = 0; *blank && plane < stack->planes && stack->lines > 0 && stack->columns > 0; plane++) {

@@ -15,8 +15,6 @@ typedef struct {
 static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead *part, Decoder *decoder,
                      Error *error) {
     const PixelType type = library->stack.type;
-    const NumberType delivered = {.kind = type == PIXEL_FLOAT32 ? NUMBER_FLOAT : NUMBER_UNSIGNED,
-                                  .bytes = pixel_bytes(type)};
     const int plane = part->planes.picks[0].index, line = part->lines.picks[0].index;
     const int planes = part->planes.picks[part->planes.count - 1].index - plane + 1;
     const int lines = part->lines.picks[part->lines.count - 1].index - line + 1;
@@ -34,7 +32,7 @@ static bool read_box(const LibraryStack *library, hid_t dataset, const StackRead
                     H5Dread(dataset, native, in_memory, in_file, H5P_DEFAULT, decoder->data.bytes) >= 0;
     if (ok)
         block_deliver(&(DecodedBlock){.numbers = decoder->data.bytes,
-                                      .number_type = delivered,
+                                      .number_type = number_type_of_pixel(type),
                                       .first_plane = plane,
                                       .first_line = line,
                                       .first_column = part->first_column,

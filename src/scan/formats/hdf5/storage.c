@@ -84,6 +84,11 @@ static Stack *compact_stack_open(const Storage *storage, Error *error) {
     return stack;
 }
 
+static float read_fill(const Dataset *dataset) {
+    double fill = 0;
+    return H5Pget_fill_value(dataset->creation, H5T_NATIVE_DOUBLE, &fill) >= 0 ? (float)fill : 0;
+}
+
 Stack *dataset_stack(const Dataset *dataset, bool hold_files, Error *error) {
     if (dataset->rank != 2 && dataset->rank != 3) {
         error_set(error, STATUS_INPUT, "%s has %d dimension%s, but frames need 2 or 3; name another data set",
@@ -102,5 +107,6 @@ Stack *dataset_stack(const Dataset *dataset, bool hold_files, Error *error) {
     Stack *stack = dataset->layout == H5D_CHUNKED   ? chunked_stack_open(&storage, error)
                    : dataset->layout == H5D_COMPACT ? compact_stack_open(&storage, error)
                                                     : contiguous_stack_open(&storage, error);
+    if (stack) stack->fill = read_fill(dataset);
     return stack && by_library ? library_stack_open(&storage, stack, error) : stack;
 }
