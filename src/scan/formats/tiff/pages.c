@@ -73,9 +73,15 @@ static bool read_storage(TIFF *tiff, TiffPage *page, Error *error) {
                     "%s uses TIFF compression %d, which this libtiff cannot read; save it with deflate, LZW or none",
                     page->file->path, page->compression);
     page->tiled = TIFFIsTiled(tiff);
-    page->plain = page->compression == COMPRESSION_NONE && !page->tiled && page->bits % 8 == 0 &&
-                  short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
-    page->number_type.swapped = page->plain && TIFFIsByteSwapped(tiff);
+    page->swapped = TIFFIsByteSwapped(tiff);
+    page->bits_reversed = short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB;
+    page->plain = page->compression == COMPRESSION_NONE && !page->tiled && page->bits % 8 == 0 && !page->bits_reversed;
+    page->number_type.swapped = page->plain && page->swapped;
+    if (page->compression != COMPRESSION_ADOBE_DEFLATE && page->compression != COMPRESSION_DEFLATE) return true;
+    page->predictor = short_tag(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+    page->deflated = page->predictor == PREDICTOR_NONE ||
+                     (page->predictor == PREDICTOR_HORIZONTAL && page->bits % 8 == 0) ||
+                     (page->predictor == PREDICTOR_FLOATINGPOINT && page->number_type.kind == NUMBER_FLOAT);
     return true;
 }
 

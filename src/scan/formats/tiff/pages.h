@@ -11,6 +11,9 @@ typedef struct {
     int bits, compression;
     NumberType number_type; /* after unpacking, where `bits` is no whole number of bytes */
     bool tiled;
+    bool deflated; /* with a predictor that tiff_inflate() can undo */
+    int predictor;
+    bool swapped, bits_reversed;    /* the order of bytes is not the host's; that of bits is not the usual */
     int block_lines, block_columns; /* of a strip or tile */
     int64_t offset, bytes;          /* from the first stored byte to the last */
     int64_t largest_stored;

@@ -1,6 +1,7 @@
 #include "scan/formats/tiff/tiff_stack.h"
 
 #include "base/log.h"
+#include "scan/formats/tiff/deflate.h"
 #include "scan/formats/tiff/handle.h"
 #include "scan/formats/tiff/pages.h"
 #include "scan/stack/plain.h"
@@ -37,6 +38,17 @@ static void unpack_bits(const TiffPage *page, const uint8_t *packed, int lines, 
     }
 }
 
+/* Takes `stored_bytes` from decoder->data, and leaves `lines` lines in decoder->spare. */
+static bool decode_by_libtiff(const TiffPage *page, TiffHandle *handle, uint32_t index, int64_t stored_bytes, int lines,
+                              Decoder *decoder, Error *error) {
+    const int64_t decoded = lines * tiff_line_bytes(page, page->block_columns);
+    if (!buffer_reserve(&decoder->spare, decoded, error)) return false;
+    handle->decoding = true;
+    const bool ok =
+        TIFFReadFromUserBuffer(handle->tiff, index, decoder->data.bytes, stored_bytes, decoder->spare.bytes, decoded);
+    return tiff_handle_check(handle, ok, page->number, error);
+}
+
 /* Decodes the strip or tile at the block's corner. */
 static bool load_block(const TiffPage *page, TiffHandle *handle, DecodedBlock *block, Decoder *decoder, Error *error) {
     const int across = divide_up((int)page->columns, page->block_columns);
@@ -49,17 +61,15 @@ static bool load_block(const TiffPage *page, TiffHandle *handle, DecodedBlock *b
     const int64_t decoded = lines * tiff_line_bytes(page, page->block_columns);
     if (!tiff_handle_check(handle, stored_bytes > 0 && stored_bytes <= page->largest_stored, page->number, error) ||
         !buffer_reserve(&decoder->data, max_int64(decoder_capacity(decoded), page->largest_stored), error) ||
-        !buffer_reserve(&decoder->spare, decoded, error) ||
         !input_file_read(page->file, handle->descriptor, decoder->data.bytes, stored_bytes, offset, error))
         return false;
-    handle->decoding = true;
-    const bool ok =
-        TIFFReadFromUserBuffer(handle->tiff, index, decoder->data.bytes, stored_bytes, decoder->spare.bytes, decoded);
-    if (!tiff_handle_check(handle, ok, page->number, error)) return false;
-    block->numbers = decoder->spare.bytes;
+    if (page->deflated ? !tiff_inflate(page, stored_bytes, lines, decoder, error)
+                       : !decode_by_libtiff(page, handle, index, stored_bytes, lines, decoder, error))
+        return false;
+    block->numbers = page->deflated ? decoder->data.bytes : decoder->spare.bytes;
     if (page->bits % 8 == 0) return true;
     if (!buffer_reserve(&decoder->block, 2 * (int64_t)lines * page->block_columns, error)) return false;
-    unpack_bits(page, decoder->spare.bytes, lines, (uint16_t *)decoder->block.bytes);
+    unpack_bits(page, block->numbers, lines, (uint16_t *)decoder->block.bytes);
     block->numbers = decoder->block.bytes;
     return true;
 }
@@ -140,8 +150,8 @@ static bool adopt_page(Stack *stack, const TiffPage *page, const TiffPage *first
     const int64_t decoded = (int64_t)page->block_lines * page->block_columns * page->number_type.bytes;
     stack->block_lines = max_int(stack->block_lines, page->block_lines);
     stack->scratch_bytes =
-        max_int64(stack->scratch_bytes, max_int64(decoder_capacity(decoded), page->largest_stored) +
-                                            (page->bits % 8 ? 2 : 1) * decoded + PLAIN_SCRATCH_BYTES);
+        max_int64(stack->scratch_bytes, 2 * max_int64(decoder_capacity(decoded), page->largest_stored) +
+                                            (page->bits % 8 ? decoded : 0) + PLAIN_SCRATCH_BYTES);
     return true;
 }
 
