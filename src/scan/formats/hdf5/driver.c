@@ -44,13 +44,23 @@ static int compare_files(const H5FD_t *first, const H5FD_t *second) {
 
 static herr_t query_features(const H5FD_t *file, unsigned long *features) {
     (void)file;
-    *features = 0;
+    *features = H5FD_FEAT_POSIX_COMPAT_HANDLE; /* the library then resolves a symbolic link to find a file's sources */
     return 0;
 }
 
+static herr_t get_descriptor(H5FD_t *file, hid_t access, void **descriptor) {
+    (void)access;
+    *descriptor = &((DriverFile *)file)->descriptor;
+    return 0;
+}
+
+/* The library reads nothing beyond this. A writer that died after flushing its frames (SWMR) has left an earlier end in
+ * the file's header, so the true end counts if it is later. */
 static haddr_t get_end_of_addresses(const H5FD_t *file, H5FD_mem_t type) {
     (void)type;
-    return ((const DriverFile *)file)->end_of_addresses;
+    const DriverFile *own = (const DriverFile *)file;
+    const haddr_t size = (haddr_t)own->status.st_size;
+    return own->end_of_addresses > size ? own->end_of_addresses : size;
 }
 
 static herr_t set_end_of_addresses(H5FD_t *file, H5FD_mem_t type, haddr_t address) {
@@ -95,6 +105,7 @@ hid_t h5_driver_access_list(void) {
         .get_eoa = get_end_of_addresses,
         .set_eoa = set_end_of_addresses,
         .get_eof = get_end_of_file,
+        .get_handle = get_descriptor,
         .read = read_bytes,
         .write = refuse_write,
         .fl_map = H5FD_FLMAP_DICHOTOMY,

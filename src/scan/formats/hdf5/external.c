@@ -23,7 +23,7 @@ static bool add_raw_file(const Storage *storage, int index, Composite *composite
         return FAIL(error, STATUS_INPUT,
                     "%s: the raw file %s does not hold whole frames of a usual type; copy the data set with h5repack",
                     dataset->name.text, name);
-    if (!h5_find_file(dataset->id, name, path, error)) {
+    if (!h5_find_file(dataset->id, name, "HDF5_EXTFILE_PREFIX", path, error)) {
         error_prefix(error, "%s", dataset->name.text);
         return false;
     }

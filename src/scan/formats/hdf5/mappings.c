@@ -33,7 +33,7 @@ bool mapping_source_name(const Dataset *dataset, size_t mapping, int block, Sour
 }
 
 bool mapping_open_source(const Dataset *dataset, const SourceName *name, Dataset *source, Error *error) {
-    const hid_t root = h5_open_linked_root(dataset->id, name->file, error);
+    const hid_t root = h5_open_linked_root(dataset->id, name->file, "HDF5_VDS_PREFIX", error);
     const bool ok = root >= 0 && dataset_open(root, name->path, dataset->nesting + 1, source, error);
     if (root >= 0 && !ok) dataset_close(source);
     h5_close(root);

@@ -93,22 +93,41 @@ static bool exists_beside(const char *neighbour, const char *name, char path[MAX
     return path_format(path, &ignored, "%.*s%s", folder_length, neighbour, name) && access(path, F_OK) == 0;
 }
 
-bool h5_find_file(hid_t object, const char *name, char path[MAX_PATH_BYTES], Error *error) {
+/* `folders` is a list with colons. As in the library, ${ORIGIN} before a single folder is that of the file `own`. */
+static bool exists_under(const char *folders, const char *own, const char *name, char path[MAX_PATH_BYTES]) {
+    static const char origin[] = "${ORIGIN}";
+    char joined[MAX_PATH_BYTES];
+    Error ignored;
+    if (strncmp(folders, origin, strlen(origin)) == 0)
+        return path_format(joined, &ignored, ".%s/%s", folders + strlen(origin), name) &&
+               exists_beside(own, joined, path);
+    for (const char *folder = folders; *folder; folder += strspn(folder, ":")) {
+        const int length = (int)strcspn(folder, ":");
+        if (length > 0 && path_format(path, &ignored, "%.*s/%s", length, folder, name) && access(path, F_OK) == 0)
+            return true;
+        folder += length;
+    }
+    return false;
+}
+
+bool h5_find_file(hid_t object, const char *name, const char *variable, char path[MAX_PATH_BYTES], Error *error) {
     const bool absolute = name[0] == '/';
     if (absolute && exists_beside("", name, path)) return true;
     const H5Text own = h5_file_name(object);
-    const char *relative = absolute ? last_component(name) : name;
+    const char *relative = absolute ? last_component(name) : name, *folders = getenv(variable);
+    if (folders && exists_under(folders, own.text, relative, path)) return true;
     char real[PATH_MAX];
     /* Where the file was reached by a symbolic link, its true neighbours come first. */
     if (realpath(own.text, real) && exists_beside(real, relative, path)) return true;
     if (exists_beside(own.text, relative, path)) return true;
-    return FAIL(error, STATUS_INPUT, "the file %s is missing; put it at %s", name, path);
+    return FAIL(error, STATUS_INPUT, "the file %s is missing; put it at %s, or set %s to its folder", name, path,
+                variable);
 }
 
-hid_t h5_open_linked_root(hid_t object, const char *name, Error *error) {
+hid_t h5_open_linked_root(hid_t object, const char *name, const char *variable, Error *error) {
     if (strcmp(name, ".") == 0) return h5_open(object, "/", error);
     char path[MAX_PATH_BYTES];
-    return h5_find_file(object, name, path, error) ? h5_open_root(path, error) : H5I_INVALID_HID;
+    return h5_find_file(object, name, variable, path, error) ? h5_open_root(path, error) : H5I_INVALID_HID;
 }
 
 static hid_t walk(hid_t group, const char *path, int *links_left, Error *error);
@@ -123,9 +142,25 @@ static hid_t follow_link(hid_t group, const char *name, const H5L_info_t *link, 
         return H5I_INVALID_HID;
     }
     if (link->type == H5L_TYPE_SOFT) return walk(group, path, links_left, error);
-    const hid_t root = h5_open_linked_root(group, file, error);
+    const hid_t root = h5_open_linked_root(group, file, "HDF5_EXT_PREFIX", error);
     const hid_t object = root < 0 ? root : walk(root, path, links_left, error);
     h5_close(root);
+    return object;
+}
+
+/* The library itself looks for the sources of a virtual data set, to find its extent or to read a list of numbers. It
+ * is told to begin where h5_find_file() does: beside the true file, not beside a symbolic link to it. */
+static hid_t open_hard_link(hid_t group, const char *name, H5Text *cause) {
+    char folder[PATH_MAX];
+    const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    if (realpath(h5_file_name(group).text, folder)) {
+        folder[last_component(folder) - folder] = '\0';
+        H5Pset_virtual_prefix(access, folder);
+        H5Pset_efile_prefix(access, folder);
+    }
+    const hid_t object = H5Oopen(group, name, access);
+    if (object < 0) *cause = h5_cause();
+    h5_close(access);
     return object;
 }
 
@@ -144,9 +179,9 @@ static hid_t open_child(hid_t group, const char *name, int *links_left, Error *e
         if (object < 0 && outermost) error_prefix(error, "link '%s' of %s", name, h5_name(group).text);
         return object;
     }
-    if (known) object = H5Oopen(group, name, H5P_DEFAULT);
+    H5Text cause = h5_cause();
+    if (known) object = open_hard_link(group, name, &cause);
     if (object >= 0) return object;
-    const H5Text cause = h5_cause();
     error_set(error, STATUS_INPUT, "'%s' of %s is damaged, or from a newer HDF5 than %d.%d (%s)" DAMAGE_REMEDY, name,
               h5_name(group).text, H5_VERS_MAJOR, H5_VERS_MINOR, cause.text);
     return object;

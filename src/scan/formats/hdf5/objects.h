@@ -22,11 +22,13 @@ void h5_close(hid_t id);
 bool h5_has(hid_t group, const char *path);
 
 /* The file that `object`'s file means by `name`: a relative name starts beside it, and an absolute name that no
- * longer exists is looked for beside it too. */
-bool h5_find_file(hid_t object, const char *name, char path[MAX_PATH_BYTES], Error *error) MUST_CHECK;
+ * longer exists is looked for beside it too. Before that come the folders in the environment `variable`, which is
+ * HDF5's for that kind of link. */
+bool h5_find_file(hid_t object, const char *name, const char *variable, char path[MAX_PATH_BYTES],
+                  Error *error) MUST_CHECK;
 
 /* The root of that file; "." is the object's own. */
-hid_t h5_open_linked_root(hid_t object, const char *name, Error *error) MUST_CHECK;
+hid_t h5_open_linked_root(hid_t object, const char *name, const char *variable, Error *error) MUST_CHECK;
 
 typedef struct {
     char text[MAX_PATH_BYTES];

@@ -1,5 +1,6 @@
 #include "scan/formats/hdf5/layouts/entries.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/io.h"
@@ -16,9 +17,13 @@ typedef struct {
     char text[MAX_LIST_BYTES + 8];
 } PathList;
 
+/* Each step is taken only if the one before finds no entry. Soft links are other names for entries, and exchange1
+ * beside exchange holds what was computed from it. */
+typedef enum { HARD_LINKS, SOFT_LINKS_TOO, NUMBERED_NAMES_TOO } Leniency;
+
 typedef struct {
-    const char *data;        /* input.data: an entry that holds it wins */
-    bool through_soft_links; /* they are other names for entries, unless there is no entry without them */
+    const char *data; /* input.data: an entry that holds it wins */
+    Leniency leniency;
     PathList found;
     Entry first, holder;
     Error broken_link; /* the first at the top of the search */
@@ -50,7 +55,7 @@ static herr_t search_child(hid_t group, const char *name, const H5L_info_t *link
     Search *search = level->search;
     char path[MAX_PATH_BYTES];
     Error error;
-    if ((link->type == H5L_TYPE_SOFT && !search->through_soft_links) ||
+    if ((link->type == H5L_TYPE_SOFT && search->leniency == HARD_LINKS) ||
         !path_format(path, &error, "%s/%s", level->path, name))
         return 0;
     const hid_t child = h5_open(group, name, &error);
@@ -62,8 +67,12 @@ static herr_t search_child(hid_t group, const char *name, const H5L_info_t *link
 
 /* The root's path is "". */
 static void search_group(Search *search, hid_t group, const char *path, int depth) {
+    char name[MAX_PATH_BYTES];
+    int length = snprintf(name, sizeof name, "%s", last_component(path));
+    while (search->leniency == NUMBERED_NAMES_TOO && length > 0 && isdigit((unsigned char)name[length - 1]))
+        name[--length] = '\0';
     for (int i = 0; i < COUNT_OF(LAYOUTS); i++) {
-        if (!LAYOUTS[i]->is_entry(group, last_component(path))) continue;
+        if (!LAYOUTS[i]->is_entry(group, name)) continue;
         Entry entry = {.layout = LAYOUTS[i]};
         snprintf(entry.path, sizeof entry.path, "%s", path);
         if (search->found.count == 0) search->first = entry;
@@ -75,31 +84,42 @@ static void search_group(Search *search, hid_t group, const char *path, int dept
         H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, search_child, &(Level){search, path, depth});
 }
 
-static herr_t list_if_stack(hid_t root, const char *path, const H5L_info_t *link, void *list) {
+typedef struct {
+    PathList stacks;
+    Error broken_link; /* the first to another file */
+} Contents;
+
+static herr_t list_if_stack(hid_t root, const char *path, const H5L_info_t *link, void *context) {
+    Contents *contents = context;
     Dataset dataset;
     Error ignored;
     if (link->type == H5L_TYPE_SOFT) return 0;
+    if (link->type == H5L_TYPE_EXTERNAL && contents->broken_link.status == STATUS_OK)
+        h5_close(h5_open(root, path, &contents->broken_link));
     if (dataset_open(root, path, 0, &dataset, &ignored) && (dataset.rank == 2 || dataset.rank == 3)) {
         char shape[96] = " (";
         for (int axis = 0; axis < dataset.rank; axis++)
             snprintf(shape + strlen(shape), 28, "%llu%s", (unsigned long long)dataset.size[axis],
                      axis + 1 < dataset.rank ? " x " : ")");
-        list_path(list, "/", path, shape);
+        list_path(&contents->stacks, "/", path, shape);
     }
     dataset_close(&dataset);
     return 0;
 }
 
 static bool refuse_unknown_layout(hid_t root, const char *start, const char **needed_key, Error *error) {
-    PathList stacks = {0};
-    H5Lvisit(root, H5_INDEX_NAME, H5_ITER_INC, list_if_stack, &stacks);
-    if (stacks.count == 0)
+    Contents contents = {0};
+    H5Lvisit(root, H5_INDEX_NAME, H5_ITER_INC, list_if_stack, &contents);
+    const bool broken = contents.broken_link.status != STATUS_OK;
+    if (contents.stacks.count == 0 && broken) return FAIL(error, STATUS_INPUT, "%s", contents.broken_link.message);
+    if (contents.stacks.count == 0)
         return FAIL(error, STATUS_INPUT, "%s holds no scan: it has no data set of 2 or 3 dimensions; name another file",
                     h5_file_name(root).text);
     *needed_key = "data";
     return FAIL(error, STATUS_INPUT,
-                "%s%s%s is not Data Exchange, NXtomo or DIAD; set input.data to the frames, one of: %s",
-                h5_file_name(root).text, start[0] ? ":" : "", start, stacks.text);
+                "%s%s%s is not Data Exchange, NXtomo or DIAD; set input.data to the frames, one of: %s%s%s",
+                h5_file_name(root).text, start[0] ? ":" : "", start, contents.stacks.text,
+                broken ? ". They may lie behind " : "", contents.broken_link.message);
 }
 
 /* With a slash before it and none after. */
@@ -117,8 +137,9 @@ static bool search_from(hid_t root, const char *start, Search *search, Error *er
         return search->found.count > 0 &&
                FAIL(error, STATUS_INPUT, "input.entry: %s. The scans there: %s", cause.message, search->found.text);
     }
-    for (int pass = 0; pass < 2 && search->found.count == 0 && H5Iget_type(group) == H5I_GROUP; pass++) {
-        search->through_soft_links = pass == 1;
+    const Leniency most = search->data[0] ? SOFT_LINKS_TOO : NUMBERED_NAMES_TOO;
+    for (; search->leniency <= most && search->found.count == 0 && H5Iget_type(group) == H5I_GROUP;
+         search->leniency++) {
         search_group(search, group, start, 0);
     }
     /* A group that input.entry names need not call itself an entry. */
