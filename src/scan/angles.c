@@ -62,8 +62,11 @@ static const char *unit_name(AngleUnit unit) {
 
 static void convert_and_note(ScanBuilder *builder, AngleUnit unit, const char *source, const char *remark) {
     double *angles = builder->scan->angles;
-    builder_note(builder, "angles", "%.6g to %.6g %s%s, from %s", angles[0], angles[view_count(builder) - 1],
-                 unit_name(unit), remark, source);
+    int first = 0, last = view_count(builder) - 1;
+    while (first < last && isnan(angles[first])) first++;
+    while (first < last && isnan(angles[last])) last--;
+    builder_note(builder, "angles", "%.6g to %.6g %s%s, from %s", angles[first], angles[last], unit_name(unit), remark,
+                 source);
     for (int i = 0; unit == ANGLE_UNIT_DEGREES && i < view_count(builder); i++) angles[i] *= M_PI / 180;
 }
 
@@ -78,6 +81,12 @@ static bool use_keys(ScanBuilder *builder, Error *error) {
                     "the angle keys give no rotation; set input.angle_step_deg, or an input.angle_last_deg other than "
                     "input.angle_start_deg");
     for (int i = 0; i < views; i++) builder->scan->angles[i] = start + i * step;
+    const int rows = builder->scan->rows;
+    if (builder->maybe_sinograms && fabs(step) * views < 150 &&
+        covers_multiple(fabs(step) * (rows - 1), rows, 180, fabs(step) / 2) && rows > views)
+        log_warning(
+            "the %d views of %s cover %.4g degrees, but as many as it has rows would cover %.4g" SINOGRAM_REMEDY, views,
+            input->path, fabs(step) * views, fabs(step) * rows);
     convert_and_note(builder, ANGLE_UNIT_DEGREES, "the angle keys", "");
     return true;
 }
@@ -101,14 +110,18 @@ static bool pick_views(const ScanBuilder *builder, const AngleList *list, Error 
     }
     for (int i = 0; i < views->count; i++) {
         builder->scan->angles[i] = list->values[count == views->count ? i : views->indices[i]];
-        if (!(fabs(builder->scan->angles[i]) < 1e12))
+        if (fabs(builder->scan->angles[i]) < 1e12) continue;
+        if (view_is_used(builder->input, i))
             return FAIL(error, STATUS_INPUT,
-                        "%s gives view %d the angle %g; give sound angles with input.angles or input.angle_step_deg",
+                        "%s gives view %d the angle %g; leave it out with input.exclude, or give sound angles with "
+                        "input.angles or input.angle_step_deg",
                         list->source, i, builder->scan->angles[i]);
+        builder->scan->angles[i] = NAN;
     }
     return true;
 }
 
+/* Of those that are not NAN. */
 static double span_of(const double *angles, int count) {
     double least = angles[0], most = angles[0];
     for (int i = 1; i < count; i++) {
@@ -186,6 +199,8 @@ bool scan_find_angles(ScanBuilder *builder, Error *error) {
             &reason, STATUS_USAGE,
             "%s states no angles for its %d views; set input.angles, input.angle_step_deg or input.angle_last_deg",
             input->path, view_count(builder));
+        if (builder->maybe_sinograms && builder->scan->rows > view_count(builder))
+            error_append(&reason, SINOGRAM_REMEDY);
         builder_need(builder, "angles", &reason);
     }
     free(list.values);

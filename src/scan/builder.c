@@ -106,6 +106,7 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
     const bool sinograms = scan->order == ORDER_SINOGRAMS;
     if (!add_subset(builder, FRAMES_VIEWS, stack, sinograms, builder->kinds, error)) return false;
     const bool stated = builder->input->order != ORDER_AUTO || views->order != ORDER_AUTO;
+    builder->maybe_sinograms = !stated && !sinograms && !builder->kinds;
     const char *order = !sinograms ? "" : stated ? ", stored as sinograms" : ", a lone image taken as one sinogram";
     const int count = scan->frames[FRAMES_VIEWS].count;
     builder_note(builder, "views", "%d of %d row%s x %d columns%s%s%s (%s)", count, scan->rows,
@@ -116,16 +117,21 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
 }
 
 /* Flats and darks need not be stored in the order of the views; their shape usually tells. */
-static bool find_order(const Scan *scan, FrameKind kind, const StoredFrames *frames, bool *sinograms, Error *error) {
+static bool find_order(const ScanBuilder *builder, FrameKind kind, const StoredFrames *frames, bool *sinograms,
+                       Error *error) {
+    const Scan *scan = builder->scan;
     const Stack *stack = frames->stack;
     const bool as_frames = stack->lines == scan->rows;
     const bool as_sinograms =
         stack->planes == scan->rows && (scan->order == ORDER_SINOGRAMS || frames->order == ORDER_SINOGRAMS);
+    const bool fit_sinograms = builder->maybe_sinograms && stack->columns == scan->columns &&
+                               (stack->lines == builder->stored_frames || stack->planes == builder->stored_frames);
     if (stack->columns != scan->columns || (!as_frames && !as_sinograms))
-        return FAIL(
-            error, STATUS_INPUT,
-            "%s holds %d x %d x %d pixels, but the views have %d rows x %d columns; set input.%s to those of this scan",
-            stack->name, stack->planes, stack->lines, stack->columns, scan->rows, scan->columns, frame_kind_name(kind));
+        return FAIL(error, STATUS_INPUT,
+                    "%s holds %d x %d x %d pixels, but the views have %d rows x %d columns; set input.%s to those of "
+                    "this scan%s",
+                    stack->name, stack->planes, stack->lines, stack->columns, scan->rows, scan->columns,
+                    frame_kind_name(kind), fit_sinograms ? SINOGRAM_REMEDY : "");
     *sinograms = as_sinograms;
     if (!as_frames || !as_sinograms || scan->rows == 1) return true;
     *sinograms = frames->order == ORDER_AUTO ? !frames->pages : frames->order == ORDER_SINOGRAMS;
@@ -139,7 +145,7 @@ bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFr
     const char *name = frame_kind_name(kind);
     const int before = builder->scan->frames[kind].count;
     bool sinograms = false;
-    if (!find_order(builder->scan, kind, frames, &sinograms, error) ||
+    if (!find_order(builder, kind, frames, &sinograms, error) ||
         !add_subset(builder, kind, frames->stack, sinograms, sinograms ? NULL : frames->kinds, error))
         return false;
     const int count = builder->scan->frames[kind].count - before;
@@ -154,4 +160,14 @@ bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) {
     if (builder->scan->frames[kind].count)
         builder_note(builder, frame_kind_name(kind), "%d, by their key", builder->scan->frames[kind].count);
     return true;
+}
+
+bool range_has(const Range *range, int index) {
+    return index >= range->start && index < range->stop && (index - range->start) % max_int(range->step, 1) == 0;
+}
+
+bool view_is_used(const InputSettings *input, int view) {
+    for (int i = 0; i < input->exclude.count; i++)
+        if (range_has(&input->exclude.ranges[i], view)) return false;
+    return range_has(&input->views, view);
 }

@@ -4,6 +4,8 @@
 #include "base/pool.h"
 #include "scan/sources.h"
 
+#define SINOGRAM_REMEDY "; if the scan's images are sinograms, set input.order = sinograms"
+
 enum { MAX_NOTES = 16, MAX_NEEDS = 4, FRAME_UNUSED = FRAME_KINDS };
 
 /* A key of [input] without which the scan cannot be reconstructed. */
@@ -26,6 +28,7 @@ typedef struct {
     void *file;                      /* what that format keeps while the scan is opened */
     int stored_frames;               /* of the views' stack, keyed flats and darks included */
     uint8_t *kinds;                  /* per stored frame: a FrameKind or FRAME_UNUSED; NULL without an image key */
+    bool maybe_sinograms;            /* the views are taken as projections only because nothing says otherwise */
     Sorting sorting;
     char notes[MAX_NOTES][1024];
     int note_count;
@@ -63,3 +66,8 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
 /* Add flats or darks: the first from a stack of their own, the second from the views' stack, by builder->kinds. */
 bool builder_add_references(ScanBuilder *builder, FrameKind kind, const StoredFrames *frames, Error *error) MUST_CHECK;
 bool builder_add_keyed(ScanBuilder *builder, FrameKind kind, Error *error) MUST_CHECK;
+
+bool range_has(const Range *range, int index);
+
+/* By input.views and input.exclude. */
+bool view_is_used(const InputSettings *input, int view);

@@ -2,16 +2,6 @@
 
 #include "scan/read.h"
 
-static bool in_range(const Range *range, int index) {
-    return index >= range->start && index < range->stop && (index - range->start) % max_int(range->step, 1) == 0;
-}
-
-static bool view_is_used(const InputSettings *input, int view) {
-    for (int i = 0; i < input->exclude.count; i++)
-        if (in_range(&input->exclude.ranges[i], view)) return false;
-    return in_range(&input->views, view);
-}
-
 /* A flat or dark of zeros may be real, but not one of another fill value. */
 static bool check_not_filled(const Scan *scan, FrameKind kind, const Stack *stack, int plane, Error *error) {
     bool filled = false;
@@ -61,7 +51,7 @@ static bool check_used_planes(const ScanBuilder *builder, Error *error) {
     const FrameSubset *subset = views_of(builder->scan);
     int *planes = builder_allocate(builder, subset_plane_count(subset), sizeof *planes, error), count = 0;
     for (int i = 0; planes && i < subset_plane_count(subset); i++)
-        if (subset->sinograms ? !input->rows.middle && in_range(&input->rows, i) : view_is_used(input, i))
+        if (subset->sinograms ? !input->rows.middle && range_has(&input->rows, i) : view_is_used(input, i))
             planes[count++] = subset_plane(subset, i);
     return planes && check_ending(builder->scan, planes, count, error);
 }

@@ -24,7 +24,7 @@ typedef struct ScanSources ScanSources;
 typedef struct {
     int rows, columns;
     FrameSet frames[FRAME_KINDS]; /* all of them: input.views and input.exclude apply later */
-    double *angles;               /* radians, one per view, without geometry.angle_offset_deg */
+    double *angles;               /* radians, without geometry.angle_offset_deg; an unused view may have NAN */
     int *views_before_flat;       /* per flat, the views taken before it; flats with equal numbers form a series */
     Order order;                  /* never auto */
     Values values;                /* never auto */
