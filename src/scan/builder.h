@@ -20,6 +20,10 @@ typedef struct {
     char patterns[FRAME_KINDS][MAX_PATH_BYTES];
 } Sorting;
 
+static inline const char *frame_kind_key(FrameKind kind) {
+    return kind == FRAMES_VIEWS ? "input.path" : kind == FRAMES_FLATS ? "input.flats" : "input.darks";
+}
+
 typedef struct {
     const InputSettings *input;
     Pool *pool;

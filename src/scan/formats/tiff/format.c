@@ -1,6 +1,7 @@
 /* TIFF as an input format: one file, a folder or a pattern. It states nothing but its pixels. */
 #include "scan/formats/format.h"
 #include "scan/formats/tiff/series.h"
+#include "scan/formats/tiff/subfolders.h"
 #include "scan/formats/tiff/tiff_stack.h"
 
 /* Also folders, patterns and missing files, of which the listing says what is wrong. */
@@ -11,9 +12,11 @@ static bool recognises(const ScanBuilder *builder, const Location *location) {
 
 static bool open_series(ScanBuilder *builder, const char *path, FrameKind kind, StoredFrames *frames, Error *error) {
     FileList files = {0};
-    const bool listed = file_list_read(path, &files, error) &&
-                        (kind == FRAMES_VIEWS ? series_choose_views(builder->input, &files, &builder->sorting, error)
-                                              : series_choose_references(path, kind, &files, error));
+    const bool found = file_list_read(path, &files, error);
+    if (kind == FRAMES_VIEWS && files.count == 0) subfolders_offer(path, &builder->sorting, error);
+    const bool listed =
+        found && (kind == FRAMES_VIEWS ? series_choose_views(builder->input, &files, &builder->sorting, error)
+                                       : series_choose_references(path, kind, &files, error));
     *frames = (StoredFrames){.pages = true, .where = kind == FRAMES_VIEWS ? "" : path};
     if (listed) frames->stack = builder_keep_stack(builder, tiff_stack_open(path, &files, builder->pool, error));
     file_list_release(&files);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -63,6 +64,48 @@ int names_compare(const void *a, const void *b) {
     return strcmp(first, second);
 }
 
+bool name_continues(const char *path, const char *numbered) {
+    NameNumber number = {.start = (int)tiff_stem_length(path)};
+    return strncmp(path, numbered, (size_t)number.start) == 0 && next_number(numbered, &number) &&
+           (number.value == 1 || number.value == 2) && !next_number(numbered, &number);
+}
+
+size_t names_common_start(char *const *paths, int count) {
+    size_t common = strlen(paths[0]);
+    for (int i = 1; i < count; i++) {
+        size_t same = 0;
+        while (same < common && paths[0][same] == paths[i][same]) same++;
+        common = same;
+    }
+    return common;
+}
+
+/* As number_length(), with the decimals. */
+static int decimal_length(const char *path, int at) {
+    const int whole = number_length(path, at);
+    const int decimals = whole && path[at + whole] == '.' ? number_length(path, at + whole + 1) : 0;
+    return decimals ? whole + 1 + decimals : whole;
+}
+
+bool names_read_decimals(char *const *paths, int count, double *values) {
+    const int common = (int)names_common_start(paths, count);
+    int start = 0;
+    /* Steps over the characters and numbers that end before the first difference. */
+    for (int length = 0; start < common; start += max_int(length, 1)) {
+        length = decimal_length(paths[0], start);
+        if (length && start + length + (paths[0][start + length] == '.') >= common) break;
+    }
+    const char *rest = paths[0] + start + decimal_length(paths[0], start);
+    for (int i = 0; i < count; i++) {
+        const int length = decimal_length(paths[i], start);
+        if (length == 0 || strcmp(paths[i] + start + length, rest) != 0) return false;
+        char digits[32];
+        snprintf(digits, sizeof digits, "%.*s", length, paths[i] + start);
+        if (values) values[i] = strtod(digits, NULL);
+    }
+    return true;
+}
+
 static bool has_word(const char *name, const char *word) {
     const size_t length = strlen(word);
     for (const char *found = strcasestr(name, word); found; found = strcasestr(found + 1, word))
@@ -95,14 +138,11 @@ static bool build_pattern(char *const *family, int count, const char *middle, ch
                           Error *error) {
     const char *first = family[0];
     const size_t length = strlen(first);
-    size_t start = length, end = length;
+    size_t start = names_common_start(family, count), end = length;
     for (int i = 1; i < count; i++) {
         const size_t other_length = strlen(family[i]);
         size_t same = 0;
-        while (same < start && first[same] == family[i][same]) same++;
-        start = same;
-        for (same = 0;
-             same < end && same < other_length && first[length - 1 - same] == family[i][other_length - 1 - same];)
+        while (same < end && same < other_length && first[length - 1 - same] == family[i][other_length - 1 - same])
             same++;
         end = same;
     }

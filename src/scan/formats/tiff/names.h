@@ -18,6 +18,16 @@ typedef struct {
 /* Number `field` of the path, from 0. False if it has fewer. */
 bool name_number(const char *path, int field, NameNumber *number);
 
+/* How many bytes all the paths start with. */
+size_t names_common_start(char *const *paths, int count);
+
+/* Whether `numbered` is `path` with the number 1 or 2 added, as in frames.tif and frames@0001.tif. */
+bool name_continues(const char *path, const char *numbered);
+
+/* Whether the names differ only in one number that may have decimals, as s_0.tif and s_0.75.tif do. `values`, unless
+ * NULL, gets the numbers. */
+bool names_read_decimals(char *const *paths, int count, double *values);
+
 /* What a file's name, from byte `skipped` on, suggests that it holds. */
 FrameKind name_suggests(const char *path, size_t skipped);
 

@@ -1,5 +1,6 @@
 #include "scan/formats/tiff/numbering.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,13 +94,57 @@ static bool check_steps(const Numbered *sorted, int count, const FileList *claim
     return true;
 }
 
-bool numbering_check(FileList *files, const FileList *claimed, Error *error) {
-    if (files->count < 2) return true;
-    Numbered *sorted = allocate(files->count, sizeof *sorted, error);
+static bool order_by_counter(FileList *files, const FileList *claimed, Error *error) {
+    Numbered *sorted = heap_allocate(&files->heap, files->count, sizeof *sorted, error);
     if (!sorted) return false;
     sort_by_counter(files, sorted);
     for (int i = 0; i < files->count; i++) files->paths[i] = sorted[i].path;
-    const bool ok = check_steps(sorted, files->count, claimed, error);
-    free(sorted);
+    return check_steps(sorted, files->count, claimed, error);
+}
+
+/* The names give angles, perhaps rounded, so a gap is a step of well over the mean one. */
+static bool order_by_decimals(FileList *files, const double *values, Error *error) {
+    const int count = files->count;
+    Numbered *sorted = heap_allocate(&files->heap, count, sizeof *sorted, error);
+    if (!sorted) return false;
+    for (int i = 0; i < count; i++)
+        sorted[i] =
+            (Numbered){.path = files->paths[i], .number.value = llround(1e6 * fmax(fmin(values[i], 1e9), -1e9))};
+    qsort(sorted, (size_t)count, sizeof *sorted, compare_numbered);
+    const int64_t mean_step = (sorted[count - 1].number.value - sorted[0].number.value) / (count - 1);
+    for (int i = 0; i < count; i++) files->paths[i] = sorted[i].path;
+    for (int i = 1; i < count; i++) {
+        const int64_t step = sorted[i].number.value - sorted[i - 1].number.value;
+        if (step == 0 || 2 * step > 3 * mean_step)
+            return FAIL(error, STATUS_INPUT,
+                        "the series goes from %s to %s, though its mean step is %g; restore what is missing, or "
+                        "renumber the files and give their angles in input.angles",
+                        sorted[i - 1].path, last_component(sorted[i].path), 1e-6 * (double)mean_step);
+    }
+    return true;
+}
+
+/* p_1.0001 and p_1.0002 count after the point, so a point starts decimals only if the number before it varies too. */
+static bool are_decimals(const double *values, int count) {
+    bool whole_varies = false, fraction_varies = false;
+    for (int i = 1; i < count; i++) {
+        whole_varies = whole_varies || trunc(values[i]) != trunc(values[0]);
+        fraction_varies = fraction_varies || fabs(remainder(values[i] - values[0], 1)) > 1e-7;
+    }
+    return whole_varies && fraction_varies;
+}
+
+bool numbering_check(FileList *files, const FileList *claimed, Error *error) {
+    if (files->count < 2) return true;
+    double *values = heap_allocate(&files->heap, files->count, sizeof *values, error);
+    if (!values) return false;
+    const bool one_family = names_compare_families(files->paths[0], files->paths[files->count - 1]) == 0;
+    if (one_family && order_by_counter(files, claimed, error)) return true;
+    if (names_read_decimals(files->paths, files->count, values) && (!one_family || are_decimals(values, files->count)))
+        return order_by_decimals(files, values, error);
+    if (one_family) return false;
+    FileList numbered = {.paths = files->paths + 1, .count = files->count - 1};
+    const bool ok = numbering_check(&numbered, claimed, error);
+    heap_free(&numbered.heap);
     return ok;
 }

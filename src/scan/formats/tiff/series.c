@@ -1,76 +1,20 @@
 #include "scan/formats/tiff/series.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "base/log.h"
+#include "scan/formats/tiff/families.h"
 #include "scan/formats/tiff/names.h"
 #include "scan/formats/tiff/numbering.h"
+#include "scan/formats/tiff/subfolders.h"
 
 enum { MAX_LISTED_FAMILIES = 8 };
 
-static const char *const KEYS[FRAME_KINDS] = {"input.path", "input.flats", "input.darks"};
-
-typedef struct {
-    char **paths;
-    int count;
-    FrameKind kind; /* that its name suggests */
-} Family;
-
-typedef struct {
-    const FileList *files;
-    Family *families;
-    int count;
-} Families;
-
 static void sort_files(FileList *files) {
     if (files->count > 1) qsort((void *)files->paths, (size_t)files->count, sizeof *files->paths, names_compare);
-}
-
-/* The words that start every name belong to the sample: white_oak_0001 beside white_oak_dark_01 is no flat. */
-static size_t shared_words(const FileList *files) {
-    const char *first = files->paths[0];
-    size_t shared = strlen(first);
-    for (int i = 1; i < files->count; i++) {
-        size_t same = 0;
-        while (same < shared && first[same] == files->paths[i][same]) same++;
-        shared = same;
-    }
-    while (shared > 0 && isalpha((unsigned char)first[shared - 1]) && isalpha((unsigned char)first[shared])) shared--;
-    return shared;
-}
-
-/* Of sorted files. The caller frees all->families. */
-static bool find_families(const FileList *files, size_t skipped, Families *all, Error *error) {
-    *all = (Families){.files = files, .families = allocate(files->count, sizeof *all->families, error)};
-    for (int i = 0; all->families && i < files->count; i++) {
-        if (i == 0 || names_compare_families(files->paths[i - 1], files->paths[i]) != 0)
-            all->families[all->count++] =
-                (Family){.paths = files->paths + i, .kind = name_suggests(files->paths[i], skipped)};
-        all->families[all->count - 1].count++;
-    }
-    return all->families != NULL;
-}
-
-static bool family_pattern(const Families *all, const Family *family, char pattern[MAX_PATH_BYTES], Error *error) {
-    return names_pattern(family->paths, family->count, all->files->paths, all->files->count, pattern, error);
-}
-
-/* The pattern for all families of one kind, or "" if they are not neighbours in the sorted list. */
-static bool kind_pattern(const Families *all, FrameKind kind, char pattern[MAX_PATH_BYTES], Error *error) {
-    Family joined = {0};
-    pattern[0] = '\0';
-    for (int i = 0; i < all->count; i++) {
-        const Family *family = &all->families[i];
-        if (family->kind != kind) continue;
-        if (joined.count > 0 && joined.paths + joined.count != family->paths) return true;
-        if (joined.count == 0) joined.paths = family->paths;
-        joined.count += family->count;
-    }
-    return joined.count == 0 || family_pattern(all, &joined, pattern, error);
 }
 
 static bool refuse_mixture(const char *path, const Families *all, const Sorting *sorting, FrameKind asked,
@@ -87,7 +31,7 @@ static bool refuse_mixture(const char *path, const Families *all, const Sorting 
     for (int kind = 0, listed = 0; kind < FRAME_KINDS; kind++) {
         const char *pattern = sorting->patterns[kind];
         if (pattern[0] || kind == (int)asked)
-            error_append(error, "%s %s %s%s", listed++ ? "," : "", KEYS[kind],
+            error_append(error, "%s %s %s%s", listed++ ? "," : "", frame_kind_key((FrameKind)kind),
                          pattern[0] ? "= " : "to the pattern of the right one", pattern);
     }
     return false;
@@ -129,6 +73,7 @@ static const Family *choose_family(const InputSettings *input, const Families *a
     if (suggest_references(all, sorting, error) &&
         (rival || family_pattern(all, views, sorting->patterns[FRAMES_VIEWS], error)))
         refuse_mixture(input->path, all, sorting, FRAMES_VIEWS, error);
+    if (!views) subfolders_offer(input->path, sorting, error);
     return NULL;
 }
 
@@ -179,11 +124,13 @@ bool series_choose_views(const InputSettings *input, FileList *files, Sorting *s
     drop_claimed(files, &claimed);
     Families all = {0};
     const Family *views = NULL;
-    if (files->count == 0)
+    if (files->count == 0) {
         error_set(error, STATUS_INPUT, "input.flats and input.darks take every file of %s; narrow their patterns",
                   input->path);
-    else if (find_families(files, skipped, &all, error))
+        subfolders_offer(input->path, sorting, error);
+    } else if (find_families(files, skipped, &all, error)) {
         views = choose_family(input, &all, sorting, error);
+    }
     if (views) {
         warn_of_strays(&all, views);
         keep_only(files, views);
