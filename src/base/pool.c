@@ -100,7 +100,9 @@ int pool_size(const Pool *pool) {
 }
 
 bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error) {
-    if (count <= 0) return true;
+    for (int item = 0; !pool && item < count; item++)
+        if (!keep_running(error) || !task(context, item, 0, error)) return false;
+    if (!pool || count <= 0) return true;
     Loop loop = {.task = task, .context = context, .count = count, .failed_item = count, .error = error};
     pthread_mutex_lock(&pool->lock);
     Loop **tail = &pool->loops;

@@ -13,5 +13,5 @@ void pool_destroy(Pool *pool);
 int pool_size(const Pool *pool);
 
 /* Runs items 0 to count - 1 and waits. Stops at a failure or a signal, and reports the lowest item that failed.
- * A task must not start a loop on its own pool. */
+ * A task must not start a loop on its own pool. With no pool, the calling thread runs the items. */
 bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error) MUST_CHECK;
