@@ -5,18 +5,42 @@
 #include "base/log.h"
 #include "scan/formats/format.h"
 #include "scan/steps.h"
+#include "scan/trial.h"
 
-bool scan_build(ScanBuilder *builder, Error *error) {
-    Location location = {0};
-    memcpy(location.path, builder->input->path, sizeof location.path);
-    const ScanFormat *format = builder->format = scan_format_of(builder, &location, error);
-    if (!format) return false;
+static bool take_steps(ScanBuilder *builder, Error *error) {
+    const ScanFormat *format = builder->format;
     const bool ok =
         format->add_views(builder, error) && scan_find_references(builder, error) && scan_find_angles(builder, error);
     if (ok && format->read_quantities) format->read_quantities(builder);
     if (builder->file) format->close(builder);
     builder->file = NULL;
     return ok && scan_check_complete(builder, error);
+}
+
+static void try_steps(const void *context) {
+    ScanBuilder builder = *(const ScanBuilder *)context;
+    Error ignored;
+    builder.pool = NULL;
+    take_steps(&builder, &ignored);
+}
+
+static bool needs_trial(const ScanBuilder *builder) {
+    const Location *named[] = {&builder->input->flats, &builder->input->darks, &builder->input->angles};
+    bool needed = builder->format->needs_trial;
+    for (int i = 0; !needed && i < COUNT_OF(named); i++) {
+        Error ignored;
+        const ScanFormat *format = named[i]->path[0] ? scan_format_of(builder, named[i], &ignored) : NULL;
+        needed = format && format->needs_trial;
+    }
+    return needed;
+}
+
+bool scan_build(ScanBuilder *builder, Error *error) {
+    Location location = {0};
+    memcpy(location.path, builder->input->path, sizeof location.path);
+    builder->format = scan_format_of(builder, &location, error);
+    return builder->format && (!needs_trial(builder) || trial_run(try_steps, builder, location.path, error)) &&
+           take_steps(builder, error);
 }
 
 /* One message for all the keys that are needed. */

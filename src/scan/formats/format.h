@@ -14,6 +14,7 @@ typedef struct {
 /* Members after add_named may be NULL. A scan may mix formats: the "named" ones serve any key that names this format's
  * file, and the "own" ones read what input.path holds besides its views. */
 typedef struct ScanFormat {
+    bool needs_trial; /* its library can crash on a damaged file: see trial.h */
     bool (*recognises)(const ScanBuilder *builder, const Location *location);
     bool (*add_views)(ScanBuilder *builder, Error *error);
     bool (*add_named)(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error);

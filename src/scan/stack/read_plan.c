@@ -1,7 +1,6 @@
 #include "scan/stack/read_plan.h"
 
 #include "base/growing.h"
-#include "base/stop.h"
 
 typedef struct CachedDecoder {
     Decoder decoder;
@@ -76,10 +75,7 @@ static bool run_task(void *context, int item, int thread, Error *error) {
 
 bool read_plan_run(ReadPlan *plan, DecoderCache *decoders, Pool *pool, Error *error) {
     plan->decoders = decoders;
-    if (pool) return pool_run(pool, plan->task_count, run_task, plan, error);
-    for (int i = 0; i < plan->task_count; i++)
-        if (!keep_running(error) || !run_task(plan, i, 0, error)) return false;
-    return true;
+    return pool_run(pool, plan->task_count, run_task, plan, error);
 }
 
 void read_plan_release(ReadPlan *plan) {

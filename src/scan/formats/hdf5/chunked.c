@@ -4,6 +4,7 @@
 #include "scan/formats/hdf5/storage.h"
 #include "scan/stack/composite.h"
 #include "scan/stack/plain.h"
+#include "scan/trial.h"
 
 enum {
     MAX_CHUNKS = 1 << 26,
@@ -171,6 +172,7 @@ static bool check_place(ChunkedStack *chunked, const ChunkPlace *place, Error *e
 
 static bool locate_layer(ChunkedStack *chunked, const Storage *storage, int layer, int *missing, Error *error) {
     const Dataset *dataset = storage->dataset;
+    trial_step(chunked->file.path);
     unsigned options = 0;
     H5Pget_chunk_opts(dataset->creation, &options);
     const int *chunk = chunked->chunk, *grid = chunked->grid, missing_before = *missing;

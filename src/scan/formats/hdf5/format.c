@@ -85,7 +85,8 @@ static bool read_named_angles(ScanBuilder *builder, const Location *location, An
     return ok;
 }
 
-const ScanFormat HDF5_SCAN_FORMAT = {.recognises = recognises,
+const ScanFormat HDF5_SCAN_FORMAT = {.needs_trial = true,
+                                     .recognises = recognises,
                                      .add_views = add_views,
                                      .add_named = add_named,
                                      .read_named_angles = read_named_angles,

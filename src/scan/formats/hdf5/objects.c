@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "scan/formats/hdf5/driver.h"
 #include "scan/stack/input_file.h"
+#include "scan/trial.h"
 
 enum { MAX_LINKS_FOLLOWED = 32 };
 
@@ -78,6 +79,7 @@ static void explain_open_failure(const char *path, const char *cause, Error *err
 }
 
 hid_t h5_open_root(const char *path, Error *error) {
+    trial_step(path);
     const hid_t access = h5_driver_access_list();
     const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
     const hid_t root = file < 0 ? H5I_INVALID_HID : H5Oopen(file, "/", H5P_DEFAULT);
@@ -165,6 +167,7 @@ static hid_t open_hard_link(hid_t group, const char *name, H5Text *cause) {
 }
 
 static hid_t open_child(hid_t group, const char *name, int *links_left, Error *error) {
+    trial_step(h5_file_name(group).text);
     const bool outermost = *links_left == MAX_LINKS_FOLLOWED;
     H5L_info_t link;
     hid_t object = H5I_INVALID_HID;

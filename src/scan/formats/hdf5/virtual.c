@@ -7,6 +7,7 @@
 #include "scan/formats/hdf5/hyperslabs.h"
 #include "scan/formats/hdf5/mappings.h"
 #include "scan/formats/hdf5/storage.h"
+#include "scan/trial.h"
 
 enum { MAX_HELD_SOURCES = 8 };
 
@@ -92,6 +93,7 @@ static bool add_block(VirtualSet *set, size_t mapping, int block, hid_t to, hid_
 }
 
 static bool add_mapping(VirtualSet *set, size_t mapping, Error *error) {
+    trial_step(h5_file_name(set->dataset->id).text);
     const hid_t to = H5Pget_virtual_vspace(set->dataset->creation, mapping);
     const hid_t from = H5Pget_virtual_srcspace(set->dataset->creation, mapping);
     bool more = true, ok = (to >= 0 && from >= 0) || mapping_refuse(set->dataset, error);
