@@ -19,6 +19,19 @@ typedef struct {
     int rows_decoded_together;
 } FrameSet;
 
+/* Something that a scan states about its geometry, and that the reconstruction does not take from it. */
+typedef struct {
+    const char *place; /* the data set; NULL if none states it */
+    double value;
+} Statement;
+
+typedef struct {
+    Statement columns_flipped, rows_flipped;
+    Statement detector_turn_deg; /* about the beam, besides those flips */
+    Statement source_distance_um;
+    Statement travel_um[3]; /* of the sample during the views in use, along the file's x, y and z */
+} StatedGeometry;
+
 typedef struct ScanSources ScanSources;
 
 typedef struct {
@@ -29,6 +42,7 @@ typedef struct {
     Order order;                  /* never auto */
     Values values;                /* never auto */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as the scan states them, or NAN */
+    StatedGeometry stated;
     /* Changes when the input does; the same on every node, and after the files are moved or copied. */
     char fingerprint[33];
     /* The same, of the views' stored pixels alone: other angles, flats or darks leave it as it is. */

@@ -22,7 +22,7 @@ typedef struct ScanFormat {
     /* Adds the flats or darks that were taken before the views or, with `late`, after them. */
     bool (*add_own)(ScanBuilder *builder, FrameKind kind, bool late, Error *error);
     bool (*read_own_angles)(ScanBuilder *builder, AngleList *list, Error *error);
-    void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy and distance */
+    void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy, distance and Scan.stated */
     void (*close)(ScanBuilder *builder);           /* frees builder->file */
 } ScanFormat;
 

@@ -19,3 +19,9 @@ bool hdf5_add_own(ScanBuilder *builder, FrameKind kind, bool late, Error *error)
 bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) MUST_CHECK;
 bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) MUST_CHECK;
 void hdf5_read_quantities(ScanBuilder *builder);
+
+/* The size of a unit of length, in micrometres, or NAN. */
+double hdf5_length_unit_um(const char *name);
+
+/* geometry.c: fills builder->scan->stated. What cannot be read states nothing. */
+void hdf5_read_stated_geometry(ScanBuilder *builder);

@@ -102,6 +102,10 @@ static double unit_size(const Unit *units, const char *name) {
     return NAN;
 }
 
+double hdf5_length_unit_um(const char *name) {
+    return unit_size(LENGTHS, name);
+}
+
 /* Some sites log a value for every frame. NAN unless it is positive, and steady within 1%. */
 static double steady_value(const Numbers *numbers) {
     const double value = numbers->count > 0 ? numbers->values[numbers->count / 2] : NAN;
@@ -140,4 +144,5 @@ void hdf5_read_quantities(ScanBuilder *builder) {
     scan->pixel_size_um = find_quantity(builder, &PIXEL_SIZE);
     scan->energy_kev = find_quantity(builder, &ENERGY);
     scan->propagation_distance_mm = find_quantity(builder, &DISTANCE);
+    hdf5_read_stated_geometry(builder);
 }

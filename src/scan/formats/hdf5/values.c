@@ -63,6 +63,14 @@ Label h5_dataset_text(hid_t group, const char *path) {
     return label;
 }
 
+bool h5_attribute_vector(hid_t object, const char *name, double vector[3]) {
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+    const bool ok = H5Sget_simple_extent_npoints(space) == 3 && read_whole(attribute, H5T_NATIVE_DOUBLE, vector);
+    h5_close(space);
+    h5_close(attribute);
+    return ok;
+}
+
 static bool count_numbers(const Dataset *dataset, int *count, Error *error) {
     const hssize_t points = H5Sget_simple_extent_npoints(dataset->space);
     int long_axes = 0;

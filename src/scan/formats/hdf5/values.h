@@ -11,6 +11,9 @@ typedef struct {
 Label h5_attribute_text(hid_t object, const char *name);
 Label h5_dataset_text(hid_t group, const char *path);
 
+/* False unless the attribute is three numbers. */
+bool h5_attribute_vector(hid_t object, const char *name, double vector[3]);
+
 typedef struct {
     double *values; /* after success, the caller frees them */
     int count;

@@ -25,5 +25,12 @@ const Layout NXTOMO_LAYOUT = {
             [PART_ENERGY] = {"instrument/beam/incident_energy", "beam/incident_energy",
                              "instrument/monochromator/energy"},
             [PART_DISTANCE] = {"sample/propagation_distance", "instrument/detector/distance"},
+            [PART_COLUMNS_FLIPPED] = {"instrument/detector/x_flipped"},
+            [PART_ROWS_FLIPPED] = {"instrument/detector/y_flipped"},
+            [PART_DETECTOR_TRANSFORMATIONS] = {"instrument/detector/transformations"},
+            [PART_SOURCE_DISTANCE] = {"instrument/source/distance"},
+            [PART_SAMPLE_X] = {"sample/x_translation"},
+            [PART_SAMPLE_Y] = {"sample/y_translation"},
+            [PART_SAMPLE_Z] = {"sample/z_translation"},
         },
 };

@@ -1,0 +1,79 @@
+#include "scan/stated_geometry.h"
+
+#include "base/findings.h"
+
+static const double TOLERATED_PIXELS = 0.5;
+static const double ASSUMED_PIXEL_UM = 1;
+
+static const Finding IGNORED = {.code = FINDING_GEOMETRY_IGNORED};
+
+static Finding ignored_value(double value) {
+    return (Finding){.code = FINDING_GEOMETRY_IGNORED, .has_value = true, .value = value};
+}
+
+/* Reversed columns show what the opposite view would, so they turn the slices by 180 degrees. */
+static void report_flips(const StatedGeometry *stated, const GeometrySettings *geometry) {
+    if (stated->columns_flipped.place && fabs(remainder(geometry->angle_offset_deg, 360)) < 90)
+        finding_report(IGNORED,
+                       "%s states that the frames are flipped left to right, and they are used as stored, so the "
+                       "slices are turned by 180 degrees; geometry.angle_offset_deg = 180 turns them back",
+                       stated->columns_flipped.place);
+    if (stated->rows_flipped.place)
+        finding_report(IGNORED,
+                       "%s states that the frames are flipped top to bottom, and they are used as stored, so the "
+                       "slices come in reverse order: the volume is a mirror image of the sample",
+                       stated->rows_flipped.place);
+}
+
+static void report_turn(const Scan *scan) {
+    const Statement *turn = &scan->stated.detector_turn_deg;
+    const double pixels = fabs(sin(turn->value * M_PI / 180)) * max_int(scan->rows, scan->columns) / 2;
+    if (turn->place && pixels > TOLERATED_PIXELS)
+        finding_report(ignored_value(pixels),
+                       "%s states that the detector is turned by %.4g degrees about the beam, which is not applied; "
+                       "that misplaces its edges by %.3g pixels, and blurs the volume",
+                       turn->place, turn->value, pixels);
+}
+
+/* At depth d before the axis and distance D from the source, a point at height or offset h is seen h d / D further
+ * out. In a cylinder of radius r, d is up to r at the top, and h d is up to r^2 / 2 within a slice. */
+static void report_cone(const Scan *scan, double pixel_um, const char *remark) {
+    const Statement *source = &scan->stated.source_distance_um;
+    if (!source->place) return;
+    const double pixels = scan->columns / 2.0 * fmax(scan->rows / 2.0, scan->columns / 4.0) * pixel_um / source->value;
+    if (pixels > TOLERATED_PIXELS)
+        finding_report(ignored_value(pixels),
+                       "%s puts the source %.6g mm away, but the beam is taken as parallel; that misplaces the edges "
+                       "of the field by up to %.3g pixels%s, and blurs the volume there",
+                       source->place, source->value / 1e3, pixels, remark);
+}
+
+/* Sites differ on whether x or y lies across the beam, so geometry.shifts may answer for either, but not for both. */
+static void report_travel(const Scan *scan, const GeometrySettings *geometry, double pixel_um, const char *remark) {
+    bool shifts_unspent = geometry->shifts[0];
+    for (int axis = 0; axis < 3; axis++) {
+        const Statement *travel = &scan->stated.travel_um[axis];
+        const double pixels = travel->value / pixel_um;
+        if (!travel->place || pixels <= TOLERATED_PIXELS) continue;
+        if (axis < 2 && shifts_unspent) {
+            shifts_unspent = false;
+            continue;
+        }
+        finding_report(ignored_value(pixels),
+                       "%s moves by %.4g um during the views, which is %.3g pixels%s, but the sample is taken to stand "
+                       "still; unless the move is along the beam, it blurs the volume%s",
+                       travel->place, travel->value, pixels, remark,
+                       axis < 2 && !geometry->shifts[0] ? "; geometry.shifts corrects a sideways move" : "");
+    }
+}
+
+void scan_report_ignored_geometry(const Scan *scan, const Settings *settings) {
+    const GeometrySettings *geometry = &settings->geometry;
+    const double known = isnan(geometry->pixel_size_um) ? scan->pixel_size_um : geometry->pixel_size_um;
+    const double pixel_um = isnan(known) ? ASSUMED_PIXEL_UM : known;
+    const char *remark = isnan(known) ? " of an assumed 1 um (geometry.pixel_size_um gives the true size)" : "";
+    report_flips(&scan->stated, geometry);
+    report_turn(scan);
+    report_cone(scan, pixel_um, remark);
+    report_travel(scan, geometry, pixel_um, remark);
+}
