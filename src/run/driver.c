@@ -13,6 +13,7 @@
 #include "run/resources.h"
 #include "run/summary.h"
 #include "scan/open.h"
+#include "scan/stated_geometry.h"
 
 /* The scan, its cached rows and the examination are kept from one value of a sweep to the next, each with what it was
  * made from. */
@@ -35,6 +36,7 @@ static bool open_input(Driver *driver, Error *error) {
         driver->scan_settings = run->settings;
         driver->scan = scan_open(&run->settings.input, run->resources->pool, error);
     }
+    if (driver->scan) scan_report_ignored_geometry(driver->scan, &run->settings);
     run->input = driver->given_input =
         driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
     return run->input != NULL;
