@@ -63,7 +63,7 @@ def test_every_format_holds_the_same_voxels_after_a_move(cpu, scan, tmp_path, vo
     expected = None
     for form in FORMATS:
         result = cpu(scan, GEOMETRY | {"output.format": form, "output.type": voxel})
-        assert sorted(contents(result.folder)) == sorted([*FILES[form], "preview.png", "recon.ini", "recon.json"])
+        assert contents(result.folder).keys() == {*FILES[form], "preview.png", "recon.ini", "recon.json", "report.html"}
         assert (result.record["shape"], result.record["type"], result.record["format"]) == ([4, 11, 13], voxel, form)
         volume = read_volume(result.folder.rename(tmp_path / f"moved {form}"))
         expected = volume if expected is None else expected
@@ -101,6 +101,21 @@ def test_parts_open_under_a_low_limit_on_files_and_a_lost_one_reads_as_nan(cpu, 
     )
     lost = subprocess.check_output([sys.executable, "-c", script, folder / "volume.h5"], text=True)
     assert lost.split() == [str(number) for number in range(7, 300, 64)]
+
+
+@pytest.mark.parametrize("form", ["hdf5", "hdf5-parts"])
+def test_hdf5_states_its_source_and_parameters(cpu, tmp_path, form):
+    scan = small_scan(tmp_path, "müller <1>.h5")
+    result = cpu(scan, {"output.format": form, "output.type": "uint8", "reconstruction.filter": "hann"})
+    with h5py.File(result.folder / "volume.h5") as file:
+        process = file["entry/reconstruction"]
+        assert process.attrs["NX_class"] == "NXprocess" and file["entry"].attrs["default"] == "data"
+        assert (process["program"][()], process["version"].asstr()[()]) == (b"recon", result.record["version"])
+        stated = {name: field.asstr()[()] for name, field in process["parameters"].items()}
+    assert stated.pop("raw_file") == str(scan.path)
+    assert stated.pop("raw_fingerprint") == result.record["input"]["fingerprint"]
+    assert stated["reconstruction.filter"] == "hann" and stated["output.range"] != "auto"
+    assert_same_voxels(cpu(scan, stated).volume, result.volume)
 
 
 @pytest.mark.parametrize(("form", "name"), [("tiff", "slice_00004.tif"), ("tiff-stack", "volume.tif")])

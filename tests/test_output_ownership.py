@@ -1,13 +1,15 @@
 """Which run an output folder belongs to, and what recon may replace there."""
 
 import itertools
+import resource
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
 from folders import CLIPPING, FORMATS, assert_same_folder, contents, edit_record, small_scan, stamps, the_error
-from injection import interrupt, paused
+from injection import fault, finish, interrupt, paused, start
 from support import assert_same_voxels
 
 OTHER = {"reconstruction.filter": "hann"}
@@ -127,6 +129,86 @@ def test_a_run_that_fails_while_planning_removes_nothing(cpu, scan, out):
     assert stamps(out) == before
 
 
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("cause", ["host memory", "disk space", "ulimit -f", "run.backend"])
+def test_every_check_comes_before_any_removal(cpu, scan, out, cause, restart):
+    keys = {"output.path": out, "reconstruction.size": 256}
+    cpu(scan, keys)
+    before = stamps(out)
+    lacking, options = {
+        "host memory": ({"run.host_memory": "1M"}, {}),
+        "disk space": ({}, {"env": fault(free_bytes=0)}),
+        "ulimit -f": ({}, {"preexec_fn": limit_file_size}),
+        "run.backend": ({"run.backend": "cuda"}, {"env": {"CUDA_VISIBLE_DEVICES": ""}}),
+    }[cause]
+    keys |= lacking if restart else lacking | OVERWRITE | OTHER
+    assert cause in the_error(cpu(scan, keys, *["--restart"] * restart, status=1, **options))
+    assert stamps(out) == before
+
+
+@pytest.mark.parametrize(
+    ("key", "path", "unit"),
+    [
+        ("geometry.pixel_size_um", "detector/actual_pixel_size_x", "um"),
+        ("geometry.energy_kev", "monochromator/energy", "keV"),
+        ("geometry.propagation_distance_mm", "sample/detector_distance", "mm"),
+    ],
+)
+def test_a_corrected_statement_of_the_scan_is_a_changed_key(cpu, scan, out, refused, key, path, unit):
+    def state(value):
+        scan.save()
+        with h5py.File(scan.path, "r+") as file:
+            file.create_dataset(f"measurement/instrument/{path}", data=value).attrs["units"] = unit
+
+    keys = {"geometry.pixel_size_um": 20, "geometry.energy_kev": 20, "geometry.propagation_distance_mm": 20}
+    keys |= {key: None, "phase.method": "paganin", "phase.delta_beta": 100}
+    state(20.0)
+    cpu(scan, keys | {"output.path": out}, "--shard", "0/2")
+    state(25.0)
+    assert f"{key} (20 there, 25 here)" in refused(scan, keys, "--shard", "1/2")
+    assert cpu(scan, keys | {key: 20, "output.path": out}, "--shard", "1/2").record["complete"] is True
+
+
+def of_another_arithmetic(record):
+    record.update(arithmetic="earlier 1", format_version=2)
+
+
+@pytest.mark.parametrize("form", ["tiff", "hdf5-parts"])
+def test_an_unfinished_folder_of_another_arithmetic_is_computed_again(cpu, scan, out, form):
+    keys = {"output.format": form, "output.type": "uint8"}
+    expected = cpu(scan, keys).folder
+    keys["output.path"] = out
+    old = stamps(cpu(scan, keys, "--shard", "0/2").folder, "slice_*")
+    edit_record(out, lambda record: (of_another_arithmetic(record), record.update(range=[0, 1])))
+    assert "computed again from the start" in cpu(scan, keys, "--dry-run").stderr
+    messages = [finish(process) for process in [start(cpu, scan, keys, "--shard", f"{i}/4") for i in range(4)]]
+    assert "".join(messages).count("computed again from the start") == 1 and not old.items() & stamps(out).items()
+    assert_same_folder(out, expected)
+
+
+def test_a_whole_folder_of_another_arithmetic_is_left_alone_whatever_its_shape(cpu, scan, out):
+    keys = {"output.path": out}
+    cpu(scan, keys | {"reconstruction.size": 40})
+    edit_record(out, lambda record: (of_another_arithmetic(record), record["parameters"].pop("reconstruction.size")))
+    before = stamps(out)
+    for flags in [(), ("--shard", "1/2")]:
+        assert "nothing to do" in cpu(scan, keys, *flags).stderr and stamps(out) == before
+    (out / "slice_00003.tif").unlink()
+    assert "computed again from the start" in cpu(scan, keys, "--shard", "1/2").stderr
+    assert_same_folder(cpu(scan, keys).folder, cpu(scan).folder)
+
+
+def test_only_a_revised_arithmetic_needs_a_newer_record(cpu, scan):
+    """Releases that know no arithmetic refuse version 2, so they add no slices of their own."""
+    plain, revised = cpu(scan).record, cpu(scan, {"correction.rings": "stripes"}).record
+    assert (plain["format_version"], plain["arithmetic"]) == (1, "")
+    assert revised["format_version"] == 2 and revised["arithmetic"]
+
+
 @pytest.mark.parametrize(
     ("form", "name"),
     [
@@ -150,8 +232,7 @@ def test_overwrite_spares_a_users_file_under_a_name_that_it_needs(cpu, scan, out
     (out / "volume.h5").write_text("converted by hand")
     assert "volume.h5" in refused(scan, OVERWRITE | {"output.format": "hdf5"})
     (out / "slice_00007.tif").write_text("mine")
-    assert "slice_00007.tif" in the_error(cpu(scan, OVERWRITE | {"output.path": out}, status=2))
-    assert (out / "slice_00007.tif").read_text() == "mine"
+    assert "slice_00007.tif" in refused(scan, OVERWRITE)
 
 
 def test_an_edited_recon_ini_is_the_users(cpu, scan, out):

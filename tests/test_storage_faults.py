@@ -18,7 +18,10 @@ CAUSES = {"write": errno.ENOSPC, "close": errno.EDQUOT, "truncate": errno.EFBIG,
 
 @pytest.fixture
 def scan(tmp_path):
-    return small_scan(tmp_path, rows=3)
+    """With a dead pixel, so that its count is written too."""
+    scan = small_scan(tmp_path, rows=3)
+    scan.flats[:, 1, 1] = 0
+    return scan.save()
 
 
 def places(log):

@@ -5,6 +5,7 @@
  *   FAULT_AT          the number, from 1, of the matching operation that goes wrong; 0 for every one
  *   FAULT_ERRNO       it fails with this errno, or
  *   FAULT_SIGNAL      the process gets this signal; a write is half done by then
+ *   FAULT_SPARE_READS opening a file only to read it does not match
  *   FAULT_FREE_BYTES  what statvfs() reports as free */
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,6 +25,7 @@
 
 /* Each stand-in has a name of its own in C, and the library function's name for the linker. */
 int shim_openat(int folder, const char *name, int flags, ...) __asm__("openat");
+int shim_faccessat(int folder, const char *name, int mode, int flags) __asm__("faccessat");
 int shim_close(int file) __asm__("close");
 ssize_t shim_read(int file, void *buffer, size_t bytes) __asm__("read");
 ssize_t shim_pread(int file, void *buffer, size_t bytes, off_t offset) __asm__("pread");
@@ -84,7 +86,13 @@ int shim_openat(int folder, const char *name, int flags, ...) {
     va_start(arguments, flags);
     const int mode = flags & O_CREAT ? va_arg(arguments, int) : 0;
     va_end(arguments);
-    return fails("open", folder, name) ? -1 : (int)syscall(SYS_openat, folder, name, flags, mode);
+    const bool spared = setting("FAULT_SPARE_READS") && (flags & O_ACCMODE) == O_RDONLY;
+    return !spared && fails("open", folder, name) ? -1 : (int)syscall(SYS_openat, folder, name, flags, mode);
+}
+
+int shim_faccessat(int folder, const char *name, int mode, int flags) {
+    (void)flags;
+    return (mode & W_OK) && fails("access", -1, name) ? -1 : (int)syscall(SYS_faccessat, folder, name, mode);
 }
 
 /* Only a file that was open for writing has anything to report, and it is closed all the same. */

@@ -32,7 +32,7 @@ static int strip_bytes, depth;
 typedef struct {
     float voxels[ROWS][WIDTH * WIDTH];
     atomic_int deliveries[ROWS], strips;
-    _Atomic int64_t clipped;
+    _Atomic int64_t clipped, filled;
 } Volume;
 static Volume expected, actual;
 
@@ -77,7 +77,7 @@ static bool upload(Device *device, const Copy *copy, Error *error) {
 }
 
 /* A download spoils its target at once, and fills it only when awaited. */
-static _Thread_local Copy downloads[2];
+static _Thread_local Copy downloads[3];
 static _Thread_local int download_count;
 
 static bool download(Device *device, void *to, const void *from, int64_t bytes, Error *error) {
@@ -124,6 +124,12 @@ static bool keep_block(void *context, Span block, Strips *strips, int64_t clippe
     return true;
 }
 
+static bool keep_events(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error) {
+    (void)block, (void)error;
+    ((Volume *)context)->filled += events[EVENT_FILLED];
+    return true;
+}
+
 static bool run_with(Sink sink, Error *error) {
     log_reset_warnings();
     const bool ok = pipeline_run(
@@ -135,7 +141,12 @@ static bool run_with(Sink sink, Error *error) {
 
 static bool run_into(Volume *volume, Error *error) {
     memset(volume, 0, sizeof *volume);
-    return run_with((Sink){keep_block, volume, depth, strip_bytes}, error);
+    return run_with((Sink){.take = keep_block,
+                           .take_events = keep_events,
+                           .context = volume,
+                           .depth = depth,
+                           .strip_bytes = strip_bytes},
+                    error);
 }
 
 static void assert_gives_the_volume(void) {
@@ -146,12 +157,14 @@ static void assert_gives_the_volume(void) {
         assert_true(fabsf(actual.voxels[slice][WIDTH * WIDTH / 2 + WIDTH / 2]) > 0);
     }
     assert_memory_equal(actual.voxels, expected.voxels, sizeof actual.voxels);
+    assert_int_equal(actual.filled, ROWS);
 }
 
 static void write_scan(void) {
     unsigned short seed[3] = {1, 2, 3};
     for (int i = 0; i < VIEWS * ROWS * WIDTH; i++)
         pixels[i / WIDTH / ROWS][i / WIDTH % ROWS][i % WIDTH] = (float)erand48(seed);
+    for (int row = 0; row < ROWS; row++) pixels[row % VIEWS][row][3] = NAN; /* one to fill in every slice */
     const hid_t file = H5Fcreate("scan.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     const hid_t space = H5Screate_simple(3, (hsize_t[]){VIEWS, ROWS, WIDTH}, NULL);
     const hid_t views = H5Dcreate2(file, "views", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
@@ -299,7 +312,10 @@ static void a_sink_may_leave_a_slice_unread(void **state) {
     (void)state;
     Error error;
     memset(&actual, 0, sizeof actual);
-    assert_accepted(run_with((Sink){keep_odd_slices, &actual, depth, strip_bytes}, &error), &error);
+    assert_accepted(
+        run_with((Sink){.take = keep_odd_slices, .context = &actual, .depth = depth, .strip_bytes = strip_bytes},
+                 &error),
+        &error);
     for (int slice = 1; slice < ROWS; slice += 2)
         assert_memory_equal(actual.voxels[slice], expected.voxels[slice], sizeof actual.voxels[slice]);
 }
@@ -331,7 +347,7 @@ static void blocks_are_joined_from_tiles_and_count_their_clipped_voxels(void **s
         cards[0].slices_made = cards[1].slices_made = 0;
         assert_accepted(run_into(&actual, &error), &error);
         assert_memory_equal(actual.voxels, expected.voxels, sizeof actual.voxels);
-        assert_true(actual.clipped == expected.clipped && expected.clipped > 0);
+        assert_true(actual.clipped == expected.clipped && expected.clipped > 0 && actual.filled == ROWS);
     }
     resources.gpu_memory = 0;
 }
