@@ -24,21 +24,21 @@ bool option_starts_section(const Option *option) {
     return option == OPTIONS || !option_in_section(option - 1, option->name);
 }
 
-static const char *nearest_key(const char *section, const char *name) {
+static Suggestion nearest_key(const char *section, const char *name) {
     Suggestion here = {0}, anywhere = {0};
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         suggestion_offer(option_in_section(option, section) ? &here : &anywhere, name, option_short_name(option),
                          option->name);
-    return here.best && here.distance <= anywhere.distance ? here.best : anywhere.best;
+    return here.best && here.distance <= anywhere.distance ? here : anywhere;
 }
 
 /* For a name such as `method`, which several sections have, the section as typed decides. */
-static const char *nearest_full_name(const char *typed) {
+static Suggestion nearest_full_name(const char *typed) {
     Suggestion whole = {0};
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (strlen(typed) + 2 >= strlen(option->name)) suggestion_offer(&whole, typed, option->name, option->name);
     const char *dot = strchr(typed, '.');
-    return whole.best && whole.distance < 2 ? whole.best : nearest_key(typed, dot ? dot + 1 : typed);
+    return whole.best && whole.distance < 2 ? whole : nearest_key(typed, dot ? dot + 1 : typed);
 }
 
 const Option *option_find(const char *section, const char *name, Error *error) {
@@ -47,9 +47,12 @@ const Option *option_find(const char *section, const char *name, Error *error) {
     snprintf(full, sizeof full, "%s%s%s", bare ? section : "", bare ? "." : "", name);
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (text_same_word(full, option->name)) return option;
-    error_set(error, STATUS_USAGE, "%s '%s'; did you mean %s?",
-              strchr(full, '.') ? "unknown key" : "no section is given for the key", text_excerpt(full).text,
-              nearest_full_name(full));
+    const char *fault = strchr(full, '.') ? "unknown key" : "no section is given for the key";
+    const Suggestion nearest = nearest_full_name(full);
+    if (nearest.distance == SUGGESTION_UNLIKE)
+        error_set(error, STATUS_USAGE, "%s '%s'; 'recon --help' lists the keys", fault, text_excerpt(full).text);
+    else
+        error_set(error, STATUS_USAGE, "%s '%s'; did you mean %s?", fault, text_excerpt(full).text, nearest.best);
     return NULL;
 }
 
@@ -61,6 +64,9 @@ bool option_check_section(const char *section, Error *error) {
         if (text_same_word(section, name)) return true;
         suggestion_offer(&nearest, section, name, option->name);
     }
+    if (nearest.distance == SUGGESTION_UNLIKE)
+        return FAIL(error, STATUS_USAGE, "unknown section [%s]; 'recon --help' lists the sections",
+                    text_excerpt(section).text);
     return FAIL(error, STATUS_USAGE, "unknown section [%s]; did you mean [%.*s]?", text_excerpt(section).text,
                 (int)strcspn(nearest.best, "."), nearest.best);
 }

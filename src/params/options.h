@@ -75,7 +75,7 @@ int option_section_length(const Option *option);
 bool option_starts_section(const Option *option);
 bool option_in_section(const Option *option, const char *section);
 
-/* `name` is "section.key", or a key of `section` (may be ""). NULL comes with the nearest valid name in `error`. */
+/* `name` is "section.key", or a key of `section` (may be ""). NULL comes with any similar name in `error`. */
 const Option *option_find(const char *section, const char *name, Error *error) MUST_CHECK;
 bool option_check_section(const char *section, Error *error) MUST_CHECK;
 

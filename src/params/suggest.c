@@ -28,10 +28,17 @@ static int edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+/* `rotation_center` has the word `center`, but `pixelsize` has no word `size`. */
+static bool has_word(const char *name, const char *word) {
+    const char *at = strcasestr(name, word);
+    return at && (at == name || !isalpha((unsigned char)at[-1])) && !isalpha((unsigned char)at[strlen(word)]);
+}
+
 void suggestion_offer(Suggestion *suggestion, const char *typed, const char *spelling, const char *candidate) {
     int distance = edit_distance(typed, spelling);
+    if (3 * (size_t)distance > strlen(typed) && 3 * (size_t)distance > strlen(spelling)) distance = SUGGESTION_UNLIKE;
     /* A part left off or added, as in `energy` for `energy_kev`, counts as two slips. */
-    if (strlen(typed) >= 3 && (strcasestr(spelling, typed) || strcasestr(typed, spelling)))
+    if (strlen(typed) >= 3 && (strcasestr(spelling, typed) || has_word(typed, spelling)))
         distance = min_int(distance, 2);
     if (!suggestion->best || distance < suggestion->distance) *suggestion = (Suggestion){candidate, distance};
 }
