@@ -51,11 +51,12 @@ def test_a_file_as_people_save_it_gives_the_clean_result(cpu, scan, tmp_path, fo
 
 @pytest.mark.parametrize(
     ("title", "line", "encoding"),
-    [("", "{}\n", "ascii"), ("Winkel (°)\r\n", "{};;\r\n", "cp1252"), ("# theta\n", '\t"{}" # a\n', "utf-16")],
+    [("", "{}\n", "ascii"), ("Winkel (°)\r\n", "{};;\r\n", "cp1252"), ("# theta\n", '\t"{}" # a\n', "utf-16")]
+    + [("view,angle\n", "{1},{0}\n", "ascii"), ("", "{1}\t{0}\n", "ascii"), ("", "{},", "ascii")],
 )
 def test_an_angle_file_as_people_save_it_gives_the_clean_result(cpu, scan, tmp_path, title, line, encoding):
     angles = scan.angles + 30
-    text = title + "".join(line.format(angle) for angle in angles)
+    text = title + "".join(line.format(angle, view) for view, angle in enumerate(angles))
     (tmp_path / "angles.txt").write_bytes((text.replace(".", ",") if ";" in line else text).encode(encoding))
     from_file = cpu(scan, {"input.angles": "angles.txt"}).volume
     scan.angles = angles

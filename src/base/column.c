@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cells.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -15,63 +16,6 @@ typedef struct {
     bool fractions_vary; /* after the comma */
     long first_fraction;
 } Commas;
-
-/* #N/A, #DIV/0!, #NAME? and their translations: a number that is missing, which must not pass for a comment. */
-static bool is_spreadsheet_error(const char *line) {
-    const size_t length = *line == '#' ? 1 + strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
-    return length > 2 &&
-           (line[length] == '!' || line[length] == '?' || strncmp(line, "#N/", 3) == 0 || strcmp(line, "#NV") == 0);
-}
-
-/* A semicolon before a number separates the columns of a spreadsheet, so it starts no comment. */
-static void cut_comment(char *line) {
-    for (char *at = line; *at; at++) {
-        const bool semicolon = *at == ';' && (at == line || !number_starts(at + 1 + (at[1] == '"')));
-        if (semicolon || *at == '#' || (at == line && *at == '%') || strncmp(at, "//", 2) == 0) {
-            *at = '\0';
-            return;
-        }
-    }
-}
-
-/* Without its comment, and without the quotes and empty cells that a spreadsheet adds. */
-static char *bare_cell(char *line) {
-    if (!is_spreadsheet_error(line)) cut_comment(line);
-    line = text_trim(line);
-    size_t length = strlen(line);
-    while (length > 0 && line[length - 1] == ',') line[--length] = '\0';
-    if (length >= 2 && (*line == '"' || *line == '\'') && line[length - 1] == *line) {
-        line[length - 1] = '\0';
-        line++;
-    }
-    return text_trim(line);
-}
-
-static bool is_title(const char *cell) {
-    char *end = NULL;
-    const bool not_finite = !isfinite(strtod(cell, &end)) && !*end;
-    bool has_letter = false, has_digit = false;
-    for (const char *at = cell; *at; at++) {
-        has_letter = has_letter || isalpha((unsigned char)*at);
-        has_digit = has_digit || isdigit((unsigned char)*at);
-    }
-    return !number_starts(cell) && !not_finite && *cell != '#' && (has_letter || !has_digit);
-}
-
-static bool refuse_cell(const Column *column, const char *cell, Error *error) {
-    if (column->count == 0 && is_title(cell))
-        return FAIL(
-            error, STATUS_INPUT,
-            "'%s' is not a number, and only one title line may stand above the numbers; put # before the others",
-            text_excerpt(cell).text);
-    for (const char *at = cell; number_starts(cell) && *at; at++)
-        if (strchr("\t,;", *at) || (*at == ' ' && number_starts(at + 1)))
-            return FAIL(error, STATUS_INPUT, "'%s' holds more than one column; write one number a line",
-                        text_excerpt(cell).text);
-    return FAIL(error, STATUS_INPUT,
-                "'%s' is not a finite number; write one plain number a line, and # before a remark",
-                text_excerpt(cell).text);
-}
 
 static void note_commas(Commas *commas, const Column *column, const char *cell, NumberForm form, int line) {
     if (!commas->line_of_form[form]) commas->line_of_form[form] = line;
@@ -90,13 +34,11 @@ static bool check_commas(const char *path, const Commas *commas, const Column *c
     const int *lines = commas->line_of_form;
     const int line = lines[NUMBER_COMMA] ? lines[NUMBER_COMMA] : lines[NUMBER_DOUBTFUL];
     if (!line) return true;
-    const char *title_comma = strchr(column->title, ',');
-    const bool two_titles = title_comma && title_comma[1] != ' ' && !lines[NUMBER_WHOLE];
     if (lines[NUMBER_POINT])
         return FAIL(error, STATUS_INPUT,
                     "%s:%d: a decimal comma, but line %d has a decimal point; use points throughout", path, line,
                     lines[NUMBER_POINT]);
-    if (two_titles || (commas->numbered && commas->fractions_vary && column->count > 2))
+    if (commas->numbered && commas->fractions_vary && column->count > 2)
         return FAIL(error, STATUS_INPUT,
                     "%s:%d: the commas could mark decimals or separate two columns; keep one column, with decimal "
                     "points",
@@ -107,35 +49,101 @@ static bool check_commas(const char *path, const Commas *commas, const Column *c
     return true;
 }
 
-static bool add_cell(Column *column, Commas *commas, const char *cell, int line, Error *error) {
-    if (line == 1 && strncmp(cell, "sep=", 4) == 0) return true; /* a hint to spreadsheets */
-    if (column->count == 0 && !column->title[0] && is_title(cell)) {
-        snprintf(column->title, sizeof column->title, "%s", cell);
-        return true;
+/* Reads every `step`th cell, from the one at `first`. */
+static bool read_numbers(const Cells *cells, int first, int step, Column *column, Error *error) {
+    column->values = allocate(cells->count, sizeof *column->values, error);
+    if (!column->values) return false;
+    Commas commas = {.numbered = true};
+    for (int i = first; i < cells->count; i += step, column->count++) {
+        const Cell *cell = &cells->cells[i];
+        const NumberForm form = number_scan(cell->text, &column->values[column->count]);
+        if (form == NUMBER_INVALID)
+            return FAIL(error, STATUS_INPUT,
+                        "%s:%d: '%s' is not a finite number; write one plain number a line, and # before a remark",
+                        cells->path, cell->line, text_excerpt(cell->text).text);
+        note_commas(&commas, column, cell->text, form, cell->line);
     }
-    if (column->count == MAX_FRAMES)
-        return FAIL(error, STATUS_INPUT, "more than %d numbers; check the path", MAX_FRAMES);
-    const NumberForm form = number_scan(cell, &column->values[column->count]);
-    if (form == NUMBER_INVALID) return refuse_cell(column, cell, error);
-    note_commas(commas, column, cell, form, line);
-    column->count++;
-    return true;
+    return check_commas(cells->path, &commas, column, error);
+}
+
+static bool holds_several_numbers(const char *line) {
+    double ignored = 0;
+    if (number_scan(line, &ignored) != NUMBER_INVALID || !number_starts(line)) return false;
+    for (const char *at = line; *at; at++)
+        if (strchr("\t,;", *at) || (*at == ' ' && number_starts(at + 1))) return true;
+    return false;
+}
+
+/* The first line of several cells, or 0. "5,10" is one number, unless it stands below a title such as "view,angle". */
+static int find_wide_line(const Cells *lines, const char *title) {
+    const char *comma = strchr(title, ',');
+    bool commas_divide = comma && comma[1] != ' ';
+    for (const Cell *line = lines->cells; line < lines->cells + lines->count; line++) {
+        if (holds_several_numbers(line->text)) return line->line;
+        commas_divide = commas_divide && strchr(line->text, ',');
+    }
+    return commas_divide ? lines->cells[0].line : 0;
+}
+
+static bool counts_rows(const Column *column) {
+    const double first = column->values[0];
+    for (int i = 0; i < column->count; i++)
+        if (column->values[i] != first + i) return false;
+    return first == 0 || first == 1;
+}
+
+/* From 90 to 400 rows, the count could itself be angles in steps of 1 degree, beside a time or a current. The other
+ * column must then show that it holds the angles, by covering a half or full turn in degrees or radians. */
+static bool could_be_the_wrong_column(const Column *column) {
+    static const double turns[] = {180, 360, M_PI, 2 * M_PI};
+    const double span = fabs(column->values[column->count - 1] - column->values[0]);
+    for (int i = 0; i < COUNT_OF(turns); i++)
+        if (fabs(span / turns[i] - 1) < 0.02) return false;
+    return column->count >= 90 && column->count <= 400 && !counts_rows(column);
+}
+
+/* Of two columns, keeps the one that does not count the rows. */
+static bool read_pairs(const Cells *cells, Column *column, Error *error) {
+    Column left = {0}, right = {0};
+    bool read = read_numbers(cells, 0, 2, &left, error) && read_numbers(cells, 1, 2, &right, error);
+    Column *kept = read && counts_rows(&left) ? &right : &left, *other = kept == &left ? &right : &left;
+    if (read && (!counts_rows(other) || could_be_the_wrong_column(kept)))
+        read = FAIL(error, STATUS_INPUT, "%s: holds two columns, and either could be meant; keep only one of them",
+                    cells->path);
+    column->values = kept->values;
+    column->count = kept->count;
+    free(other->values);
+    return read;
+}
+
+static bool read_table(const Cells *lines, int wide_line, Cells *cells, Column *column, Error *error) {
+    for (int i = 0; i < lines->count; i++) {
+        if (!cells_add_row(cells, lines->cells[i], error)) return false;
+        const int width = cells->count - 2 * i;
+        if (lines->count > 1 && width > 2)
+            return FAIL(error, STATUS_INPUT, "%s:%d: holds %d columns; write one number a line", lines->path,
+                        lines->cells[i].line, width);
+        if (lines->count > 1 && width < 2)
+            return FAIL(error, STATUS_INPUT,
+                        "%s:%d: holds more than one column, but line %d does not; write one number a line", lines->path,
+                        wide_line, lines->cells[i].line);
+    }
+    return lines->count == 1 ? read_numbers(cells, 0, 1, column, error) : read_pairs(cells, column, error);
 }
 
 static bool parse_column(const char *path, char *text, Column *column, Error *error) {
-    column->values = allocate(min_int64((int64_t)strlen(text) / 2 + 1, MAX_FRAMES), sizeof *column->values, error);
-    if (!column->values) return false;
-    Commas commas = {.numbered = true};
-    int number = 1;
-    for (char *line; (line = text_next_line(&text)); number++) {
-        const char *cell = bare_cell(line);
-        if (*cell && !add_cell(column, &commas, cell, number, error)) {
-            error_prefix(error, "%s:%d", path, number);
-            return false;
-        }
-    }
-    if (column->count == 0) return FAIL(error, STATUS_INPUT, "%s: holds no numbers; write one number a line", path);
-    return check_commas(path, &commas, column, error);
+    const int64_t room = min_int64((int64_t)strlen(text) + 1, MAX_FRAMES);
+    Cells lines = {.path = path, .cells = allocate(room, sizeof(Cell), error)};
+    Cells cells = {.path = path, .cells = allocate(room, sizeof(Cell), error)};
+    const char *title = "";
+    bool read = lines.cells && cells.cells && cells_add_lines(&lines, text, &title, error);
+    snprintf(column->title, sizeof column->title, "%s", title);
+    const int wide_line = read ? find_wide_line(&lines, title) : 0;
+    read = read && (wide_line ? read_table(&lines, wide_line, &cells, column, error)
+                              : read_numbers(&lines, 0, 1, column, error));
+    free(lines.cells);
+    free(cells.cells);
+    return read;
 }
 
 bool column_read(const char *path, Column *column, Error *error) {

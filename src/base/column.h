@@ -1,4 +1,4 @@
-/* Text files with one number a line: angles, shifts, filter windows. */
+/* Text files that hold one list of numbers: angles, shifts, filter windows. */
 #pragma once
 
 #include "base/error.h"
@@ -9,5 +9,6 @@ typedef struct {
     char title[256]; /* the line above the numbers, or "" */
 } Column;
 
-/* Any fault, a missing file too, is STATUS_INPUT with the file and line. */
+/* The numbers stand one a line, all on one line, or beside a column that counts the rows.
+ * Any fault, a missing file too, is STATUS_INPUT with the file and line. */
 bool column_read(const char *path, Column *column, Error *error) MUST_CHECK;

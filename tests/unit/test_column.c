@@ -30,10 +30,45 @@ static void every_spelling_gives_the_clean_numbers(void **state) {
         "0,000\n-1,500\n180,000\n",
         u8"\u00a00\n\u22121.5\u00a0\n180\n",
         "# \xb0 in Latin-1\n0\n-1.5\n180\n",
+        "0,-1.5,180\n",
+        "0, -1.5, 180,\n",
+        "[0, -1.5, 1.8e2]",
+        "0  -1,5\t180",
+        "0;-1,5;180",
+        "0 0\n1   -1.5\n2\t180 # last\n",
+        "1,0\r\n2,-1.5\r\n3,180\r\n",
+        "\"0\",\"0\"\n\"1\",\"-1.5\"\n\"2\",\"180\"\n",
+        "0;0,0\n1;-1,5\n2;180,0\n",
+        "0, 0\n-1.5, 1\n180, 2\n",
     };
     for (int i = 0; i < COUNT_OF(texts); i++) assert_column(write_text("a.txt", texts[i]), CLEAN, "");
     assert_column(write_text("a.txt", "# scan 7\nAngle (deg)\n\n0\n-1.5\n180\n"), CLEAN, "Angle (deg)");
     assert_column(write_text("a.txt", "0,0\n1,0\n2,0\n"), (double[]){0, 1, 2}, "");
+    assert_column(write_text("a.txt", "view,angle\n0,0\n1,2\n2,4\n"), (double[]){0, 2, 4}, "view,angle");
+}
+
+static bool read_numbered(int rows, double step, Column *column, Error *error) {
+    FILE *file = fopen("a.txt", "w");
+    assert_non_null(file);
+    for (int i = 0; i < rows; i++) fprintf(file, "%d %.17g\n", i, i * step);
+    fclose(file);
+    return column_read("a.txt", column, error);
+}
+
+static void row_numbers_that_could_be_degrees_need_a_turn_beside_them(void **state) {
+    (void)state;
+    static const struct {
+        int rows;
+        double step;
+    } clear[] = {{180, 1}, {120, 1}, {360, 0.5}, {181, -2}, {180, 0.017453}, {1200, 0.1}, {48, 2.5}};
+    Column column;
+    Error error;
+    for (int i = 0; i < COUNT_OF(clear); i++) {
+        assert_accepted(read_numbered(clear[i].rows, clear[i].step, &column, &error), &error);
+        assert_true(column.count == clear[i].rows && column.values[7] == 7 * clear[i].step);
+        free(column.values);
+    }
+    assert_refused(read_numbered(180, 0.3, &column, &error), &error, STATUS_INPUT, "either could be meant");
 }
 
 static void wide_encodings_are_recognised(void **state) {
@@ -66,15 +101,17 @@ static void faults_name_the_line_and_the_cause(void **state) {
         {"1\n#N/A\n0\n", "a.txt:2: '#N/A' is not a finite number"},
         {"#DIV/0!\n1\n", "a.txt:1: '#DIV/0!' is not a finite number"},
         {"(7.5)\n1\n", "a.txt:1: '(7.5)' is not a finite number"},
-        {"7.5,checked\n", "more than one column"},
+        {"7.5,checked\n", "a.txt:1: 'checked' is not a finite number"},
         {"nan\n1\n", "a.txt:1: 'nan' is not a finite number"},
         {"0\n1e999\n", "a.txt:2: '1e999' is not a finite number"},
         {"0x\n1\n", "a.txt:1: '0x' is not"},
-        {"0 0.0\n1 0.5\n", "a.txt:1: '0 0.0' holds more than one column"},
-        {"0;0,0\n1;0,5\n", "a.txt:1: '0;0,0' holds more than one column"},
-        {"0,0.0\n1,0.5\n", "a.txt:1: '0,0.0' holds more than one column"},
+        {"0,,1.5\n", "a.txt:1: '' is not a finite number"},
+        {"0 0.0\n2 0.5\n", "a.txt: holds two columns, and either could be meant"},
+        {"0 0.0 7\n1 0.5 7\n", "a.txt:1: holds 3 columns"},
+        {"0\n0.5 1\n", "a.txt:2: holds more than one column, but line 1 does not"},
+        {"0 0.0\n1 nan\n", "a.txt:2: 'nan' is not a finite number"},
         {"0,0\n1,2\n2,4\n3,6\n", "separate two columns"},
-        {"view,angle\n5,10\n7,14\n", "separate two columns"},
+        {"view,angle\n5,10\n7,14\n", "either could be meant"},
         {"0.5\n1,5\n", "a.txt:2: a decimal comma, but line 1 has a decimal point"},
         {"999\n1,000\n1,001\n", "a.txt:2: the comma could mark decimals or thousands"},
         {"{\\rtf1 0", "rich text"},
@@ -116,6 +153,7 @@ static void the_count_is_limited_only_by_the_frames(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_gives_the_clean_numbers),
+        cmocka_unit_test(row_numbers_that_could_be_degrees_need_a_turn_beside_them),
         cmocka_unit_test(wide_encodings_are_recognised),
         cmocka_unit_test(faults_name_the_line_and_the_cause),
         cmocka_unit_test(the_count_is_limited_only_by_the_frames),
