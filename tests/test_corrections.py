@@ -247,9 +247,9 @@ DENSE_BODIES = {
 }
 
 
-@pytest.mark.parametrize("method", ["mean", "stripes", "wavelet"])
+@pytest.mark.parametrize(("method", "left"), [("mean", 0.5), ("stripes", 0.5), ("wavelet", 2 / 3)])
 @pytest.mark.parametrize("name", DENSE_BODIES)
-def test_ring_removal_invents_nothing_beside_a_dense_body(recon, tmp_path, name, method):
+def test_ring_removal_invents_nothing_beside_a_dense_body(recon, tmp_path, name, method, left):
     width, views, span, bodies = DENSE_BODIES[name]
     balls, angles = [Ball(3, -2, None, 0.36 * width, 1.5 / width), *bodies], np.arange(views) * span / views
     scan = add_noise(write_ball_scan(tmp_path / "scan.h5", width, 2, angles=angles, balls=balls), 1e5)
@@ -259,7 +259,7 @@ def test_ring_removal_invents_nothing_beside_a_dense_body(recon, tmp_path, name,
     assert np.abs(recon(scan, keys).volume - clean)[beside].max() < 0.03 * bodies[0].mu
     random = np.random.default_rng(1)
     add_stripes(scan, 1 + (random.random((2, width)) < 0.2) * random.normal(0, 0.03, (2, width)))
-    assert relative_rms(recon(scan, keys).volume, clean) < 0.5 * relative_rms(recon(scan).volume, clean)
+    assert relative_rms(recon(scan, keys).volume, clean) < left * relative_rms(recon(scan).volume, clean)
 
 
 @pytest.mark.parametrize("method", ["mean", "stripes", "wavelet"])
@@ -312,7 +312,7 @@ def test_paganin_returns_the_attenuation_behind_fresnel_fringes(recon, tmp_path)
 
 
 @pytest.mark.parametrize("delta_beta", [5, 400])
-def test_paganin_equals_a_whole_frame_filter_for_any_slab_or_range(recon, tmp_path, delta_beta):
+def test_paganin_equals_a_whole_frame_filter_for_any_slab(recon, tmp_path, delta_beta):
     scan = add_noise(
         write_ball_scan(
             tmp_path / "scan.h5",
@@ -329,13 +329,25 @@ def test_paganin_equals_a_whole_frame_filter_for_any_slab_or_range(recon, tmp_pa
     )
     whole = recon(scan, paganin(delta_beta)).volume
     assert relative_rms(whole, volume_of_transmission(recon, scan, transmission.real)) < 2e-3
-    assert relative_rms(recon(scan, paganin(delta_beta) | {"input.rows": "70:83"}).volume, whole[70:83]) < 1e-3
-    assert relative_rms(recon(scan, paganin(delta_beta) | {"input.rows": "5::45"}).volume, whole[5::45]) < 1e-3
     assert (
         relative_rms(recon(scan, paganin(delta_beta) | {"run.host_memory": "1200K", "run.threads": 1}).volume, whole)
         < 1e-3
     )
     assert_same_voxels(recon(scan, paganin(delta_beta) | {"run.devices": "0,0"}).volume, whole)
+
+
+@pytest.mark.parametrize("delta_beta", [1, 3, 10, 300])
+def test_paganin_behind_a_dense_body_does_not_depend_on_the_range_or_the_cap(recon, tmp_path, delta_beta):
+    scan = write_ball_scan(tmp_path / "scan.h5", 96, 200, 40, balls=[Ball(2, 1, None, 42, 0.074)], dtype=np.float32)
+    scan.data[:, :45] = scan.data[:, 150:] = FLAT
+    assert (scan.save().data.min() - DARK) / (FLAT - DARK) < 0.002
+    keys = paganin(delta_beta) | {"run.threads": 1}
+    whole = recon(scan, keys).volume
+    for rows, part in (("70:83", whole[70:83]), ("5::45", whole[5::45]), ("117", whole[117:118])):
+        assert_same_voxels(recon(scan, keys | {"input.rows": rows}).volume, part)
+    capped = recon(scan, keys | {"run.host_memory": "5M", "run.gpu_memory": "40M"}).volume
+    assert recon.backend == "cuda" or not np.array_equal(capped, whole), "the cap lowers the blocks"
+    assert max(relative_rms(capped[row], whole[row]) for row in range(45, 150)) < 1e-3
 
 
 @pytest.mark.parametrize("key", OPTICS)

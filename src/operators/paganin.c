@@ -1,9 +1,17 @@
 /* Paganin's phase retrieval: each view is filtered by 1 / (1 + pi lambda D delta/beta f^2), a block of rows at a time.
  */
+#include <fftw3.h>
+
 #include "base/fft_length.h"
 #include "operators/correction.h"
 
-/* The state is a PhaseJob, without its rows and buffers. */
+typedef struct {
+    double strength; /* pi lambda D delta/beta, in square pixels */
+    PhaseJob job;    /* a worker's, without its rows */
+} State;
+
+/* The last rows of the kernel's reach, over which it fades out. */
+enum { FADING_ROWS = 8 };
 
 static bool is_wanted(const Input *input) {
     return input->settings->phase.method == PHASE_PAGANIN;
@@ -31,8 +39,7 @@ static bool create(Correction *self, Heap *heap, Error *error) {
                     "Paganin's filter would blur over %.3g pixels; check phase.delta_beta and the units of the energy, "
                     "distance and pixel size",
                     decay);
-    *(PhaseJob *)self->state =
-        (PhaseJob){.views = input->selection.views, .columns = self->in.columns, .strength = (float)strength};
+    ((State *)self->state)->strength = strength;
     self->reach = (int)ceil(9 * decay) + 16;
     return true;
 }
@@ -44,16 +51,56 @@ static int block_height(const Correction *self, double memory_share) {
     return clamp_int(chosen, 1, self->out.rows);
 }
 
+/* Cuts a kernel off after `reach`, and scales it to the given sum. It is even, and `kernel` is its half from 0 on. */
+static void cut_kernel(double *kernel, int count, int reach, double wanted_sum) {
+    double sum = -kernel[0];
+    for (int n = 0; n < count; n++) {
+        const int left = reach + 1 - n;
+        if (left < FADING_ROWS) kernel[n] *= left > 0 ? 0.5 - 0.5 * cos(M_PI * left / FADING_ROWS) : 0;
+        sum += 2 * kernel[n];
+    }
+    for (int n = 0; n < count; n++) kernel[n] *= wanted_sum / sum;
+}
+
+/* The formula's own kernel has a faint tail with no end, by which bright rows outside a block would count behind a
+ * dense body. So for each frequency across the columns, the kernel down the rows is found at a length that no block
+ * decides, cut off at the margin, and transformed at the frame's height. Blocks of any height then apply the same
+ * kernel. */
+static float *make_response(double strength, PhaseFrame frame, Arena *arena) {
+    const int width = frame.width / 2 + 1, height = frame.height / 2 + 1, fine = fast_fft_length(4 * frame.margin) + 1;
+    const int count = max_int(fine, height);
+    float *response = arena_state(arena, NULL, (size_t)height * (size_t)width * sizeof *response);
+    double *line = arena_state(arena, NULL, (size_t)count * sizeof *line);
+    if (!line || arena->measuring) return response;
+    fftw_plan to_kernel = fftw_plan_r2r_1d(fine, line, line, FFTW_REDFT00, FFTW_ESTIMATE | FFTW_UNALIGNED),
+              to_response = fftw_plan_r2r_1d(height, line, line, FFTW_REDFT00, FFTW_ESTIMATE | FFTW_UNALIGNED);
+    for (int x = 0; x < width; x++) {
+        const double across = 1 + strength * pow((double)x / frame.width, 2);
+        for (int y = 0; y < fine; y++) line[y] = 1 / (across + strength * pow(0.5 * y / (fine - 1), 2));
+        fftw_execute(to_kernel);
+        cut_kernel(line, count, frame.margin, 1 / across / frame.height / frame.width);
+        fftw_execute(to_response);
+        for (int64_t y = 0; y < height; y++) response[y * width + x] = (float)line[y];
+    }
+    fftw_destroy_plan(to_kernel);
+    fftw_destroy_plan(to_response);
+    return response;
+}
+
 static void reserve(Correction *self, Arena *arena) {
-    PhaseJob *job = self->state;
-    job->frame = (PhaseFrame){.height = fast_fft_length(self->batch + 2 * self->reach),
-                              .width = fast_fft_length(job->columns + 2 * self->reach),
+    State *state = self->state;
+    const PhaseFrame frame = {.height = fast_fft_length(self->batch + 2 * self->reach),
+                              .width = fast_fft_length(self->in.columns + 2 * self->reach),
                               .margin = self->reach};
+    const int64_t response_bytes = (int64_t)sizeof(float) * (frame.height / 2 + 1) * (frame.width / 2 + 1);
+    PhaseJob *job = &state->job;
+    *job = (PhaseJob){.views = self->input->selection.views, .columns = self->in.columns, .frame = frame};
+    job->response = arena_copy(arena, make_response(state->strength, frame, arena), response_bytes);
     job->scratch = arena_take(arena, arena->device->backend->phase_scratch(arena->device, job));
 }
 
 static bool run(const Correction *self, Device *device, const CorrectionJob *job, Error *error) {
-    PhaseJob own = *(const PhaseJob *)self->state;
+    PhaseJob own = ((const State *)self->state)->job;
     own.in = job->in;
     own.out = job->out;
     own.rows = job->extent.planes;
@@ -64,7 +111,7 @@ static bool run(const Correction *self, Device *device, const CorrectionJob *job
 const CorrectionKind PAGANIN = {.stage = "phase",
                                 .revision = 1,
                                 .needs_transmission = true,
-                                .state_bytes = sizeof(PhaseJob),
+                                .state_bytes = sizeof(State),
                                 .is_wanted = is_wanted,
                                 .create = create,
                                 .block_height = block_height,

@@ -14,7 +14,7 @@ typedef struct {
     Span held_rows; /* real rows in `in`; beyond them the last is repeated */
     int views, columns;
     PhaseFrame frame;
-    float strength; /* pi lambda D delta/beta, in square pixels */
+    const float *response; /* [height / 2 + 1][width / 2 + 1], with the FFT pair's 1/n */
     void *scratch;
 } PhaseJob;
 
@@ -23,9 +23,7 @@ SHARED_INLINE float phase_padded_pixel(const PhaseJob *job, int view, int y, int
     return line_of(&job->in, row, view)[clamp_int(x - job->frame.margin, 0, job->columns - 1)];
 }
 
-/* 1/(1 + strength f^2), with the FFT pair's 1/n. x runs over half of the spectrum. */
+/* x runs over half of the spectrum. */
 SHARED_INLINE float phase_response(const PhaseJob *job, int y, int x) {
-    const float height = (float)job->frame.height, width = (float)job->frame.width;
-    const float fy = (float)min_int(y, job->frame.height - y) / height, fx = (float)x / width;
-    return 1 / ((1 + job->strength * (fx * fx + fy * fy)) * height * width);
+    return job->response[(int64_t)min_int(y, job->frame.height - y) * (job->frame.width / 2 + 1) + x];
 }
