@@ -17,7 +17,7 @@ typedef struct {
     const Input *input;
     ViewMeasure *views;
     int *frames; /* room for the number of each view */
-    Clipping clipping;
+    FlatClipping clipping;
     FlatVerdict flats;
     const char *dark_evidence;
 } Observations;
@@ -75,12 +75,12 @@ static void report_views(const Observations *seen, ViewState state) {
 }
 
 static void report_references(const Observations *seen) {
-    if (!isnan(seen->clipping.flats))
+    if (!isnan(seen->clipping.value))
         finding_report((Finding){.code = FINDING_FLATS_SATURATED},
                        "%.0f%% of the flats' pixels are clipped at %.0f, so the beam is taken to be weaker than it was "
                        "and the volume's values are too low; scan again with a shorter exposure, or leave out the "
                        "clipped part with input.columns or input.rows",
-                       100 * seen->clipping.flat_share, seen->clipping.flats);
+                       100 * seen->clipping.share, seen->clipping.value);
     if (seen->flats.hold_sample)
         finding_report(
             (Finding){.code = FINDING_FLATS_NOT_EMPTY},
@@ -105,7 +105,7 @@ static const char *worst_cause(const Observations *seen) {
     if (seen->flats.hold_sample) return "the sample in the flats";
     for (ViewState state = VIEW_WITHOUT_BEAM; state < VIEW_STATES; state++)
         if (list_frames(seen, state)) return VIEW_FAULTS[state].cause;
-    if (!isnan(seen->clipping.flats)) return "saturated flats";
+    if (!isnan(seen->clipping.value)) return "saturated flats";
     if (seen->dark_evidence) return "darks that are too bright";
     return isnan(seen->flats.open_beam) ? NULL : "flats of another exposure";
 }
@@ -120,7 +120,7 @@ static bool compare_references(const PixelGrid *grid, Observations *seen, Error 
     if (count == 0) return true;
     for (int i = 1; i < count; i++) chosen[i] = chosen[(int64_t)i * (sound - 1) / (count - 1)];
     if (input->references.dark_count && !compare_darks(grid, chosen, count, &seen->dark_evidence, error)) return false;
-    if (input->references.flat_count == 0 || !isnan(seen->clipping.flats)) return true;
+    if (input->references.flat_count == 0 || !isnan(seen->clipping.value)) return true;
     if (!compare_flats(grid, chosen, count, &seen->flats, error)) return false;
     if (seen->flats.hold_sample || beam_is_corrected(input)) seen->flats.open_beam = NAN;
     return true;

@@ -4,14 +4,19 @@
 
 #include "base/order.h"
 
+static float mean_attenuation(const ViewMeasure *view) {
+    return view->mean_attenuation;
+}
+
+static float contrast(const ViewMeasure *view) {
+    return view->mean_attenuation - view->least_attenuation;
+}
+
 /* A view is dark if its brightest patches have a small part of what those of the best views have. A sample that covers
  * the detector may itself be much thicker in one direction, so the part is smaller unless they are open beam. */
 static void mark_dark_views(const Input *input, ViewMeasure *views, float *scratch) {
-    int sound = 0;
-    for (int view = 0; view < input->selection.views; view++)
-        if (views[view].state == VIEW_SOUND) scratch[sound++] = views[view].least_attenuation;
-    if (sound == 0) return;
-    const float best = quantile(scratch, sound, 0.05F), opaque = -logf(0.005F);
+    const float best = sound_quantile(views, input->selection.views, least_attenuation, 0.05F, scratch);
+    const float opaque = -logf(0.005F);
     float most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F);
     if (best > opaque && input->references.flat_count) most = opaque;
     for (int view = 0; view < input->selection.views; view++)
@@ -30,11 +35,15 @@ static float least_step(const Input *input, const ViewMeasure *views, float *scr
     return max_float(6 * deviation, beam_is_corrected(input) ? 0.5F : 0.18F);
 }
 
+typedef struct {
+    float step;
+    float attenuation; /* no view counts as brighter, lest a few bright ones condemn the rest */
+    float contrast;    /* a view with less lacks the sample, and is nothing to compare with */
+} Limits;
+
 /* Going one way through the scan, marks the views after a step down, until the light returns. The turning sample may
- * add 0.5 a radian to a step. Nothing is taken to be brighter than `least`, lest a few bright views condemn the rest.
- */
-static void find_dim_runs(const Input *input, const ViewMeasure *views, int direction, float step, float least,
-                          float *dim) {
+ * add 0.5 a radian to a step. */
+static void find_dim_runs(const Input *input, const ViewMeasure *views, int direction, Limits limits, float *dim) {
     const int count = input->selection.views;
     const double *angles = input->selection.angles;
     float last_sound = NAN;
@@ -42,10 +51,11 @@ static void find_dim_runs(const Input *input, const ViewMeasure *views, int dire
         if (views[view].state != VIEW_SOUND) continue;
         const float now = views[view].mean_attenuation;
         const float turn = before < 0 ? 0 : (float)fabs(remainder(angles[view] - angles[before], 2 * M_PI));
-        if (before >= 0 && now > last_sound + step + 0.5F * turn && now > views[before].mean_attenuation - step)
+        if (before >= 0 && now > last_sound + limits.step + 0.5F * turn &&
+            now > views[before].mean_attenuation - limits.step)
             dim[view] = 1;
         else
-            last_sound = max_float(now, least);
+            last_sound = contrast(&views[view]) < limits.contrast ? NAN : max_float(now, limits.attenuation);
         before = view;
     }
 }
@@ -53,14 +63,12 @@ static void find_dim_runs(const Input *input, const ViewMeasure *views, int dire
 void mark_views_without_beam(const Input *input, ViewMeasure *views, float *scratch) {
     const int count = input->selection.views;
     mark_dark_views(input, views, scratch);
-    int sound = 0;
-    for (int view = 0; view < count; view++)
-        if (views[view].state == VIEW_SOUND) scratch[sound++] = views[view].mean_attenuation;
-    if (sound == 0) return;
-    const float least = quantile(scratch, sound, 0.1F), step = least_step(input, views, scratch);
+    const Limits limits = {.step = least_step(input, views, scratch),
+                           .attenuation = sound_quantile(views, count, mean_attenuation, 0.05F, scratch),
+                           .contrast = min_float(0.25F * sound_quantile(views, count, contrast, 0.5F, scratch), 0.05F)};
     for (int view = 0; view < count; view++) scratch[view] = 0;
-    find_dim_runs(input, views, 1, step, least, scratch);
-    find_dim_runs(input, views, -1, step, least, scratch);
+    find_dim_runs(input, views, 1, limits, scratch);
+    find_dim_runs(input, views, -1, limits, scratch);
     for (int view = 0; view < count; view++)
         if (scratch[view] > 0) views[view].state = VIEW_WITHOUT_BEAM;
 }

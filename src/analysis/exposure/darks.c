@@ -28,7 +28,7 @@ typedef struct {
     float *values, *noise, *scratch;
 } NoiseSample;
 
-enum { NOISE_VIEWS = 16, LEAST_NOISE_PIXELS = 3000 };
+enum { MOST_NOISE_PIXELS = 1 << 16, LEAST_NOISE_PIXELS = 3000 };
 
 /* A second difference along both the row and the scan leaves little of the sample, and 6 times the noise. */
 static void add_noise_of_row(const PixelGrid *grid, int view, int row, NoiseSample *sample) {
@@ -73,7 +73,9 @@ static bool noise_starts_lower(const References *references, const NoiseSample *
     const float gain = (bright.variance - dim.variance) / (bright.value - dim.value),
                 unlit = dim.value - (dim.variance - own) / gain,
                 expected = own + (bright.variance - own) * (dim.value - dark) / (bright.value - dark);
-    return own > 0 && gain > 0 && fabsf(unlit) < 0.5F * dark && dim.variance > 1.3F * expected;
+    /* A fifth for what the model leaves out, and four standard deviations of the ratio of two variances. */
+    const float margin = 1.2F + 30 / sqrtf((float)sample->count);
+    return own > 0 && gain > 0 && fabsf(unlit) < 0.5F * dark && dim.variance > margin * expected;
 }
 
 /* Darks that are under a tenth of the flats do too little harm to be told from their noise. */
@@ -85,11 +87,12 @@ bool compare_darks(const PixelGrid *grid, const int *chosen, int count, const ch
         *evidence = "all their counts are multiples of one number, as those of the views are not";
         return true;
     }
-    const int64_t room = (int64_t)NOISE_VIEWS * grid->rows * grid->columns;
+    const int64_t room = MOST_NOISE_PIXELS;
+    const int step = divide_up(count, MOST_NOISE_PIXELS / (grid->rows * grid->columns));
     float *numbers = allocate(3 * room, sizeof(float), error);
     if (!numbers) return false;
     NoiseSample sample = {.values = numbers, .noise = numbers + room, .scratch = numbers + 2 * room};
-    for (int i = 0; i < count; i += divide_up(count, NOISE_VIEWS))
+    for (int i = 0; i < count; i += step)
         for (int row = 0; chosen[i] > 0 && chosen[i] + 1 < grid->input->selection.views && row < grid->rows; row++)
             add_noise_of_row(grid, chosen[i], row, &sample);
     if (noise_starts_lower(references, &sample))

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int rows, patches;
     Row row[MOST_ROWS];
-    int views;
+    int views, flats;
     Contrast *contrasts;
     float *scratch;
 } Comparison;
@@ -83,33 +83,42 @@ static bool views_uncover_a_shadow(const Comparison *comparison) {
     return views > comparison->views / 4;
 }
 
-/* The view at the angle of the flats is blank, and the others are as much brighter than it as they are darker. */
-static bool a_view_equals_the_flats(const Comparison *comparison) {
-    const Contrast *contrasts = comparison->contrasts, *blank = contrasts;
-    float darker = 0, brighter = 0;
+static Contrast mean_contrast(const Comparison *comparison) {
+    Contrast mean = {0};
     for (int view = 0; view < comparison->views; view++) {
-        darker += contrasts[view].darker;
-        brighter += contrasts[view].brighter;
-        if (contrasts[view].darker + contrasts[view].brighter < blank->darker + blank->brighter)
-            blank = &contrasts[view];
+        mean.darker += comparison->contrasts[view].darker / (float)comparison->views;
+        mean.brighter += comparison->contrasts[view].brighter / (float)comparison->views;
     }
-    const float usual = (darker + brighter) / (float)comparison->views, patches = (float)comparison->patches;
-    return usual > 0.005F * patches && blank->darker + blank->brighter < 0.3F * usual && brighter > 0.6F * darker &&
-           fabsf(blank->attenuation) < 0.1F * patches;
+    return mean;
 }
 
-/* The flats are darker inside than at the border, as a beam is not, and the views absorb next to nothing. */
-static bool flats_have_the_shadow(const Comparison *comparison) {
-    float shadow = 0, absorbed = 0, profile = 0;
+/* The view at the angle of flats with the sample is blank, as the others are not. */
+static bool a_view_equals_the_flats(const Comparison *comparison, Contrast mean) {
+    const float usual = mean.darker + mean.brighter, patches = (float)comparison->patches;
+    for (const Contrast *view = comparison->contrasts; view < comparison->contrasts + comparison->views; view++)
+        if (view->darker + view->brighter < 0.3F * usual && fabsf(view->attenuation) < 0.1F * patches)
+            return usual > 0.005F * patches;
+    return false;
+}
+
+/* The flats are darker inside than at the border, as a beam is not, and the views absorb only this share of that. */
+static bool flats_have_the_shadow(const Comparison *comparison, Contrast mean, float share) {
+    float shadow = 0, profile = 0;
     for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++)
         for (int i = 0; i < row->patches; i++) {
             shadow += max_float(min_float(row->shade[i] - row->shade[row->border], 1), -1);
             profile += fabsf(row->profile[i] - row->profile[row->border]);
         }
-    for (int view = 0; view < comparison->views; view++)
-        absorbed += (comparison->contrasts[view].darker - comparison->contrasts[view].brighter);
     return shadow > 0.1F * (float)comparison->patches && profile < 0.5F * shadow &&
-           fabsf(absorbed) < 0.04F * shadow * (float)comparison->views;
+           fabsf(mean.darker - mean.brighter) < share * shadow;
+}
+
+/* Flats with the sample cancel its mass, so that the views are as much brighter than open beam as they are darker. */
+static bool flats_hold_sample(const Comparison *comparison) {
+    const Contrast mean = mean_contrast(comparison);
+    const bool blank = a_view_equals_the_flats(comparison, mean);
+    return views_uncover_a_shadow(comparison) || (blank && mean.brighter > 0.6F * mean.darker) ||
+           flats_have_the_shadow(comparison, mean, blank ? 0.5F : 0.1F);
 }
 
 /* Of the rows whose border is about the brightest: others may be covered by the stage. */
@@ -119,18 +128,30 @@ static bool is_open_row(const Comparison *comparison, const Row *row) {
     return true;
 }
 
-/* Open beam is level up to the sample's edge. A sample that fills the field gets thicker from the border on. */
+/* The standard deviation of a patch at the border, from the differences between views. */
+static float border_noise(const Row *row, float *scratch) {
+    const int inner = row->border + row->inward;
+    for (int view = 1; view < row->views; view++) {
+        const float *now = row->attenuation[view], *before = row->attenuation[view - 1];
+        scratch[view - 1] = fabsf(now[row->border] - now[inner] - before[row->border] + before[inner]);
+    }
+    return row->views > 1 ? 1.4826F * select_median(scratch, row->views - 1) / 2 : 0;
+}
+
+/* Open beam is level up to the sample's edge, whereas a sample that fills the field gets thicker from the border on.
+ * The rise that is left after the median over the views has the noise of the flats. */
 static bool borders_are_open_beam(const Comparison *comparison) {
-    float level = 0, rise = 0, depth = 0, rows = 0;
+    float level = 0, rise = 0, variance = 0, depth = 0, rows = 0;
     for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
         if (!is_open_row(comparison, row)) continue;
-        const float border = row->profile[row->border];
+        const float border = row->profile[row->border], noise = border_noise(row, comparison->scratch);
         for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - border);
-        rise += row->profile[row->border + (row->patches > 16 ? 2 : 1) * row->inward] - border;
+        rise += row->profile[row->border + row->inward] - border;
+        variance += 2 * noise * noise * (expf(-border) / (float)comparison->flats + 1.6F / (float)row->views);
         level += border;
         rows++;
     }
-    return depth > 0.1F * level / rows && rise < 0.02F * depth * rows && rise < 0.004F * level + 0.002F * rows;
+    return depth > 0.3F * level / rows && rise < 0.05F * depth * rows && rise < 0.003F * level + 3 * sqrtf(variance);
 }
 
 /* A beam may decay, so it is the views nearest to the flats that must differ from them, by 15%. */
@@ -145,13 +166,14 @@ static float mismatched_open_beam(const Comparison *comparison) {
     const bool brighter = quantile(borders, comparison->views,
                                    0.95F)<-0.15F * rows, darker = quantile(borders, comparison->views, 0.05F)> 0.15F *
                           rows;
-    if (!brighter && !(darker && borders_are_open_beam(comparison))) return NAN;
-    return expf(-select_median(borders, comparison->views) / rows);
+    const float open_beam = expf(-select_median(borders, comparison->views) / rows);
+    return brighter || (darker && borders_are_open_beam(comparison)) ? open_beam : NAN;
 }
 
 bool compare_flats(const PixelGrid *grid, const int *chosen, int count, FlatVerdict *verdict, Error *error) {
     Heap heap = {0};
     Comparison comparison = {.views = count,
+                             .flats = grid->input->references.flat_count,
                              .contrasts = heap_allocate(&heap, count, sizeof(Contrast), error),
                              .scratch = heap_allocate(&heap, count, sizeof(float), error)};
     bool ok = comparison.contrasts && comparison.scratch;
@@ -167,8 +189,7 @@ bool compare_flats(const PixelGrid *grid, const int *chosen, int count, FlatVerd
     }
     *verdict = (FlatVerdict){.open_beam = NAN};
     if (ok && comparison.rows) {
-        verdict->hold_sample = views_uncover_a_shadow(&comparison) || a_view_equals_the_flats(&comparison) ||
-                               flats_have_the_shadow(&comparison);
+        verdict->hold_sample = flats_hold_sample(&comparison);
         verdict->open_beam = mismatched_open_beam(&comparison);
     }
     heap_free(&heap);

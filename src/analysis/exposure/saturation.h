@@ -3,11 +3,10 @@
 
 #include "analysis/exposure/views.h"
 
-/* The value at which the views, and the flats, are clipped; NAN where they are not. */
 typedef struct {
-    float views, flats;
-    float flat_share; /* of the pixels */
-} Clipping;
+    float value; /* NAN unless the flats are clipped */
+    float share; /* of their pixels */
+} FlatClipping;
 
 /* Marks sound views only. `scratch` has room for a number for each view. */
-Clipping mark_saturated_views(const PixelGrid *grid, ViewMeasure *views, float *scratch);
+FlatClipping mark_saturated_views(const PixelGrid *grid, ViewMeasure *views, float *scratch);

@@ -56,3 +56,11 @@ bool measure_views(const PixelGrid *grid, ViewMeasure *views, Error *error) {
     Measurement measurement = {grid, views};
     return pool_run(grid->input->pool, grid->input->selection.views, measure_view, &measurement, error);
 }
+
+float sound_quantile(const ViewMeasure *views, int count, float (*property)(const ViewMeasure *), float share,
+                     float *scratch) {
+    int sound = 0;
+    for (int view = 0; view < count; view++)
+        if (views[view].state == VIEW_SOUND) scratch[sound++] = property(&views[view]);
+    return sound ? quantile(scratch, sound, share) : 0;
+}

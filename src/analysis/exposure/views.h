@@ -17,3 +17,11 @@ typedef struct {
 
 /* Fills one measure for each view of the selection. */
 bool measure_views(const PixelGrid *grid, ViewMeasure *views, Error *error) MUST_CHECK;
+
+static inline float least_attenuation(const ViewMeasure *view) {
+    return view->least_attenuation;
+}
+
+/* Of one property of the sound views; 0 if there are none. `scratch` has room for a number for each view. */
+float sound_quantile(const ViewMeasure *views, int count, float (*property)(const ViewMeasure *), float share,
+                     float *scratch);
