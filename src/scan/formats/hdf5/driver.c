@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,9 +20,19 @@ typedef struct {
  * into this one object is not carried out but recorded in it. */
 static ChunkPlace located;
 
+static const char *path_asked_for = "";
+
+/* A relative name that recon did not ask for is the library looking for a virtual source in the working directory,
+ * where another scan's file may lie. Only a relative HDF5_VDS_PREFIX is a reason to look there. */
+static bool may_open(const char *path, unsigned flags) {
+    const char *prefix = getenv("HDF5_VDS_PREFIX");
+    return !(flags & H5F_ACC_RDWR) &&
+           (path[0] == '/' || strcmp(path, path_asked_for) == 0 || (prefix && strchr(path, '/')));
+}
+
 static H5FD_t *open_file(const char *path, unsigned flags, hid_t access, haddr_t most) {
     (void)access, (void)most;
-    DriverFile *file = flags & H5F_ACC_RDWR ? NULL : calloc(1, sizeof *file);
+    DriverFile *file = may_open(path, flags) ? calloc(1, sizeof *file) : NULL;
     if (!file) return NULL;
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor >= 0 && fstat(file->descriptor, &file->status) == 0) return &file->library_part;
@@ -89,7 +100,7 @@ static herr_t refuse_write(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_
     return -1;
 }
 
-hid_t h5_driver_access_list(void) {
+hid_t h5_driver_open(const char *path) {
     static const H5FD_class_t driver_class = {
 #ifdef H5FD_CLASS_VERSION
         .version = H5FD_CLASS_VERSION,
@@ -110,12 +121,15 @@ hid_t h5_driver_access_list(void) {
         .write = refuse_write,
         .fl_map = H5FD_FLMAP_DICHOTOMY,
     };
-    static hid_t driver = H5I_INVALID_HID;
-    if (driver < 0) driver = H5FDregister(&driver_class);
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (H5Pset_driver(access, driver, NULL) >= 0) return access;
-    H5Pclose(access);
-    return H5I_INVALID_HID;
+    static hid_t access = H5I_INVALID_HID;
+    if (access < 0) {
+        access = H5Pcreate(H5P_FILE_ACCESS);
+        H5Pset_driver(access, H5FDregister(&driver_class), NULL);
+    }
+    path_asked_for = path;
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    path_asked_for = "";
+    return file;
 }
 
 ChunkPlace h5_driver_locate_chunk(hid_t dataset, const hsize_t *corner) {

@@ -7,8 +7,8 @@
 
 #include "base/sizes.h"
 
-/* A file access list that selects the driver, for H5Pclose(). */
-hid_t h5_driver_access_list(void);
+/* H5Fopen() with this driver. */
+hid_t h5_driver_open(const char *path);
 
 typedef struct {
     int64_t offset;          /* from the start of the file, user block included */

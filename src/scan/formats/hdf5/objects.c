@@ -80,12 +80,10 @@ static void explain_open_failure(const char *path, const char *cause, Error *err
 
 hid_t h5_open_root(const char *path, Error *error) {
     trial_step(path);
-    const hid_t access = h5_driver_access_list();
-    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    const hid_t file = h5_driver_open(path);
     const hid_t root = file < 0 ? H5I_INVALID_HID : H5Oopen(file, "/", H5P_DEFAULT);
     if (root < 0) explain_open_failure(path, h5_cause().text, error);
     h5_close(file);
-    h5_close(access);
     return root;
 }
 
