@@ -1,6 +1,7 @@
 /* scan_read() on seeded random storage and selections, from several threads at once; and files that change under it. */
 #include "scratch_files.h"
 
+#include <fcntl.h>
 #include <hdf5.h>
 #include <math.h>
 #include <pthread.h>
@@ -133,22 +134,61 @@ static void random_reads_give_the_stored_pixels(void **state) {
     pool_destroy(pools[1]);
 }
 
-static void a_file_cut_short_after_opening_fails_the_read(void **state) {
+static void set_time(long nanoseconds) {
+    const struct timespec time = {.tv_sec = 1000000000, .tv_nsec = nanoseconds};
+    assert_int_equal(utimensat(AT_FDCWD, "scan.h5", (struct timespec[]){time, time}, 0), 0);
+}
+
+/* Contiguous, in chunks, or for the library to decode. */
+static void write_in_form(int form) {
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (form > 0) H5Pset_chunk(creation, 3, (hsize_t[]){1, MOST, MOST});
+    if (form == 2) H5Pset_nbit(creation);
+    write_stack((hsize_t[]){MOST, MOST, MOST}, H5T_IEEE_F32LE, creation);
+    H5Pclose(creation);
+    set_time(0);
+}
+
+static void a_file_cut_short_or_written_after_opening_fails_the_read(void **state) {
     (void)state;
     Error error;
     Pool *pool = pool_create(2, &error);
-    for (int form = 0; form < 3; form++) {
-        const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-        if (form > 0) H5Pset_chunk(creation, 3, (hsize_t[]){1, MOST, MOST});
-        if (form == 2) H5Pset_nbit(creation);
-        write_stack((hsize_t[]){MOST, MOST, MOST}, H5T_IEEE_F32LE, creation);
-        H5Pclose(creation);
+    for (int trial = 0; trial < 6; trial++) {
+        write_in_form(trial / 2);
         Scan *scan = open_stack(ORDER_PROJECTIONS, pool);
-        assert_int_equal(truncate("scan.h5", 9000), 0);
+        assert_accepted(scan_check_unchanged(scan, &error), &error);
+        if (trial % 2)
+            write_stack((hsize_t[]){MOST, MOST, MOST}, H5T_IEEE_F32BE, H5P_DEFAULT);
+        else
+            assert_int_equal(truncate("scan.h5", 9000), 0);
         float pixels[MOST];
         const ScanRead read = {FRAMES_VIEWS, (int[]){MOST - 1}, 1, (int[]){0}, 1, pixels};
-        assert_refused(scan_read(scan, &read, pool, &error), &error, STATUS_INPUT, "scan.h5");
+        assert_refused(scan_read(scan, &read, pool, &error), &error, STATUS_INPUT, "scan.h5 changed");
+        assert_refused(scan_check_unchanged(scan, &error), &error, STATUS_INPUT, "scan.h5 changed");
         scan_close(scan);
+    }
+    pool_destroy(pool);
+}
+
+static void the_write_stamp_follows_the_time_and_not_the_place(void **state) {
+    (void)state;
+    Error error;
+    Pool *pool = pool_create(1, &error);
+    for (int form = 0; form < 3; form++) {
+        write_in_form(form);
+        Scan *first = open_stack(ORDER_PROJECTIONS, pool);
+        assert_int_equal(rename("scan.h5", "moved.h5"), 0);
+        assert_accepted(scan_check_unchanged(first, &error), &error);
+        write_in_form(form);
+        Scan *copy = open_stack(ORDER_PROJECTIONS, pool);
+        set_time(500000000);
+        Scan *later = open_stack(ORDER_PROJECTIONS, pool);
+        assert_string_equal(first->write_stamp, copy->write_stamp);
+        assert_string_not_equal(copy->write_stamp, later->write_stamp);
+        assert_string_equal(copy->fingerprint, later->fingerprint);
+        scan_close(first);
+        scan_close(copy);
+        scan_close(later);
     }
     pool_destroy(pool);
 }
@@ -178,7 +218,8 @@ static void samples_keep_their_sign_and_size(void **state) {
 int main(void) {
     log_set_level(LOG_QUIET);
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_reads_give_the_stored_pixels),
-                                       cmocka_unit_test(a_file_cut_short_after_opening_fails_the_read),
+                                       cmocka_unit_test(a_file_cut_short_or_written_after_opening_fails_the_read),
+                                       cmocka_unit_test(the_write_stamp_follows_the_time_and_not_the_place),
                                        cmocka_unit_test(samples_keep_their_sign_and_size)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
