@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from folders import CLIPPING, assert_same_folder, contents, edit_record, small_scan, stamps, the_error
 from injection import fault, finish, interrupt, paused, start
-from phantoms import DARK
+from phantoms import DARK, add_noise, write_ball_scan
 
 OVERWRITE = {"output.overwrite": "yes"}
 COUNTED = CLIPPING | {"correction.zingers": 0.2, "correction.min_transmission": 0.01}
@@ -85,6 +85,20 @@ def test_every_history_gives_the_same_findings_and_warnings(recon, flawed, out, 
         history()
         assert recon(flawed, keys).record["warnings"] == expected.record["warnings"], history.__name__
         assert_same_folder(out, expected.folder)
+
+
+def test_views_left_out_and_the_axis_are_recorded_once_for_all(cpu, tmp_path, out):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", rows=12), 1e4)
+    scan.data[40:43] = DARK
+    keys = {"geometry.center": "auto", "input.exclude": "auto"}
+    expected = cpu(scan.save(), keys)
+    assert [40, 41, 42] in [finding.get("views") for finding in expected.record["findings"]]
+    assert 0 <= expected.record["center_deviation"] < 1
+    early = interrupt(cpu, scan, keys | {"output.path": out}).record
+    assert (early["findings"], early["warnings"]) == (expected.record["findings"], expected.record["warnings"])
+    assert "resuming" in cpu(scan, keys | {"output.path": out, "input.checks": "no"}).stderr
+    cpu.raw(out / "recon.ini")
+    assert_same_folder(out, expected.folder)
 
 
 def test_totals_outlast_a_slice_that_is_redone(cpu, flawed, out):

@@ -155,7 +155,7 @@ def test_every_check_comes_before_any_removal(cpu, scan, out, cause, restart):
     [
         ("geometry.pixel_size_um", "detector/actual_pixel_size_x", "um"),
         ("geometry.energy_kev", "monochromator/energy", "keV"),
-        ("geometry.propagation_distance_mm", "sample/detector_distance", "mm"),
+        ("geometry.propagation_distance_mm", "camera_motor_stack/setup/camera_distance", "mm"),
     ],
 )
 def test_a_corrected_statement_of_the_scan_is_a_changed_key(cpu, scan, out, refused, key, path, unit):
@@ -196,7 +196,7 @@ def test_a_whole_folder_of_another_arithmetic_is_left_alone_whatever_its_shape(c
     edit_record(out, lambda record: (of_another_arithmetic(record), record["parameters"].pop("reconstruction.size")))
     before = stamps(out)
     for flags in [(), ("--shard", "1/2")]:
-        assert "nothing to do" in cpu(scan, keys, *flags).stderr and stamps(out) == before
+        assert "is left alone" in cpu(scan, keys, *flags).stderr and stamps(out) == before
     (out / "slice_00003.tif").unlink()
     assert "computed again from the start" in cpu(scan, keys, "--shard", "1/2").stderr
     assert_same_folder(cpu(scan, keys).folder, cpu(scan).folder)

@@ -13,6 +13,9 @@ from support import ROOT, read_volume, relative_rms
 
 ARCHIVES = sorted((ROOT / "tests" / "releases").glob("*.tar.gz"))
 
+# The stored runs that today's program computes differently.
+REVISED = {"corrected"}
+
 
 def members(pattern):
     """Parametrises a test by every archive's members that match."""
@@ -34,6 +37,15 @@ def stored(tmp_path, archive, member):
 def run_again(cpu, folder, *flags):
     keys = json.loads((cpu.folder / "runs.json").read_text())[folder.name]
     return cpu(cpu.folder / "scan.h5", keys | {"output.path": folder}, *flags)
+
+
+def todays_result(cpu, name):
+    """The finished folder that today's program must agree with."""
+    if name not in REVISED:
+        return cpu.folder / "finished" / name
+    result = run_again(cpu, cpu.folder / "today" / name)
+    assert result.record["arithmetic"]
+    return result.folder
 
 
 def assert_same_result(actual, expected):
@@ -66,22 +78,24 @@ def test_finished_folder_is_made_again_from_its_recon_ini(cpu, stored):
     path = next(line for line in text.splitlines() if line.endswith("scan.h5")).split(" = ")[1]
     (cpu.folder / "again.ini").write_text(text.replace(path, "scan.h5"))
     result = cpu.raw("again.ini", "--set", "output.path=again", "--set", "run.backend=cpu", folder="again")
-    assert_same_result(result.folder, stored)
+    assert_same_result(result.folder, todays_result(cpu, stored.name))
 
 
 @members("finished/*")
 def test_finished_folder_restarts_to_the_same_result(cpu, stored):
-    original = shutil.copytree(stored, cpu.folder / "original")
+    original = shutil.copytree(todays_result(cpu, stored.name), cpu.folder / "original")
     assert "removing the earlier result" in run_again(cpu, stored, "--restart").stderr
     assert_same_result(stored, original)
 
 
 def assert_resumes(cpu, stored):
-    whole = stamps(stored, "slice_*.tif")
-    assert "resuming" in run_again(cpu, stored).stderr
-    assert whole.items() <= stamps(stored).items()
-    assert_same_result(stored, cpu.folder / "finished" / stored.name)
-    assert_record_says(stored, cpu.folder / "finished" / stored.name)
+    """With a revised arithmetic, no stored slice is kept."""
+    whole, revised = stamps(stored, "slice_*.tif").items(), stored.name in REVISED
+    assert ("computed again from the start" if revised else "resuming") in run_again(cpu, stored).stderr
+    assert whole & stamps(stored).items() == (set() if revised else set(whole))
+    expected = todays_result(cpu, stored.name)
+    assert_same_result(stored, expected)
+    assert_record_says(stored, expected)
 
 
 @members("killed/*")

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "scan/read.h"
+#include "volume/claim.h"
 #include "volume/formats/formats.h"
 #include "volume/identity.h"
 #include "volume/lock.h"
@@ -72,37 +73,13 @@ bool output_will_replace(const Output *output) {
     return output->decision.ownership == FOLDER_REPLACE;
 }
 
-/* The checks for a new run, which come before any file of an earlier one is removed. */
-static bool check_new_run(const Output *output, const Record *record, const RunIntent *intent, Error *error) {
-    const Record *earlier = &output->record;
-    const Volume volume = record_volume(record, &output->request.settings->output, &intent->shape);
-    Store store;
-    const bool ok = store_open(&store, record->format, &output->folder, &volume, error) &&
-                    ownership_check_names(&store, earlier, error) &&
-                    space_check(&store, intent->slices, earlier, output->request.dry_run, error);
-    store_close(&store);
-    if (ok && output->decision.reason)
-        log_info("%s is computed again from the start: %s", output->folder.path, output->decision.reason);
-    return ok;
+static bool claim(Output *output, const AutoValues *values, const RunIntent *intent, Error *error) {
+    output->made_record = output->decision.ownership == FOLDER_VACANT && !output->request.dry_run;
+    return claim_folder(&output->folder, &output->request, &output->decision, values, intent, &output->record, error);
 }
 
-/* The first record already has what only this process knows, such as its doubt of the centre that it found. */
-static bool start_new_run(Output *output, const AutoValues *values, const RunIntent *intent, Error *error) {
-    const OutputRequest *request = &output->request;
-    Record record = {0}, *earlier = output_will_replace(output) ? &output->record : NULL;
-    json_t *identity = identity_describe(request, intent->resolved, values, error);
-    const bool ok = identity && record_create(&record, &request->settings->output, values, identity, error) &&
-                    record_add_findings(&record, 0, error) && record_add_measurements(&record, intent->scan, error) &&
-                    scan_check_unchanged(request->scan, error) && check_new_run(output, &record, intent, error) &&
-                    (request->dry_run || ownership_take(&output->folder, earlier, &record, intent->resolved, error));
-    record_free(&output->record);
-    output->record = record;
-    output->made_record = ok && !earlier && !request->dry_run;
-    return ok;
-}
-
-/* A complete volume needs no lock file. `error` stays as it is if the run needed one. */
-static bool manage_without_lock(Output *output) {
+/* Where no lock file can be made, a volume that is whole needs none. */
+static bool go_on_read_only(Output *output) {
     Error ignored;
     if (output->lock.file < 0 && is_resumed(output) &&
         ownership_is_whole(&output->folder, &output->request, &output->record, &output->read_only, &ignored))
@@ -111,17 +88,16 @@ static bool manage_without_lock(Output *output) {
 }
 
 bool output_publish(Output *output, AutoValues *values, const RunIntent *intent, Error *error) {
-    const Folder *folder = &output->folder;
+    Folder *folder = &output->folder;
     Record *record = &output->record;
     if (output->request.dry_run)
         return lock_probe(&output->lock, intent->slices.first, intent->slices.end, error) &&
-               (is_resumed(output) || start_new_run(output, values, intent, error));
-    if (!folder_create(&output->folder, error)) return false;
-    if (!lock_join(&output->lock, error)) return manage_without_lock(output);
+               (is_resumed(output) || claim(output, values, intent, error));
+    if (!folder_create(folder, error)) return false;
+    if (!lock_join(&output->lock, error)) return go_on_read_only(output);
     if (!find_owner(output, error)) return false;
-    if (!is_resumed(output)) {
-        if (!lock_require_alone(&output->lock, error) || !start_new_run(output, values, intent, error)) return false;
-    } else if (!folder_has(folder, PARAMETERS_NAME) && !ownership_take(folder, NULL, record, intent->resolved, error))
+    if (is_resumed(output) ? !claim_restore_parameters(folder, record, intent->resolved, error)
+                           : !lock_require_alone(&output->lock, error) || !claim(output, values, intent, error))
         return false;
     lock_release_mutex(&output->lock);
     *values = record->values;
@@ -192,6 +168,8 @@ bool output_begin(Output *output, const VolumeShape *shape, Span slices, Error *
     slices = output->slices = finished ? (Span){0, 0} : slices;
     if (!store_open(&output->store, record->format, &output->folder, &volume, error)) return false;
     if (dry_run && !is_resumed(output)) return true;
+    if (finished && output->decision.reason)
+        log_info("%s is left alone: %s", output->folder.path, output->decision.reason);
     if (changes && !(lock_slices(&output->lock, slices.first, slices.end, error) && lock_record(output, error)))
         return false;
     if (!find_progress(output, error) || !add_findings(output, error)) return false;
@@ -264,11 +242,11 @@ static bool save_pictures(Output *output, const ScanSummary *scan, bool with_rep
            (!report || report_save(folder, record->json, output->preview, scan, error));
 }
 
-/* A complete record from before there were findings stays as it is. */
+/* A complete record stays as it is if it is of another arithmetic, or from before there were findings. */
 static bool update_record(Output *output, const RunReport *report, bool complete, Error *error) {
     Record *record = &output->record;
     const bool idle = record->complete && complete && output->written == 0;
-    if (idle && !record_has_findings(record)) return true;
+    if (idle && (output->decision.ownership == FOLDER_FINISHED || !record_has_findings(record))) return true;
     if (!counts_report(&output->store, report, record, error) || !add_findings(output, error)) return false;
     record->complete = complete;
     return idle || (record_add_measurements(record, report->scan, error) &&
@@ -318,7 +296,8 @@ static void withdraw(Output *output) {
     Error ignored;
     if (output->made_record && output->record.shape.slices == 0 && lock_acquire_mutex(&output->lock, &ignored) &&
         lock_require_alone(&output->lock, &ignored) && record_load(&output->folder, &output->record, &ignored) &&
-        output->record.shape.slices == 0 && folder_remove(&output->folder, PARAMETERS_NAME, &ignored))
+        output->record.json && output->record.shape.slices == 0 &&
+        folder_remove(&output->folder, PARAMETERS_NAME, &ignored))
         unlinkat(output->folder.handle, RECORD_NAME, 0);
 }
 

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
-#include "params/params.h"
 #include "volume/formats/formats.h"
 #include "volume/identity.h"
 #include "volume/inputs.h"
@@ -108,8 +106,10 @@ static bool decide_to_resume(const Folder *folder, const OutputRequest *request,
     if (!identity_same_arithmetic(record, request, &same, error) ||
         (!same && !ownership_is_whole(folder, request, record, &whole, error)))
         return false;
-    if (same || whole)
-        decision->ownership = same ? FOLDER_RESUME : FOLDER_FINISHED;
+    if (same)
+        decision->ownership = FOLDER_RESUME;
+    else if (whole)
+        *decision = (Decision){FOLDER_FINISHED, "a recon with another arithmetic made it; --restart computes it again"};
     else
         *decision = (Decision){FOLDER_REPLACE, "it is unfinished, and was begun by a recon with another arithmetic"};
     return true;
@@ -161,18 +161,6 @@ bool ownership_decide(const Folder *folder, const OutputRequest *request, Record
     return ok;
 }
 
-/* The text of recon.ini, with the published values, which may be another process's. */
-static bool format_parameters(const Settings *resolved, const AutoValues *values, Bytes *text, Error *error) {
-    Settings *settings = allocate(1, sizeof *settings, error);
-    if (!settings) return false;
-    *settings = *resolved;
-    auto_values_fill_in(values, settings);
-    text->data = params_format(settings, error);
-    text->size = text->data ? (int64_t)strlen(text->data) : 0;
-    free(settings);
-    return text->data != NULL;
-}
-
 bool ownership_may_write_report(const Folder *folder) {
     if (!folder_has(folder, REPORT_NAME)) return true;
     char head[256];
@@ -182,24 +170,9 @@ bool ownership_may_write_report(const Folder *folder) {
            memmem(head, sizeof head, REPORT_SIGNATURE, strlen(REPORT_SIGNATURE));
 }
 
-/* The record stays until the last of its files has gone, so a kill at any point leaves a run that is merely unfinished.
- * recon.ini stays if it would come back the same: it may be the file that is being run. */
-static bool discard(const Folder *folder, Record *record, Bytes new_text, Error *error) {
-    log_info("removing the earlier result from %s", folder->path);
-    record->complete = false;
-    return record_save(folder, record, error) && folder_remove_matching(folder, is_owned, record, error) &&
-           (!ownership_may_write_report(folder) || folder_remove(folder, REPORT_NAME, error)) &&
-           (identity_has_parameter_text(record, new_text) || folder_remove(folder, PARAMETERS_NAME, error));
-}
-
-bool ownership_take(const Folder *folder, Record *earlier, Record *record, const Settings *resolved, Error *error) {
-    Bytes text = {0};
-    const bool ok = format_parameters(resolved, &record->values, &text, error) &&
-                    (!earlier || discard(folder, earlier, text, error)) &&
-                    identity_note_parameter_text(record, text, error) && record_save(folder, record, error) &&
-                    (folder_has(folder, PARAMETERS_NAME) || folder_put(folder, PARAMETERS_NAME, text, error));
-    free(text.data);
-    return ok;
+bool ownership_remove_files(const Folder *folder, const Record *record, Error *error) {
+    return folder_remove_matching(folder, is_owned, record, error) &&
+           (!ownership_may_write_report(folder) || folder_remove(folder, REPORT_NAME, error));
 }
 
 bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *bytes, Error *error) {

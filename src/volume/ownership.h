@@ -1,4 +1,4 @@
-/* What a run may do with the folder that it finds, and how the folder becomes its own. */
+/* What a run may do with the folder that it finds, and which files there are recon's. */
 #pragma once
 
 #include "volume/record.h"
@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     Ownership ownership;
-    const char *reason; /* for a FOLDER_REPLACE that the user may not expect; else NULL */
+    const char *reason; /* for an outcome that the user may not expect; else NULL */
 } Decision;
 
 /* Loads the record and decides, or refuses with STATUS_USAGE. It changes nothing, and needs no lock. */
@@ -23,11 +23,6 @@ bool ownership_decide(const Folder *folder, const OutputRequest *request, Record
 bool ownership_is_whole(const Folder *folder, const OutputRequest *request, const Record *record, bool *whole,
                         Error *error) MUST_CHECK;
 
-/* Under the folder's mutex: leaves `record` and its recon.ini in the folder, after removing the files of `earlier`,
- * which may be NULL. */
-bool ownership_take(const Folder *folder, Record *earlier, Record *record, const Settings *resolved,
-                    Error *error) MUST_CHECK;
-
 /* False if report.html is there and is not recon's. */
 bool ownership_may_write_report(const Folder *folder);
 
@@ -36,6 +31,9 @@ bool ownership_check_names(const Store *store, const Record *earlier, Error *err
 
 /* The disk space that the record's files take. */
 bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *bytes, Error *error) MUST_CHECK;
+
+/* Removes the files of the record's run, but for the record itself and recon.ini. */
+bool ownership_remove_files(const Folder *folder, const Record *record, Error *error) MUST_CHECK;
 
 /* Removes the journals and the partial files of a complete run. */
 bool ownership_tidy(const Folder *folder, const Record *record, Error *error) MUST_CHECK;
