@@ -104,7 +104,7 @@ static bool run_sample(Sampler *sampler, const AutoValues *values, bool denoised
     Timings *timings = resources->timings;
     resources->timings = NULL;
     const bool ok = sampler->plan && (!sampler->hold || pipeline_hold_rows(&work, NULL, 0, resources, error)) &&
-                    pipeline_run(&work, resources, NULL, error);
+                    pipeline_run(&work, resources, error);
     resources->timings = timings;
     plan_destroy(sampler->plan);
     return ok;

@@ -71,8 +71,7 @@ static void begin_sizing(Resources *resources, int64_t limits[MAX_WORKERS]) {
     }
 }
 
-bool pipeline_run(const Work *work, Resources *resources, int64_t events[EVENT_KINDS], Error *error) {
-    (void)events;
+bool pipeline_run(const Work *work, Resources *resources, Error *error) {
     int64_t limits[MAX_WORKERS];
     begin_sizing(resources, limits);
     Sizing sizing;

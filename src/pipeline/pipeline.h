@@ -5,8 +5,7 @@
 
 #include "pipeline/work.h"
 
-/* The counts in the rows of the work's slices are added to `events`, which may be NULL. */
-bool pipeline_run(const Work *work, Resources *resources, int64_t events[EVENT_KINDS], Error *error) MUST_CHECK;
+bool pipeline_run(const Work *work, Resources *resources, Error *error) MUST_CHECK;
 
 /* Fails as pipeline_run() would if the work does not fit the memory. */
 bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) MUST_CHECK;

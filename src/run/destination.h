@@ -17,7 +17,6 @@ typedef struct {
     Plan *plan;
     const ScanSummary *summary; /* NULL without an examination */
     bool has_devices;
-    int64_t events[EVENT_KINDS];
     bool complete, has_report; /* of the output folder, once finished */
     void *state;               /* the destination's, kept from one value of a sweep to the next */
 } Run;

@@ -169,7 +169,7 @@ static bool compute(Driver *driver, Error *error) {
         return false;
     if (run->command->dry_run) return pipeline_describe(&work, run->resources, stdout, error);
     if (work.show_progress) summarise_start(run->plan, work_slices(&work));
-    return pipeline_run(&work, run->resources, run->events, error);
+    return pipeline_run(&work, run->resources, error);
 }
 
 static bool reconstruct(Driver *driver, Error *error) {

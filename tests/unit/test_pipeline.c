@@ -134,7 +134,7 @@ static bool run_with(Sink sink, Error *error) {
     log_reset_warnings();
     const bool ok = pipeline_run(
         &(Work){.plan = plan, .ranges = &(Span){0, plan->geometry.grid.slices}, .range_count = 1, .sink = sink},
-        &resources, NULL, error);
+        &resources, error);
     assert_int_equal(downloads_under_way, 0);
     return ok;
 }
