@@ -81,6 +81,8 @@ static bool add_subset(ScanBuilder *builder, FrameKind kind, const Stack *stack,
     if (stack->type > set->type) set->type = stack->type;
     const int together = min_int(sinograms ? stack->block_planes : stack->block_lines, scan->rows);
     set->rows_decoded_together = max_int(set->rows_decoded_together, together);
+    set->frames_decoded_together =
+        max_int(set->frames_decoded_together, sinograms ? stack->block_lines : stack->block_planes);
     scan->scratch_bytes_per_thread = max_int64(scan->scratch_bytes_per_thread, stack->scratch_bytes);
     return true;
 }

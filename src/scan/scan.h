@@ -17,6 +17,7 @@ typedef struct {
     /* A read decodes whole groups of this many rows, from row 0: 1 for plain data, `rows` for frames that are
      * compressed whole. The caller then asks for tall bands. */
     int rows_decoded_together;
+    int frames_decoded_together; /* the same across frames: 1 unless compressed blocks span several */
 } FrameSet;
 
 /* Something that a scan states about its geometry, and that the reconstruction does not take from it. */
