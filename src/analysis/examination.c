@@ -5,10 +5,13 @@
 #include <xxhash.h>
 
 #include "analysis/auto_center.h"
+#include "analysis/geometry/checks.h"
 #include "analysis/row_sample.h"
+#include "analysis/thumbnails.h"
 #include "base/clock.h"
 #include "base/findings.h"
 #include "base/log.h"
+#include "geometry/angles.h"
 
 uint64_t examination_digest(const Input *input) {
     const Selection *selection = &input->selection;
@@ -44,16 +47,63 @@ static bool search_center(Sinograms *sinograms, Examination *examination, Error 
     return error->status == STATUS_INPUT;
 }
 
-static bool examine_sample(const Input *input, const RowBlock *block, Examination *examination, Error *error) {
-    Exposure *exposure = &examination->exposure;
-    if (!examine_exposure(input, block, !input->settings->input.checks, exposure, &examination->heap, error) ||
-        !summarise_views(input, examination, error))
-        return false;
+/* What an examination holds only while it is made. */
+typedef struct {
+    const Input *input;
+    RowSample sample;
     Sinograms sinograms;
-    const bool ok = sinograms_create(input, block, exposure->odd, &sinograms, error) &&
-                    search_center(&sinograms, examination, error);
-    sinograms_release(&sinograms);
-    return ok;
+    GeometryMeasures measures;
+    Opposites opposites;
+    Heap heap;
+} Workspace;
+
+static bool measure_sinograms(Workspace *work, const Examination *examination, Error *error) {
+    Sinograms *sinograms = &work->sinograms;
+    GeometryMeasures *measures = &work->measures;
+    const RowBlock *block = sinograms->block;
+    double gap;
+    if (!sinograms_crop(sinograms, selection_columns(&work->input->selection), error) ||
+        !span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
+        !widest_gap_in_turn(sinograms->angles, sinograms->views, &gap, error))
+        return false;
+    measures->search = examination->has_center ? &examination->center : NULL;
+    measures->center = measures->search ? measures->search->center : measures->span.center;
+    measures->sampled_height = block->rows[block->count - 1] - block->rows[0];
+    measures->stated_span_deg = fmax(360 * turns_scanned(sinograms->angles, sinograms->views), 360 - gap);
+    if (!isnan(measures->span.factor)) measures->true_step_deg = span_step_deg(sinograms, measures->span.factor);
+    return opposites_choose(sinograms, &work->opposites, error);
+}
+
+static bool examine_rows(Workspace *work, Examination *examination, Error *error) {
+    const Input *input = work->input;
+    const RowBlock *block = &work->sample.block;
+    const bool checks = input->settings->input.checks;
+    Exposure *exposure = &examination->exposure;
+    if (!examine_exposure(input, block, !checks, exposure, &examination->heap, error) ||
+        !summarise_views(input, examination, error) ||
+        !draw_sinogram(input, block, &examination->summary, &examination->heap, error) ||
+        !sinograms_create(input, block, exposure->odd, (Span){0, input->scan->columns}, &work->sinograms, error) ||
+        !search_center(&work->sinograms, examination, error))
+        return false;
+    examination->has_geometry = checks && work->sinograms.views > 0;
+    return !examination->has_geometry || measure_sinograms(work, examination, error);
+}
+
+/* The frames take the room that the sample of rows has left. */
+static bool examine_frames(Workspace *work, Examination *examination, Error *error) {
+    const Input *input = work->input;
+    GeometryMeasures *measures = &work->measures;
+    const double given = input->settings->geometry.center;
+    if (isnan(measures->center)) measures->center = given;
+    if (isnan(measures->center)) work->opposites.count = 0;
+    if (!opposites_read(input, row_sample_bytes(input) / 2, &work->opposites, &work->heap, error) ||
+        !mirror_fit_all(&work->opposites, measures->center, input->pool, measures->pairs, error))
+        return false;
+    measures->pair_count = work->opposites.count;
+    examination->geometry = check_geometry(input, measures);
+    examination->summary.tilt_deg = examination->geometry.tilt_deg;
+    return draw_opposites(input, &work->opposites, isnan(given) ? measures->center : given, &examination->summary,
+                          &examination->heap, error);
 }
 
 Examination *examination_create(const Input *input, const Resources *resources, bool needed, Error *error) {
@@ -61,10 +111,13 @@ Examination *examination_create(const Input *input, const Resources *resources, 
     Examination *examination = allocate(1, sizeof *examination, error);
     if (!examination) return NULL;
     examination->summary = (ScanSummary){.found_center = NAN, .center_deviation = NAN, .tilt_deg = NAN};
-    RowSample sample;
-    const bool ok = row_sample_read(input, &resources->cache, !needed, &sample, error) &&
-                    (sample.block.count == 0 || examine_sample(input, &sample.block, examination, error));
-    row_sample_release(&sample);
+    Workspace work = {.input = input};
+    bool ok = row_sample_read(input, &resources->cache, !needed, &work.sample, error) &&
+              (work.sample.block.count == 0 || examine_rows(&work, examination, error));
+    sinograms_release(&work.sinograms);
+    row_sample_release(&work.sample);
+    ok = ok && (!examination->has_geometry || examine_frames(&work, examination, error));
+    heap_free(&work.heap);
     timings_add(resources->timings, "center", clock_seconds() - started);
     if (ok) return examination;
     examination_destroy(examination);
@@ -76,17 +129,39 @@ void examination_destroy(Examination *examination) {
     free(examination);
 }
 
+static bool explain_no_center(const Examination *examination, Error *error) {
+    const Error *failure = &examination->no_center;
+    const char *cause = examination->geometry.cause[0] ? examination->geometry.cause : examination->exposure.cause;
+    if (!cause) return FAIL(error, failure->status, "%s", failure->message);
+    return FAIL(error, failure->status, "%s. But first see to the likely cause: %s", failure->message, cause);
+}
+
 bool examination_center(const Examination *examination, double *center, Error *error) {
+    if (!examination->has_center) return explain_no_center(examination, error);
     const CenterFit *fit = &examination->center;
-    if (!examination->has_center) {
-        *error = examination->no_center;
-        return false;
-    }
-    if (fit->doubt)
+    const char *doubt = examination->geometry.wrong_angles ? "the views contradict the angles" : fit->doubt;
+    if (doubt)
         finding_report((Finding){.code = FINDING_CENTER_DOUBTFUL},
-                       "the centre found, %.2f +- %.2f, is in doubt: %s; check it with --sweep", fit->center,
-                       fit->deviation, fit->doubt);
+                       "the centre found, %.2f +- %.2f, is in doubt: %s; a wrong one smears edges, so check it with "
+                       "--sweep, and set geometry.center",
+                       fit->center, fit->deviation, doubt);
     log_info("centre found at column %.2f", fit->center);
     *center = fit->center;
     return true;
+}
+
+/* With a tilt, the centre of any row will do. */
+void examination_check_center(const Examination *examination, const Input *input) {
+    const CenterFit *fit = &examination->center;
+    const double given = input->settings->geometry.center;
+    const double slack =
+        fmax(1, input->selection.binning / 2.0) + 4 * fit->deviation + fabs(fit->slope) * input->scan->rows / 2;
+    if (!examination->has_geometry || !examination->has_center || fit->doubt || examination->geometry.wrong_angles ||
+        !(fabs(given - fit->center) > slack))
+        return;
+    finding_report(
+        (Finding){.code = FINDING_CENTER_DOUBTFUL, .has_value = true, .value = fit->center},
+        "geometry.center = %g is in doubt: opposite views mirror each other about column %.2f +- %.2f, and a "
+        "wrong centre smears or doubles every edge; set geometry.center = auto, or compare them with --sweep",
+        given, fit->center, fit->deviation);
 }

@@ -1,8 +1,8 @@
 /* What a sample of rows says about the whole scan: its odd views, its centre, and the findings of docs/findings.md. */
 #pragma once
 
-#include "analysis/center/center.h"
 #include "analysis/exposure.h"
+#include "analysis/geometry/checks.h"
 #include "pipeline/work.h"
 #include "volume/scan_summary.h"
 
@@ -12,6 +12,8 @@ typedef struct {
     bool has_center;
     CenterFit center;
     Error no_center; /* why there is none */
+    bool has_geometry;
+    GeometryVerdict geometry;
     ScanSummary summary;
     Heap heap;
 } Examination;
@@ -26,3 +28,6 @@ void examination_destroy(Examination *examination);
 
 /* For center = auto. */
 bool examination_center(const Examination *examination, double *center, Error *error) MUST_CHECK;
+
+/* Reports a given centre that the views contradict. */
+void examination_check_center(const Examination *examination, const Input *input);

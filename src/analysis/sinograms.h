@@ -16,8 +16,11 @@ typedef struct {
     Heap heap;
 } Sinograms;
 
-/* Of the detector's whole width. `odd` is per view of the selection. sinograms_release() is due after a failure too. */
-bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Sinograms *sinograms,
+/* `row` is a place in the block, and `view` one in the input's selection. */
+void correct_sampled_line(const Input *input, const RowBlock *block, int row, int view, Span columns, float *line);
+
+/* `odd` is per view of the selection. sinograms_release() is due after a failure too. */
+bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Span columns, Sinograms *sinograms,
                       Error *error) MUST_CHECK;
 void sinograms_release(Sinograms *sinograms);
 

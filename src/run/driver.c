@@ -137,6 +137,7 @@ static bool complete_plan(Driver *driver, Error *error) {
     const bool sampling = !published && slice_sample_is_needed(run->plan);
     if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, isnan(values.center), sampling, error))
         return false;
+    if (run->summary && !destination->rereads) examination_check_center(driver->examination, run->input);
     row_cache_serve(&run->resources->cache, run->input);
     if ((!published && !find_auto_values(driver, &values, error)) || !make_plan(run, &values, error)) return false;
     return !destination->publish || (destination->publish(run, &values, error) && make_plan(run, &values, error));

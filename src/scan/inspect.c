@@ -69,12 +69,29 @@ static bool offer_neighbours(FILE *stream, const char *path, Error *error) {
             print_key(stream, "# ", "darks", nearby.patterns[FRAMES_DARKS], error));
 }
 
-static bool print_need(FILE *stream, const ScanBuilder *builder, const Need *need, Error *error) {
+static bool needs_angles(const ScanBuilder *builder) {
+    for (int i = 0; i < builder->need_count; i++)
+        if (strcmp(builder->needs[i].key, "angles") == 0) return true;
+    return false;
+}
+
+/* A measured step is still only offered: the views do not show the sense of the turn. */
+static void offer_angles(FILE *stream, int views, double step) {
+    fputs("# angles = angles.txt\n", stream);
+    if (isnan(step) || fabs(step * views - 180) < 1e-6)
+        fprintf(stream, "# Or, for even steps over half a turn without its end view (%s):\n",
+                isnan(step) ? "a guess: the views do not show their span" : "the last view about mirrors the first");
+    else
+        fprintf(stream, "# Or, for even steps over the %.0f degrees that the views were measured to span:\n",
+                step * (fabs(remainder(step * views, 180)) < 1e-6 ? views : views - 1));
+    fprintf(stream, "# angle_step_deg = %.12g\n", isnan(step) ? 180.0 / views : step);
+}
+
+static bool print_need(FILE *stream, const ScanBuilder *builder, const Need *need, double step, Error *error) {
     fprintf(stream, "\n# STILL NEEDED: input.%s\n", need->key);
     print_comment(stream, "", need->reason.message);
     if (strcmp(need->key, "angles") == 0) {
-        fputs("# angles = angles.txt\n# Or, for even steps over half a turn without its end view:\n", stream);
-        fprintf(stream, "# angle_step_deg = %.12g\n", 180.0 / builder->scan->frames[FRAMES_VIEWS].count);
+        offer_angles(stream, builder->scan->frames[FRAMES_VIEWS].count, step);
         return true;
     }
     const bool values = strcmp(need->key, "values") == 0;
@@ -105,7 +122,7 @@ static void print_hints(FILE *stream, const char *section, const ScanBuilder *bu
 }
 
 static bool print_file(FILE *stream, const ScanBuilder *builder, const Settings *settings, const Settings *defaults,
-                       Error *error) {
+                       double step, Error *error) {
     static const char *const sections[] = {"input",          "geometry", "correction", "phase",
                                            "reconstruction", "denoise",  "output",     "run"};
     print_comment(stream, "recon parameters for ", settings->input.path);
@@ -117,7 +134,7 @@ static bool print_file(FILE *stream, const ScanBuilder *builder, const Settings 
         fprintf(stream, "\n[%s]\n", sections[i]);
         if (!print_given_keys(stream, sections[i], settings, defaults, error)) return false;
         for (int need = 0; i == 0 && need < builder->need_count; need++)
-            if (!print_need(stream, builder, &builder->needs[need], error)) return false;
+            if (!print_need(stream, builder, &builder->needs[need], step, error)) return false;
         print_hints(stream, sections[i], builder);
     }
     return fflush(stream) == 0 ||
@@ -149,7 +166,7 @@ static bool build_leniently(InputSettings *input, Pool *pool, ScanBuilder **buil
     return (*builder)->need_count > 0 && (*builder)->scan->rows == 0;
 }
 
-bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) {
+bool scan_inspect(const Settings *settings, Pool *pool, StepMeasure *measure_step, FILE *stream, Error *error) {
     Settings *copies = allocate(2, sizeof *copies, error);
     if (!copies) return false;
     Settings *shown = &copies[0], *defaults = &copies[1];
@@ -158,8 +175,9 @@ bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *err
     /* The default output is named after the scan and lies in the working directory of the run. */
     memcpy(defaults->output.path, settings->output.path, sizeof defaults->output.path);
     ScanBuilder *builder = NULL;
-    const bool ok =
-        build_leniently(&shown->input, pool, &builder, error) && print_file(stream, builder, shown, defaults, error);
+    bool ok = build_leniently(&shown->input, pool, &builder, error);
+    const double step = ok && needs_angles(builder) ? measure_step(shown, builder->scan, pool) : NAN;
+    ok = ok && print_file(stream, builder, shown, defaults, step, error);
     builder_destroy(builder);
     free(copies);
     return ok;

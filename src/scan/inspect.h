@@ -4,6 +4,10 @@
 #include <stdio.h>
 
 #include "base/pool.h"
-#include "params/settings.h"
+#include "scan/scan.h"
 
-bool scan_inspect(const Settings *settings, Pool *pool, FILE *stream, Error *error) MUST_CHECK;
+/* The degrees between the views of a scan that states no angles, or NAN. */
+typedef double StepMeasure(const Settings *settings, const Scan *scan, Pool *pool);
+
+bool scan_inspect(const Settings *settings, Pool *pool, StepMeasure *measure_step, FILE *stream,
+                  Error *error) MUST_CHECK;

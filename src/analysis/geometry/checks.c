@@ -1,0 +1,127 @@
+#include "analysis/geometry/checks.h"
+
+#include <stdio.h>
+
+#include "base/findings.h"
+#include "base/log.h"
+
+static const double SIGNIFICANT = 5; /* standard errors */
+
+static bool exceeds(Estimate estimate, double least) {
+    return fabs(estimate.value) > fmax(least, SIGNIFICANT * estimate.deviation);
+}
+
+static bool check_span(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
+    if (isnan(measures->span.factor)) return true;
+    const int *frames = input->selection.frames;
+    double span = fabs(measures->true_step_deg) * (frames[input->selection.views - 1] - frames[0]);
+    if (fabs(remainder(span, 180)) < 1.01 * fabs(measures->true_step_deg)) span = 180 * round(span / 180);
+    finding_report((Finding){.code = FINDING_ANGLES_DOUBTFUL, .has_value = true, .value = span},
+                   "the angles span %.0f degrees, but the views that mirror each other show a span of %.0f degrees, so "
+                   "the slices are garbled; give the true angles with input.angles, or try input.angle_step_deg = %.9g",
+                   measures->stated_span_deg, span, measures->true_step_deg);
+    snprintf(verdict->cause, sizeof verdict->cause, "wrong angles (the views fit a span of %.0f degrees)", span);
+    verdict->wrong_angles = true;
+    return false;
+}
+
+/* The pairs share the flats' errors, so their mean is taken to be no surer than the best of them. */
+static Estimate mean_tilt(const GeometryMeasures *measures) {
+    double sum = 0, weights = 0, best = INFINITY;
+    for (int i = 0; i < measures->pair_count; i++) {
+        const Estimate tilt = measures->pairs[i].tilt;
+        if (!isfinite(tilt.deviation)) continue;
+        sum += tilt.value / (tilt.deviation * tilt.deviation);
+        weights += 1 / (tilt.deviation * tilt.deviation);
+        best = fmin(best, tilt.deviation);
+    }
+    return (Estimate){weights > 0 ? sum / weights : 0, best};
+}
+
+/* Where whole views do not tell, the centres of the sampled rows may. */
+static void check_tilt(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
+    const Scan *scan = input->scan;
+    const Estimate mirrored = mean_tilt(measures);
+    const double slope = measures->search ? measures->search->slope : 0;
+    const bool in_rows =
+        fabs(slope) * measures->sampled_height >= 1 && fabs(slope - mirrored.value) < SIGNIFICANT * mirrored.deviation;
+    if (!exceeds(mirrored, 0) && !in_rows) return;
+    const double tilt = exceeds(mirrored, 0) ? mirrored.value : atan(slope), center = measures->center;
+    const double moved = fabs(tilt) * hypot(fmax(center, scan->columns - 1 - center), (scan->rows - 1) / 2.0);
+    const double drift = tan(tilt) * (scan->rows - 1) / 2;
+    verdict->tilt_deg = tilt * 180 / M_PI;
+    if (moved <= 0.5) return;
+    finding_report(
+        (Finding){.code = FINDING_AXIS_TILTED, .has_value = true, .value = verdict->tilt_deg},
+        "the rotation axis is tilted by %.3f degrees: the centre drifts from %.2f at row 0 to %.2f at row %d, "
+        "and the detector's corners are %.1f pixels out of place, which blurs what lies far from the axis or "
+        "the middle row; align the stage or the camera. Ranges of input.rows, each with its own "
+        "geometry.center, mend the drift but not the blur far from the axis",
+        verdict->tilt_deg, center - drift, center + drift, scan->rows - 1, moved);
+    snprintf(verdict->cause, sizeof verdict->cause, "an axis tilted by %.2f degrees", verdict->tilt_deg);
+}
+
+/* The centre of a pair moves by half of what the sample does. */
+static double wander_between_pairs(const GeometryMeasures *measures) {
+    double most = 0;
+    for (int i = 0; i < measures->pair_count; i++)
+        for (int j = 0; j < i; j++) {
+            const Estimate a = measures->pairs[i].center, b = measures->pairs[j].center;
+            const Estimate moved = {2 * (a.value - b.value), 2 * hypot(a.deviation, b.deviation)};
+            if (exceeds(moved, 1.5)) most = fmax(most, fabs(moved.value));
+        }
+    return most;
+}
+
+static void check_motion(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
+    const double wander = fmax(measures->mass.wander, wander_between_pairs(measures));
+    double rise = 0;
+    for (int i = 0; i < measures->pair_count; i++)
+        if (exceeds(measures->pairs[i].rise, 1)) rise = fmax(rise, fabs(measures->pairs[i].rise.value));
+    if (rise > 0)
+        finding_report((Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = rise},
+                       "the sample moved along the axis by %.1f pixels within half a turn, so each slice mixes "
+                       "different heights; if it came to rest, keep that part of the scan with input.views, or else "
+                       "scan again",
+                       rise);
+    if (wander > 0)
+        finding_report(
+            (Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = wander},
+            "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it, "
+            "which doubles or smears edges; check the angles, and give each view's shift with geometry.shifts",
+            wander, input->settings->geometry.shifts[0] ? " and shifts" : "");
+    if (rise > 0 || wander > 0) snprintf(verdict->cause, sizeof verdict->cause, "a sample that moved");
+}
+
+/* In a half acquisition, the sample is meant to cross the side near the axis. */
+static void check_field(const Input *input, const GeometryMeasures *measures) {
+    const Span columns = selection_columns(&input->selection);
+    const double offset = (measures->center - (columns.first + columns.end - 1) / 2.0) / span_length(columns);
+    const bool *shaded = measures->mass.shades_side;
+    const bool half_acquisition = measures->stated_span_deg > 260 && !(fabs(offset) <= 0.1) &&
+                                  input->settings->geometry.half_acquisition != CHOICE_NO;
+    if (half_acquisition ? !shaded[offset < 0] || isnan(offset) : !shaded[0] && !shaded[1]) return;
+    finding_report((Finding){.code = FINDING_SAMPLE_WIDER_THAN_FIELD},
+                   "the sample reaches past the columns in use, so shapes are right but values are offset, most of all "
+                   "near the rim; compare values only with their surroundings, and keep reconstruction.padding = edge");
+}
+
+static void log_pairs(const GeometryMeasures *measures) {
+    for (int i = 0; i < measures->pair_count; i++) {
+        const MirrorFit *fit = &measures->pairs[i];
+        log_verbose("opposite views: centre %.2f +- %.2f, tilt %.3f +- %.3f degrees, rise %.2f +- %.2f",
+                    fit->center.value, fit->center.deviation, fit->tilt.value * 180 / M_PI,
+                    fit->tilt.deviation * 180 / M_PI, fit->rise.value, fit->rise.deviation);
+    }
+}
+
+/* With wrong angles, the other measurements mean nothing. */
+GeometryVerdict check_geometry(const Input *input, const GeometryMeasures *measures) {
+    GeometryVerdict verdict = {.tilt_deg = NAN};
+    log_pairs(measures);
+    if (!check_span(input, measures, &verdict)) return verdict;
+    check_tilt(input, measures, &verdict);
+    check_motion(input, measures, &verdict);
+    check_field(input, measures);
+    return verdict;
+}

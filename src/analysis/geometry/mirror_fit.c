@@ -1,0 +1,219 @@
+/* A search over whole bins, then Gauss-Newton steps, first on well blurred pictures and then on sharper ones. */
+#include "analysis/geometry/mirror_fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/geometry/least_squares.h"
+
+enum { CENTER, RISE, TILT, LEVEL, GAIN, UNKNOWNS };
+enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8, LEAST_OVERLAP = 12 };
+static const double MODEL_ERROR_BINS = 0.04; /* what interpolation alone may displace a feature by */
+
+/* Lengths are in pixels of the detector, from the middle of the pictures' first bin. */
+typedef struct {
+    const Opposites *shape;
+    float *sides[2];
+    double unknowns[UNKNOWNS];
+} Match;
+
+/* Each pass of 1 2 1 along both axes adds a variance of half a bin squared. */
+static void blur(const Opposites *shape, int passes, float *picture, float *scratch) {
+    const int width = shape->width, last = shape->height - 1;
+    for (int pass = 0; pass < passes; pass++) {
+        for (int y = 0; y <= last; y++) {
+            const float *above = picture + (int64_t)max_int(y - 1, 0) * width, *line = picture + (int64_t)y * width,
+                        *below = picture + (int64_t)min_int(y + 1, last) * width;
+            for (int x = 0; x < width; x++) scratch[y * width + x] = (above[x] + 2 * line[x] + below[x]) / 4;
+        }
+        for (int y = 0; y <= last; y++) {
+            const float *in = scratch + (int64_t)y * width;
+            float *out = picture + (int64_t)y * width;
+            for (int x = 1; x + 1 < width; x++) out[x] = (in[x - 1] + 2 * in[x] + in[x + 1]) / 4;
+            out[0] = (3 * in[0] + in[1]) / 4;
+            out[width - 1] = (3 * in[width - 1] + in[width - 2]) / 4;
+        }
+    }
+}
+
+/* 1 - the squared correlation, at whole bins. */
+static double mismatch_at(const Match *match, int twice, int rise) {
+    const int width = match->shape->width, height = match->shape->height, stride = 1 + height / 48;
+    const int first = max_int(twice - width + 1, 0), end = min_int(twice + 1, width);
+    if (end - first < LEAST_OVERLAP) return INFINITY;
+    double n = 0, a = 0, b = 0, aa = 0, bb = 0, ab = 0;
+    for (int y = max_int(-rise, 0); y < min_int(height - rise, height); y += stride)
+        for (int x = first; x < end; x += 1 + width / 96, n++) {
+            const double own = match->sides[0][y * width + x], other = match->sides[1][(y + rise) * width + twice - x];
+            a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
+        }
+    const double shared = ab - a * b / n, all = (aa - a * a / n) * (bb - b * b / n);
+    return shared > 0 && all > 0 ? 1 - shared * shared / all : 1;
+}
+
+/* A sample that is alike at all heights fits any rise, so one is believed only if it halves the mismatch. */
+static void search(Match *match) {
+    const Opposites *shape = match->shape;
+    const int start = (int)lround(2 * match->unknowns[CENTER] / shape->bin_width), reach = 2 + shape->width / 48;
+    const int most_rise = min_int(shape->height * 2 / 5, 24);
+    double least = INFINITY;
+    for (int i = 0; i <= 2 * most_rise; i++)
+        for (int twice = start - reach, rise = i % 2 ? -(i + 1) / 2 : i / 2; twice <= start + reach; twice++) {
+            const double mismatch = (mismatch_at(match, twice, rise) + 1e-5) * (rise ? 2 : 1);
+            if (mismatch >= least) continue;
+            least = mismatch;
+            match->unknowns[CENTER] = twice * shape->bin_width / 2.0;
+            match->unknowns[RISE] = rise * shape->bin_height;
+        }
+}
+
+typedef struct {
+    double value, across, down; /* the slopes are per pixel */
+} Sample;
+
+/* Bilinear. False near the sides, where blurring has bent the picture, and off it. */
+static bool sample_at(const Opposites *shape, const float *picture, double column, double row, Sample *sample) {
+    const double x = column / shape->bin_width, y = row / shape->bin_height;
+    if (!(x >= 3 && x <= shape->width - 4 && y >= -0.25 && y <= shape->height - 0.75)) return false;
+    const int width = shape->width, left = (int)x, top = clamp_int((int)y, 0, max_int(shape->height - 2, 0));
+    *sample = (Sample){0};
+    for (int corner = 0; corner < 4; corner++) {
+        const int line = min_int(top + corner / 2, shape->height - 1);
+        const int up = line > 0, down = line + 1 < shape->height;
+        const float *at = picture + (int64_t)line * width + left + corner % 2;
+        const double weight = (corner % 2 ? x - left : 1 - x + left) * (corner / 2 ? y - top : 1 - y + top);
+        sample->value += weight * at[0];
+        sample->across += weight * (at[1] - at[-1]);
+        sample->down += weight * (at[down ? width : 0] - at[up ? -width : 0]) * (up && down ? 1 : 2);
+    }
+    sample->across /= 2 * shape->bin_width;
+    sample->down /= 2 * shape->bin_height;
+    return true;
+}
+
+typedef struct {
+    LeastSquares all;
+    LeastSquares noise;            /* of half the difference between the sides' slopes, which holds no signal */
+    double tiles[TILES][UNKNOWNS]; /* each tile's part of all.right */
+} Equations;
+
+/* The point at (s, z) from the axis is seen at (s, z - rise / 2) in one side, and at (-s, z + rise / 2) in the other.
+ */
+static void add_point(const Match *match, double s, double z, int tile, Equations *equations) {
+    const Opposites *shape = match->shape;
+    const double *now = match->unknowns, middle = (shape->height - 1) * shape->bin_height / 2.0;
+    const double sine = now[TILT], cosine = 1 - sine * sine / 2;
+    Sample seen[2];
+    double slopes[2][UNKNOWNS] = {0}, terms[UNKNOWNS], noise[UNKNOWNS];
+    for (int side = 0; side < 2; side++) {
+        const double sign = side ? -1 : 1, across = sign * s, along = z - sign * now[RISE] / 2;
+        if (!sample_at(shape, match->sides[side], now[CENTER] + across * cosine + along * sine,
+                       middle + along * cosine - across * sine, &seen[side]))
+            return;
+        slopes[side][CENTER] = -sign * seen[side].across;
+        slopes[side][RISE] = seen[side].down / 2;
+        slopes[side][TILT] = -sign * (seen[side].across * along - seen[side].down * across);
+    }
+    for (int i = 0; i < UNKNOWNS; i++) {
+        terms[i] = slopes[0][i] + slopes[1][i];
+        noise[i] = slopes[0][i] - slopes[1][i];
+    }
+    terms[LEVEL] = 1;
+    terms[GAIN] = (seen[0].value + seen[1].value) / 2;
+    const double residual = seen[0].value - seen[1].value - now[LEVEL] - now[GAIN] * terms[GAIN];
+    least_squares_add(&equations->all, terms, residual);
+    least_squares_add(&equations->noise, noise, 0);
+    for (int i = 0; i < UNKNOWNS; i++) equations->tiles[tile][i] += terms[i] * residual;
+}
+
+static void gather(const Match *match, int stride, Equations *equations) {
+    const Opposites *shape = match->shape;
+    const double x = match->unknowns[CENTER] / shape->bin_width;
+    const int reach = (int)fmax(fmin(x, shape->width - 1 - x), 0), down = shape->height > 48 ? stride : 1;
+    *equations = (Equations){.all.unknowns = UNKNOWNS, .noise.unknowns = LEVEL};
+    for (int y = 0; y < shape->height; y += down)
+        for (int i = 0; i <= 2 * reach; i += reach > 48 ? stride : 1)
+            add_point(match, (i - reach) * shape->bin_width, (y - (shape->height - 1) / 2.0) * shape->bin_height,
+                      y * TILES_DOWN / shape->height * TILES_ACROSS + i * TILES_ACROSS / (2 * reach + 1), equations);
+}
+
+static bool settle(Match *match, int stride, Equations *equations) {
+    const Opposites *shape = match->shape;
+    for (int step = 0; step < STEPS; step++) {
+        double change[MOST_UNKNOWNS];
+        gather(match, stride, equations);
+        if (!least_squares_solve(&equations->all, equations->all.right, change)) return false;
+        const double moved = fabs(change[CENTER]) / shape->bin_width + fabs(change[RISE]) / shape->bin_height +
+                             fabs(change[TILT]) * shape->width / 2;
+        for (int i = 0; i < UNKNOWNS; i++) match->unknowns[i] += change[i] / fmax(moved / 3, 1);
+        if (moved < 0.02) break;
+    }
+    return fabs(match->unknowns[TILT]) < 0.2;
+}
+
+static double quadratic_form(const LeastSquares *system, const double *vector) {
+    double sum = 0;
+    for (int i = 0; i < system->unknowns; i++)
+        for (int j = 0; j < system->unknowns; j++) sum += vector[i] * system->matrix[i][j] * vector[j];
+    return sum;
+}
+
+/* From how much the tiles disagree, so it covers a mismatch that is not noise too. Slopes that the two sides do not
+ * share only seem to hold the unknown in place, and are discounted. */
+static double deviation_of(const Match *match, const Equations *equations, int unknown) {
+    double unit[MOST_UNKNOWNS] = {0}, weights[MOST_UNKNOWNS], variance = 0;
+    unit[unknown] = 1;
+    if (!least_squares_solve(&equations->all, unit, weights) || !(weights[unknown] > 0)) return INFINITY;
+    for (int tile = 0; tile < TILES; tile++) {
+        double pull = 0;
+        for (int i = 0; i < UNKNOWNS; i++) pull += weights[i] * equations->tiles[tile][i];
+        variance += pull * pull;
+    }
+    const double across = MODEL_ERROR_BINS * match->shape->bin_width,
+                 down = MODEL_ERROR_BINS * match->shape->bin_height;
+    variance += weights[unknown] * (across * across * equations->all.matrix[CENTER][CENTER] / 4 +
+                                    down * down * equations->all.matrix[RISE][RISE]);
+    const double signal = 1 - quadratic_form(&equations->noise, weights) / weights[unknown];
+    return signal > 0.4 ? sqrt(variance) / signal : INFINITY;
+}
+
+typedef struct {
+    const Opposites *opposites;
+    double center;
+    MirrorFit *fits;
+} Fitting;
+
+static bool fit_pair(void *context, int pair, int thread, Error *error) {
+    (void)thread;
+    const Fitting *fitting = context;
+    const Opposites *shape = fitting->opposites;
+    const int64_t pixels = (int64_t)shape->width * shape->height;
+    float *memory = allocate(3 * pixels, sizeof *memory, error);
+    if (!memory) return false;
+    Match match = {
+        shape, {memory, memory + pixels}, {[CENTER] = opposites_x(shape, fitting->center) * shape->bin_width}};
+    Equations equations;
+    bool settled = true;
+    for (int sharp = 0; settled && sharp < 2; sharp++) {
+        for (int side = 0; side < 2; side++) {
+            memcpy(match.sides[side], shape->pictures[pair][side], (size_t)pixels * sizeof *memory);
+            blur(shape, sharp ? 3 : 8, match.sides[side], memory + 2 * pixels);
+        }
+        if (!sharp) search(&match);
+        settled = settle(&match, sharp ? 2 : 4, &equations);
+    }
+    Estimate found[LEVEL];
+    for (int i = 0; i < LEVEL; i++)
+        found[i] = (Estimate){match.unknowns[i], settled ? deviation_of(&match, &equations, i) : INFINITY};
+    found[CENTER].value = opposites_column(shape, found[CENTER].value / shape->bin_width);
+    fitting->fits[pair] = (MirrorFit){.center = found[CENTER], .tilt = found[TILT], .rise = found[RISE]};
+    free(memory);
+    return true;
+}
+
+bool mirror_fit_all(const Opposites *opposites, double center, Pool *pool, MirrorFit fits[MOST_OPPOSITES],
+                    Error *error) {
+    Fitting fitting = {opposites, center, fits};
+    return pool_run(pool, opposites->count, fit_pair, &fitting, error);
+}

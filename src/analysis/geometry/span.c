@@ -1,0 +1,265 @@
+/* On a coarse sinogram, each lag between views is tried as half a turn, about each centre. The mismatch is the variance
+ * of the difference between a view and the mirrored later one, over the variance of what moves: about 2 for unrelated
+ * views, and for true opposites only the share of noise. */
+#include "analysis/geometry/span.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "geometry/angles.h"
+
+enum { NODES = 128, MOST_NODES = NODES + NODES / 8, BINS = 64, ROWS = 4, PAIRS = 8, LEAST_NODES = 16, LEAST_BINS = 24 };
+
+typedef struct {
+    const Sinograms *sinograms;
+    double *turned; /* per view, the stated angle from the least */
+    double spacing; /* of the nodes, in that angle */
+    int nodes, bins, rows;
+    bool has_views[MOST_NODES];
+    float values[MOST_NODES][ROWS][BINS], mirrored[MOST_NODES][ROWS][BINS];
+    float motion[2 * BINS];               /* by twice the centre */
+    float mismatch[MOST_NODES][2 * BINS]; /* by lag and twice the centre */
+} Coarse;
+
+/* Returns the stated span. */
+static double unwrap_angles(const Sinograms *sinograms, double *turned, int *directions) {
+    double least = 0, most = 0;
+    *directions = 1;
+    for (int view = 1; view < sinograms->views; view++) {
+        const double step = remainder(sinograms->angles[view] - sinograms->angles[view - 1], 2 * M_PI);
+        turned[view] = turned[view - 1] + step;
+        *directions += fabs(step) > 1e-5;
+        least = fmin(least, turned[view]);
+        most = fmax(most, turned[view]);
+    }
+    for (int view = 0; view < sinograms->views; view++) turned[view] -= least;
+    return most - least;
+}
+
+static void add_binned(const Coarse *coarse, int row, int view, float weight, float *bins) {
+    const Sinograms *sinograms = coarse->sinograms;
+    const int width = span_length(sinograms->columns), shift = (int)lround(sinograms->shifts[view]);
+    const float *line = sinograms_line(sinograms, (2 * row + 1) * sinograms->block->count / (2 * coarse->rows), view);
+    for (int bin = 0; bin < coarse->bins; bin++) {
+        /* Positions count in 1/bins of a pixel, so that bins are equally wide. */
+        const int first = bin * width, end = first + width;
+        float sum = 0;
+        for (int column = first / coarse->bins; column * coarse->bins < end; column++)
+            sum += line[clamp_int(column + shift, 0, width - 1)] *
+                   (float)(min_int(end, (column + 1) * coarse->bins) - max_int(first, column * coarse->bins));
+        bins[bin] += weight * sum / (float)width;
+    }
+}
+
+/* The mean of the views nearby, smoothed along the row so that the mismatch is smooth in the centre. */
+static bool fill_node(void *context, int node, int thread, Error *error) {
+    (void)thread, (void)error;
+    Coarse *coarse = context;
+    const int stride = max_int(coarse->sinograms->views / (4 * coarse->nodes), 1), last = coarse->bins - 1;
+    float sums[ROWS][BINS] = {0}, total = 0;
+    for (int view = 0; view < coarse->sinograms->views; view += stride) {
+        const float weight = (float)(1 - fabs(coarse->turned[view] / coarse->spacing - node));
+        if (weight < 0.01F) continue;
+        for (int row = 0; row < coarse->rows; row++) add_binned(coarse, row, view, weight, sums[row]);
+        total += weight;
+    }
+    coarse->has_views[node] = total > 0;
+    for (int row = 0; total > 0 && row < coarse->rows; row++)
+        for (int bin = 0; bin <= last; bin++)
+            coarse->values[node][row][bin] = coarse->mirrored[node][row][last - bin] =
+                (sums[row][max_int(bin - 1, 0)] + 2 * sums[row][bin] + sums[row][min_int(bin + 1, last)]) / (4 * total);
+    return true;
+}
+
+/* Of a - b. Taking the mean out makes it blind to the beam's level. */
+static float variance_between(const float *a, const float *b, int count) {
+    const float level = a[0] - b[0];
+    float sum = 0, squares = 0;
+    for (int i = 0; i < count; i++) {
+        const float difference = a[i] - b[i] - level;
+        sum += difference;
+        squares += difference * difference;
+    }
+    return (squares - sum * sum / (float)count) / (float)count;
+}
+
+/* The bins that a centre mirrors onto the detector. */
+static Span overlap_about(const Coarse *coarse, int twice) {
+    return (Span){max_int(twice - coarse->bins + 1, 0), min_int(twice + 1, coarse->bins)};
+}
+
+static Span centers_tried(const Coarse *coarse) {
+    return (Span){coarse->bins / 8, 2 * coarse->bins - 1 - coarse->bins / 8};
+}
+
+static void measure_motion(Coarse *coarse) {
+    float means[ROWS][BINS] = {0};
+    int count = 0;
+    for (int node = 0; node < coarse->nodes; node++) count += coarse->has_views[node];
+    for (int node = 0; node < coarse->nodes; node++)
+        for (int row = 0; row < coarse->rows; row++)
+            for (int bin = 0; bin < coarse->bins; bin++)
+                means[row][bin] += coarse->values[node][row][bin] / (float)count;
+    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
+        const Span bins = overlap_about(coarse, twice);
+        for (int node = 0; node < coarse->nodes; node += 2)
+            for (int row = 0; coarse->has_views[node] && row < coarse->rows; row++)
+                coarse->motion[twice] += variance_between(coarse->values[node][row] + bins.first,
+                                                          means[row] + bins.first, span_length(bins));
+        coarse->motion[twice] *= 2 / (float)count;
+    }
+}
+
+/* Lag 0 compares only the first view with itself. */
+static bool try_lag(void *context, int lag, int thread, Error *error) {
+    (void)thread, (void)error;
+    Coarse *coarse = context;
+    const int starts = lag ? coarse->nodes - lag : 1, pairs = min_int(starts, PAIRS);
+    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
+        const Span bins = overlap_about(coarse, twice);
+        float sum = 0, count = 0;
+        for (int pair = 0; pair < pairs; pair++) {
+            const int node = (2 * pair + 1) * starts / (2 * pairs);
+            if (!coarse->has_views[node] || !coarse->has_views[node + lag]) continue;
+            for (int row = 0; row < coarse->rows; row++)
+                sum += variance_between(coarse->values[node][row] + bins.first,
+                                        coarse->mirrored[node + lag][row] + coarse->bins - bins.end, span_length(bins));
+            count++;
+        }
+        const float motion = count * coarse->motion[twice];
+        /* Where next to nothing moves, as in air without noise, a match says nothing. */
+        const bool telling = motion > 1e-3F * count * coarse->motion[coarse->bins - 1] && motion < INFINITY;
+        coarse->mismatch[lag][twice] = telling ? sum / motion : INFINITY;
+    }
+    return true;
+}
+
+typedef struct {
+    double place, value;
+} Minimum;
+
+/* Of the parabola through three values, of which the middle one is the least. */
+static Minimum vertex(int place, double before, double value, double after) {
+    const double curvature = before - 2 * value + after;
+    if (!isfinite(curvature) || curvature <= 0 || value > fmin(before, after)) return (Minimum){place, value};
+    const double offset = (before - after) / (2 * curvature);
+    return (Minimum){place + offset, fmax(value - curvature * offset * offset / 2, value / 8)};
+}
+
+static Minimum best_center(const Coarse *coarse, int lag) {
+    const Span tried = centers_tried(coarse);
+    const float *mismatch = coarse->mismatch[lag];
+    Minimum best = {tried.first, INFINITY};
+    for (int twice = tried.first + 1; twice + 1 < tried.end; twice++) {
+        const Minimum here = vertex(twice, mismatch[twice - 1], mismatch[twice], mismatch[twice + 1]);
+        if (here.value < best.value) best = here;
+    }
+    return best;
+}
+
+/* Three or five half turns fit as well as one, so the shortest lag that fits about as well as any is taken. */
+static Minimum best_lag(const Coarse *coarse, Span lags) {
+    double values[MOST_NODES + 1], least = INFINITY;
+    for (int lag = lags.first - 1; lag <= lags.end; lag++)
+        values[lag] = lag < coarse->nodes ? best_center(coarse, lag).value : INFINITY;
+    for (int lag = lags.first; lag < lags.end; lag++) least = fmin(least, values[lag]);
+    Minimum best = {lags.first, INFINITY};
+    for (int lag = lags.first; lag < lags.end; lag++) {
+        const Minimum here = vertex(lag, values[lag - 1], values[lag], values[lag + 1]);
+        const bool multiple = lag > 2.5 * best.place && best.value < 2 * least + 0.05;
+        if (values[lag] <= fmin(values[lag - 1], values[lag + 1]) && here.value < best.value && !multiple) best = here;
+    }
+    return best;
+}
+
+/* A few views of a round body mirror each other about some column at any lag. So another lag must fit far better than
+ * the stated one does about any column, or else fit closely over half the scan. */
+static bool contradicts(const Coarse *coarse, int stated, Minimum other) {
+    if (other.value > 0.3 || fabs(other.place - M_PI / coarse->spacing) < 1 + 0.015 * other.place) return false;
+    const bool round_body = best_center(coarse, 0).value < 3 * other.value + 0.05;
+    const bool many_pairs = other.place < 0.56 * coarse->nodes;
+    if (stated && best_center(coarse, stated).value > 4 * other.value + 0.1 && (many_pairs || !round_body)) return true;
+    const int twice = (int)lround(best_center(coarse, (int)lround(other.place)).place);
+    return many_pairs && other.value < 0.04 && (stated ? coarse->mismatch[stated][twice] > 0.5 : !round_body);
+}
+
+static SpanFit judge(const Coarse *coarse) {
+    const int nodes = coarse->nodes, half_turn = (int)lround(M_PI / coarse->spacing);
+    int stated = half_turn < nodes ? half_turn : (nodes - 1) * coarse->spacing > 0.95 * M_PI ? nodes - 1 : 0;
+    if (!isfinite(best_center(coarse, stated).value)) stated = 0;
+    SpanFit fit = {.factor = NAN, .center = NAN, .confirmed = stated && best_center(coarse, stated).value < 0.3};
+    int lag = stated;
+    const Span choices[] = {{nodes / 10 + 1, nodes * 7 / 8}, {nodes * 7 / 8, nodes}};
+    for (int i = 0; i < COUNT_OF(choices) && isnan(fit.factor); i++) {
+        const Minimum other = best_lag(coarse, choices[i]);
+        if (!contradicts(coarse, stated, other)) continue;
+        fit.factor = M_PI / (other.place * coarse->spacing);
+        fit.confirmed = false;
+        lag = (int)lround(other.place);
+    }
+    const Span columns = coarse->sinograms->columns;
+    if (lag)
+        fit.center =
+            columns.first + (best_center(coarse, lag).place + 1) / 2 * span_length(columns) / coarse->bins - 0.5;
+    return fit;
+}
+
+/* Beyond half a turn, the nodes are spaced so that the stated half turn is a whole lag. */
+static bool place_nodes(Coarse *coarse) {
+    int directions;
+    const double span = unwrap_angles(coarse->sinograms, coarse->turned, &directions);
+    if (directions < LEAST_NODES || span > 8.1 * M_PI || span < 1e-3) return false;
+    coarse->spacing = span / (min_int(directions, NODES) - 1);
+    if (span > 1.1 * M_PI) coarse->spacing = M_PI / fmax(round(M_PI / coarse->spacing), 1);
+    coarse->nodes = min_int((int)(span / coarse->spacing + 1.01), MOST_NODES);
+    return true;
+}
+
+bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) {
+    *fit = (SpanFit){.factor = NAN, .center = NAN};
+    if (span_length(sinograms->columns) < LEAST_BINS || turns_scanned(sinograms->angles, sinograms->views) == 0)
+        return true;
+    Coarse *coarse = allocate(1, sizeof *coarse, error);
+    double *turned = allocate(sinograms->views, sizeof *turned, error);
+    bool ok = coarse && turned;
+    if (ok) {
+        coarse->sinograms = sinograms;
+        coarse->turned = turned;
+        coarse->bins = min_int(span_length(sinograms->columns), BINS);
+        coarse->rows = min_int(sinograms->block->count, ROWS);
+    }
+    if (ok && place_nodes(coarse)) {
+        ok = pool_run(sinograms->input->pool, coarse->nodes, fill_node, coarse, error);
+        measure_motion(coarse);
+        ok = ok && pool_run(sinograms->input->pool, coarse->nodes, try_lag, coarse, error);
+        if (ok) *fit = judge(coarse);
+    }
+    free(coarse);
+    free(turned);
+    return ok;
+}
+
+static double distance_between(const Sinograms *sinograms, int view, int other) {
+    double sum = 0;
+    for (int row = 0; row < sinograms->block->count; row++)
+        sum += variance_between(sinograms_line(sinograms, row, view), sinograms_line(sinograms, row, other),
+                                span_length(sinograms->columns));
+    return sum;
+}
+
+/* Distances grow as noise + steps squared. From the last view to the first two they are 0 and 1 steps if it repeats the
+ * first, and else 1 and 2. */
+static bool ends_with_first_view(const Sinograms *sinograms) {
+    const int last = sinograms->views - 1;
+    const double step = distance_between(sinograms, 0, 1), to_first = distance_between(sinograms, last, 0);
+    return step - to_first > (distance_between(sinograms, last, 1) - to_first) / 2;
+}
+
+double span_step_deg(const Sinograms *sinograms, double factor) {
+    const int *frames = sinograms->input->selection.frames, last = sinograms->views - 1;
+    const int steps = frames[sinograms->places[last]] - frames[sinograms->places[0]];
+    const double span = 360 * turns_scanned(sinograms->angles, sinograms->views) * factor, halves = round(span / 180);
+    const double sense = copysign(1, remainder(sinograms->angles[last / 8 + 1] - sinograms->angles[0], 2 * M_PI));
+    if (fabs(span / (180 * halves) - 1) > 0.02 + 1.0 / steps) return sense * span / steps;
+    return sense * 180 * halves / (steps + !(fmod(halves, 2) == 0 && ends_with_first_view(sinograms)));
+}

@@ -1,0 +1,16 @@
+/* The angle that the views really span, from how far apart those lie that are mirror images of each other. */
+#pragma once
+
+#include "analysis/sinograms.h"
+
+typedef struct {
+    double factor;  /* true angles over stated ones; NAN unless the views contradict the stated ones */
+    bool confirmed; /* views that are stated to be opposite are mirror images */
+    double center;  /* the detector column that fits best, to about a hundredth of the width; or NAN */
+} SpanFit;
+
+bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) MUST_CHECK;
+
+/* The true step between the scan's frames, in degrees, if the stated one is even. A span close to a whole number of
+ * half turns is taken to be that. */
+double span_step_deg(const Sinograms *sinograms, double factor);

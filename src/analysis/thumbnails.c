@@ -1,0 +1,53 @@
+#include "analysis/thumbnails.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SINOGRAM_SIDE = 384 };
+
+static bool make_thumbnail(Thumbnail *thumbnail, int width, int height, Heap *heap, Error *error) {
+    *thumbnail = (Thumbnail){width, height, heap_allocate(heap, (int64_t)width * height, sizeof(float), error)};
+    return thumbnail->values != NULL;
+}
+
+bool draw_sinogram(const Input *input, const RowBlock *sample, ScanSummary *summary, Heap *heap, Error *error) {
+    const Span columns = selection_columns(&input->selection);
+    const int views = input->selection.views, row = sample->count / 2;
+    Thumbnail *picture = &summary->sinogram;
+    if (!make_thumbnail(picture, min_int(span_length(columns), SINOGRAM_SIDE), min_int(views, SINOGRAM_SIDE), heap,
+                        error))
+        return false;
+    summary->sinogram_row = sample->rows[row];
+    for (int y = 0; y < picture->height; y++)
+        for (int x = 0; x < picture->width; x++) {
+            const int column = columns.first + sample_position(x, picture->width, span_length(columns));
+            correct_sampled_line(input, sample, row, sample_position(y, picture->height, views),
+                                 (Span){column, column + 1}, &picture->values[y * picture->width + x]);
+        }
+    return true;
+}
+
+static float line_integral(const Input *input, float value) {
+    return input->scan->values == VALUES_LINE_INTEGRALS ? value : -2 * logf(max_float(value, 0.03F));
+}
+
+bool draw_opposites(const Input *input, const Opposites *opposites, double center, ScanSummary *summary, Heap *heap,
+                    Error *error) {
+    const double twice = 2 * opposites_x(opposites, center);
+    const int last = opposites->width - 1;
+    if (opposites->count == 0 || !(twice > 1 && twice < 2 * last - 1)) return true;
+    const int first = max_int((int)ceil(twice - last), 0), width = min_int((int)twice, last) - first + 1;
+    for (int side = 0; side < 2; side++) {
+        Thumbnail *picture = &summary->opposite[side];
+        if (!make_thumbnail(picture, width, opposites->height, heap, error)) return false;
+        for (int y = 0; y < picture->height; y++)
+            for (int x = 0; x < width; x++) {
+                const double at = side ? twice - first - x : first + x;
+                const int left = min_int((int)at, last - 1);
+                const float *near = opposites->pictures[0][side] + (int64_t)y * opposites->width + left;
+                picture->values[y * width + x] =
+                    line_integral(input, near[0] + (float)(at - left) * (near[1] - near[0]));
+            }
+    }
+    return true;
+}
