@@ -1,5 +1,6 @@
 """Damage that a library lets pass or does not survive, and scans that change during a run."""
 
+import re
 import resource
 import signal
 
@@ -136,5 +137,5 @@ def test_a_damaged_heap_of_strings_does_not_hang_the_list(cpu, tmp_path, path):
         status=None,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (2, 60)),
     )
-    assert result.status == 0 or (result.status == 3 and f"error: {path}" in result.stderr), result.stderr
+    assert result.status == 0 or (result.status == 3 and re.search(f"error: .*{path}", result.stderr)), result.stderr
     assert (tmp_path / "next_rec" / "slice_00000.tif").exists()

@@ -31,7 +31,7 @@ static void report_turn(const Scan *scan) {
     if (turn->place && pixels > TOLERATED_PIXELS)
         finding_report(ignored_value(pixels),
                        "%s states that the detector is turned by %.4g degrees about the beam, which is not applied; "
-                       "that misplaces its edges by %.3g pixels, and blurs the volume",
+                       "that misplaces its edges by %.1f pixels, and blurs the volume",
                        turn->place, turn->value, pixels);
 }
 
@@ -44,7 +44,7 @@ static void report_cone(const Scan *scan, double pixel_um, const char *remark) {
     if (pixels > TOLERATED_PIXELS)
         finding_report(ignored_value(pixels),
                        "%s puts the source %.6g mm away, but the beam is taken as parallel; that misplaces the edges "
-                       "of the field by up to %.3g pixels%s, and blurs the volume there",
+                       "of the field by up to %.1f pixels%s, and blurs the volume there",
                        source->place, source->value / 1e3, pixels, remark);
 }
 
@@ -60,7 +60,7 @@ static void report_travel(const Scan *scan, const GeometrySettings *geometry, do
             continue;
         }
         finding_report(ignored_value(pixels),
-                       "%s moves by %.4g um during the views, which is %.3g pixels%s, but the sample is taken to stand "
+                       "%s moves by %.4g um during the views, which is %.1f pixels%s, but the sample is taken to stand "
                        "still; unless the move is along the beam, it blurs the volume%s",
                        travel->place, travel->value, pixels, remark,
                        axis < 2 && !geometry->shifts[0] ? "; geometry.shifts corrects a sideways move" : "");
