@@ -57,7 +57,7 @@ const Option *option_find(const char *section, const char *name, Error *error) {
 }
 
 bool option_check_section(const char *section, Error *error) {
-    Suggestion nearest = {0};
+    Suggestion nearest = {.best = "", .distance = INT_MAX};
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         char name[MAX_NAME];
         snprintf(name, sizeof name, "%.*s", option_section_length(option), option->name);
