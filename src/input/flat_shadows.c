@@ -12,18 +12,18 @@ enum { MOST_PATCHES = LEVEL_ROWS * LEVEL_PATCHES_PER_ROW, LISTED_FLATS = 8 };
 /* The least depth of a shadow, as attenuation. Between series, the beam has had time to change its shape. */
 static const float DEPTH_IN_SERIES = 0.06F, DEPTH_IN_SCAN = 0.3F;
 
-/* A flat's attenuation relative to the usual flat. Each row's extreme patches are ignored, for they may hold zingers.
- */
+/* A flat's attenuation relative to the usual flat. */
 typedef struct {
-    float least, most;
+    float least, most, mean;
     float depth; /* the largest difference within a row; a beam that flickers or moves up and down makes none */
 } Deviation;
 
 typedef struct {
-    const Levels *flats;
+    const Levels *flats, *views;
     float dark, beam;
     int count;
-    int *members; /* the flats that are being compared */
+    int *members;              /* the flats that are being compared */
+    float usual[MOST_PATCHES]; /* their signal */
     Deviation *deviations;
     bool *shadowed;
     bool in_most; /* a few flats lack a shadow that the others have */
@@ -39,13 +39,13 @@ static bool is_lit(const Comparison *comparison, int flat) {
     const float beam = comparison->beam - comparison->dark;
     int lit = 0;
     for (int patch = 0; patch < comparison->flats->rows * comparison->flats->patches_per_row; patch++)
-        lit += signal_of(comparison, flat, patch) > 0.5F * beam;
+        lit += signal_of(comparison, flat, patch) > 0.1F * beam;
     return lit >= 2 && comparison->flats->means[flat] - comparison->dark <= 2 * beam;
 }
 
 /* The upper median of each patch, or NAN where there is too little beam to compare. */
-static void usual_flat(const Comparison *comparison, float *usual) {
-    float *values = comparison->flats->scratch;
+static void find_usual_flat(Comparison *comparison) {
+    float *values = comparison->flats->scratch, *usual = comparison->usual;
     for (int patch = 0; patch < comparison->flats->rows * comparison->flats->patches_per_row; patch++) {
         int count = 0;
         for (int i = 0; i < comparison->count; i++) {
@@ -57,48 +57,88 @@ static void usual_flat(const Comparison *comparison, float *usual) {
     }
 }
 
-static Deviation deviation_of(const Comparison *comparison, int flat, const float *usual) {
+static float attenuation_of(const Comparison *comparison, const Levels *frames, int frame, int patch) {
+    const float signal = frames->patches[(int64_t)frame * frames->rows * frames->patches_per_row + patch];
+    const float ratio = (signal - comparison->dark) / comparison->usual[patch];
+    return isnan(ratio) ? NAN : -logf(max_float(ratio, 0.01F));
+}
+
+/* The median of each three patches leaves out zingers. */
+static Deviation deviation_of(const Comparison *comparison, int flat) {
     const int per_row = comparison->flats->patches_per_row;
     Deviation deviation = {0};
+    int patches = 0;
     for (int row = 0; row < comparison->flats->rows; row++) {
-        float values[LEVEL_PATCHES_PER_ROW];
+        float values[LEVEL_PATCHES_PER_ROW], least = INFINITY, most = -INFINITY;
         int count = 0;
         for (int patch = row * per_row; patch < (row + 1) * per_row; patch++) {
-            const float ratio = signal_of(comparison, flat, patch) / usual[patch];
-            if (isfinite(ratio)) values[count++] = -logf(max_float(ratio, 0.01F));
+            values[count] = attenuation_of(comparison, comparison->flats, flat, patch);
+            count += isfinite(values[count]) != 0;
         }
-        if (count < 4) continue;
-        const float least = select_rank(values, count, 1), most = select_rank(values, count, count - 2);
+        for (int i = 0; i + 2 < count; i++, patches++) {
+            const float value = select_median((float[]){values[i], values[i + 1], values[i + 2]}, 3);
+            least = min_float(least, value);
+            most = max_float(most, value);
+            deviation.mean += value;
+        }
         deviation.least = min_float(deviation.least, least);
         deviation.most = max_float(deviation.most, most);
         deviation.depth = max_float(deviation.depth, most - least);
     }
+    deviation.mean /= (float)max_int(patches, 1);
     return deviation;
 }
 
+/* Whether the flat is far more like one of the views than like the usual flat. */
+static bool resembles_a_view(const Comparison *comparison, int flat) {
+    for (int view = 0; view < comparison->views->count; view++) {
+        float from_usual = 0, from_view = 0;
+        for (int patch = 0; patch < comparison->flats->rows * comparison->flats->patches_per_row; patch++) {
+            const float own = attenuation_of(comparison, comparison->flats, flat, patch),
+                        difference = own - attenuation_of(comparison, comparison->views, view, patch);
+            if (!isfinite(difference)) continue;
+            from_usual += own * own;
+            from_view += difference * difference;
+        }
+        if (from_view < 0.15F * from_usual) return true;
+    }
+    return false;
+}
+
+/* How much the flats differ among themselves: the lower medians. Of two or three, one may be the usual flat itself and
+ * tell nothing, so the noise of a pixel and a flicker of 3% are assumed. */
+static Deviation usual_deviation(const Comparison *comparison) {
+    const int count = comparison->count;
+    float *values = comparison->flats->scratch;
+    Deviation usual = {0};
+    if (count < 4)
+        usual =
+            (Deviation){.mean = 0.03F, .depth = comparison->flats->noise / (comparison->beam - comparison->dark) / 2};
+    for (int i = 0; i < count; i++) values[i] = comparison->deviations[i].depth;
+    usual.depth = max_float(usual.depth, select_rank(values, count, (count - 1) / 2));
+    for (int i = 0; i < count; i++) values[i] = fabsf(comparison->deviations[i].mean);
+    usual.mean = max_float(usual.mean, select_rank(values, count, count < 4 ? 0 : count / 2));
+    return usual;
+}
+
 /* A shadow is far deeper than the differences among the other flats, and only darkens; a beam that moves also
- * brightens. Flats that lack the others' shadow are only brighter. */
-static void compare(Comparison *comparison, Span numbers, float least_depth) {
+ * brightens. That of a faint or wide sample has little depth, and is known by its likeness to a view. */
+static void compare(Comparison *comparison, Span numbers, bool one_series) {
     comparison->count = 0;
     for (int flat = numbers.first; flat < numbers.end; flat++)
         if (!comparison->shadowed[flat] && is_lit(comparison, flat)) comparison->members[comparison->count++] = flat;
-    const int count = comparison->count;
-    if (count < 2) return;
-    float usual[MOST_PATCHES], *depths = comparison->flats->scratch;
-    usual_flat(comparison, usual);
-    for (int i = 0; i < count; i++) {
-        comparison->deviations[i] = deviation_of(comparison, comparison->members[i], usual);
-        depths[i] = comparison->deviations[i].depth;
-    }
-    /* Of two or three flats, one may be the usual flat itself and tell nothing of the noise. */
-    const float noise =
-        max_float(select_rank(depths, count, (count - 1) / 2),
-                  comparison->flats->noise / (comparison->beam - comparison->dark) / (float)(count < 4 ? 2 : 8));
-    for (int i = 0; i < count; i++) {
-        const Deviation deviation = comparison->deviations[i];
-        if (deviation.depth < max_float(least_depth, 5 * noise)) continue;
-        comparison->shadowed[comparison->members[i]] = deviation.most > -4 * deviation.least;
-        if (deviation.depth > DEPTH_IN_SCAN && -deviation.least > 4 * deviation.most) comparison->in_most = true;
+    if (comparison->count < 2) return;
+    find_usual_flat(comparison);
+    for (int i = 0; i < comparison->count; i++)
+        comparison->deviations[i] = deviation_of(comparison, comparison->members[i]);
+    const Deviation usual = usual_deviation(comparison);
+    for (int i = 0; i < comparison->count; i++) {
+        const Deviation own = comparison->deviations[i];
+        const bool deep = own.depth > max_float(one_series ? DEPTH_IN_SERIES : DEPTH_IN_SCAN, 5 * usual.depth),
+                   dim = one_series && own.mean > max_float(0.04F, 8 * usual.mean);
+        comparison->shadowed[comparison->members[i]] =
+            (deep && own.most > -4 * own.least) || (dim && resembles_a_view(comparison, comparison->members[i]));
+        if (deep && own.depth > DEPTH_IN_SCAN && -own.least > 4 * own.most) comparison->in_most = true;
     }
 }
 
@@ -118,10 +158,12 @@ static void report_shadowed(const bool *shadowed, int flats) {
                        count, flats, listed, count > LISTED_FLATS ? ", ..." : "");
 }
 
-bool find_shadowed_flats(const Settings *settings, const Scan *scan, const Levels *flats, float dark, float beam,
+bool find_shadowed_flats(const Settings *settings, const Scan *scan, const Levels *levels, float dark, float beam,
                          bool *shadowed, Error *error) {
+    const Levels *flats = &levels[FRAMES_FLATS];
     Heap heap = {0};
     Comparison comparison = {.flats = flats,
+                             .views = &levels[FRAMES_VIEWS],
                              .dark = dark,
                              .beam = beam,
                              .members = heap_allocate(&heap, flats->count, sizeof(int), error),
@@ -130,9 +172,9 @@ bool find_shadowed_flats(const Settings *settings, const Scan *scan, const Level
     const bool ok = comparison.members && comparison.deviations;
     for (int first = 0, end = 1; ok && first < flats->count; first = end++) {
         while (end < flats->count && scan->views_before_flat[end] == scan->views_before_flat[first]) end++;
-        compare(&comparison, (Span){first, end}, DEPTH_IN_SERIES);
+        compare(&comparison, (Span){first, end}, true);
     }
-    if (ok) compare(&comparison, (Span){0, flats->count}, DEPTH_IN_SCAN);
+    if (ok) compare(&comparison, (Span){0, flats->count}, false);
     heap_free(&heap);
     report_shadowed(shadowed, flats->count);
     if (comparison.in_most && settings->input.checks)

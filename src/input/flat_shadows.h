@@ -3,7 +3,7 @@
 
 #include "input/frame_levels.h"
 
-/* `flats` lists them all; `dark` and `beam` are the usual levels. Marks those to leave out, which are never more than
- * the others, and reports them. If most flats show the sample, none is marked, and that is reported. */
-bool find_shadowed_flats(const Settings *settings, const Scan *scan, const Levels *flats, float dark, float beam,
+/* `levels` has each kind, with all the flats; `dark` and `beam` are the usual levels. Marks those to leave out, and
+ * reports them. If most flats show the sample, none is marked, and that is reported. */
+bool find_shadowed_flats(const Settings *settings, const Scan *scan, const Levels *levels, float dark, float beam,
                          bool *shadowed, Error *error) MUST_CHECK;

@@ -7,7 +7,7 @@
 #include "input/open_beam.h"
 #include "scan/read.h"
 
-enum { SAMPLED_VIEWS = 9, FRAMES_PER_READ = 64 };
+enum { SAMPLED_VIEWS = 9, FRAMES_PER_READ = 64, MOST_PATCH_PIXELS = 16 };
 
 static void measure_frame(const void *pixels, PixelType type, int64_t first, int rows, int columns, float *line,
                           float *mean, float *border) {
@@ -23,17 +23,22 @@ static void measure_frame(const void *pixels, PixelType type, int64_t first, int
     *mean = (float)(sum / rows / columns);
 }
 
+static float patch_median(const void *pixels, PixelType type, int64_t first, int width) {
+    float values[MOST_PATCH_PIXELS];
+    int count = 0;
+    for (int column = 0; column < width; column += divide_up(width, MOST_PATCH_PIXELS)) {
+        values[count] = pixel_value(pixels, type, first + column);
+        count += isfinite(values[count]) != 0;
+    }
+    return count ? select_median(values, count) : NAN;
+}
+
 static void measure_patches(const Levels *levels, const void *pixels, PixelType type, int64_t first, int columns,
                             float *patches) {
     for (int row = 0; row < levels->rows; row++, first += columns)
-        for (int i = 0, column = 0; i < levels->patches_per_row; i++) {
-            float sum = 0, count = 0;
-            for (; column < (i + 1) * columns / levels->patches_per_row; column++) {
-                const float value = pixel_value(pixels, type, first + column);
-                if (isfinite(value)) sum += value, count++;
-            }
-            *patches++ = sum / count;
-        }
+        for (int i = 0; i < levels->patches_per_row; i++)
+            *patches++ = patch_median(pixels, type, first + i * columns / levels->patches_per_row,
+                                      columns / levels->patches_per_row);
 }
 
 /* The differences are clipped at four times their mean, which leaves out hot pixels and cosmic rays. */
@@ -96,7 +101,7 @@ bool measure_levels(const Scan *scan, const Selection *selection, FrameKind kind
     *levels = (Levels){.count = kind == FRAMES_VIEWS ? min_int(selection->views, SAMPLED_VIEWS) : set->count,
                        .rows = row_count,
                        .patches_per_row = clamp_int(scan->columns / 4, 1, LEVEL_PATCHES_PER_ROW)};
-    const int64_t patches = kind == FRAMES_FLATS ? row_count * levels->patches_per_row : 0;
+    const int64_t patches = kind == FRAMES_DARKS ? 0 : row_count * levels->patches_per_row;
     levels->patches = heap_allocate(heap, levels->count * patches, sizeof(float), error);
     levels->frames = heap_allocate(heap, levels->count, sizeof(int), error);
     levels->means = heap_allocate(heap, levels->count, sizeof(float), error);

@@ -11,7 +11,7 @@ typedef struct {
     int count, rows, patches_per_row;
     int *frames;
     float *means, *borders;
-    float *patches; /* [number of the flat][row][patch]: the mean of the finite values, or NAN; for flats only */
+    float *patches; /* [frame][row][patch], as first listed: the median of the finite values, or NAN; not of darks */
     float *scratch; /* room for `count` numbers */
     float noise;    /* a pixel's standard deviation, from the first two frames; 0 with fewer */
     int factor;     /* the greatest common divisor of the counts; 0 if they are all equal, or not all integers */

@@ -93,7 +93,7 @@ static bool drop_false_frames(const Settings *settings, const Scan *scan, Levels
     const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : 0;
     if (!check_beam(settings->input.path, flats, beam, dark, view_level, error)) return false;
     bool *shadowed = heap_allocate(heap, flats->count, sizeof(bool), error);
-    if (!shadowed || !find_shadowed_flats(settings, scan, flats, dark, beam, shadowed, error)) return false;
+    if (!shadowed || !find_shadowed_flats(settings, scan, levels, dark, beam, shadowed, error)) return false;
     keep_within(flats, dark + 0.5F * (beam - dark), dark + 2 * (beam - dark), "flats");
     references->revised = drop_flats(flats, shadowed);
     references->least_beam = 1e-3F * (beam - dark);

@@ -15,7 +15,8 @@ static float contrast(const ViewMeasure *view) {
 /* A view is dark if its brightest patches have a small part of what those of the best views have. A sample that covers
  * the detector may itself be much thicker in one direction, so the part is smaller unless they are open beam. */
 static void mark_dark_views(const Input *input, ViewMeasure *views, float *scratch) {
-    const float best = sound_quantile(views, input->selection.views, least_attenuation, 0.05F, scratch);
+    float best = sound_quantile(views, input->selection.views, least_attenuation, 0.05F, scratch);
+    if (input->references.flat_count) best = max_float(best, 0);
     const float opaque = -logf(0.005F);
     float most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F);
     if (best > opaque && input->references.flat_count) most = opaque;

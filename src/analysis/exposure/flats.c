@@ -96,20 +96,34 @@ static Contrast mean_contrast(const Comparison *comparison) {
 static bool a_view_equals_the_flats(const Comparison *comparison, Contrast mean) {
     const float usual = mean.darker + mean.brighter, patches = (float)comparison->patches;
     for (const Contrast *view = comparison->contrasts; view < comparison->contrasts + comparison->views; view++)
-        if (view->darker + view->brighter < 0.3F * usual && fabsf(view->attenuation) < 0.1F * patches)
+        if (view->darker + view->brighter < 0.5F * usual && fabsf(view->attenuation) < 0.1F * patches)
             return usual > 0.005F * patches;
     return false;
 }
 
-/* The flats are darker inside than at the border, as a beam is not, and the views absorb only this share of that. */
+/* A beam's profile bulges, so a flat that sags between two brighter places is shaded there. This sums the sag. */
+static float shadow_in_flat(const Row *row) {
+    float sum = 0;
+    for (int i = 1; i + 1 < row->patches; i++) {
+        float sag = 0;
+        for (int left = 0; left < i; left++)
+            for (int right = i + 1; right < row->patches; right++) {
+                const float slope = (row->shade[right] - row->shade[left]) / (float)(right - left);
+                sag = max_float(sag, row->shade[i] - row->shade[left] - slope * (float)(i - left));
+            }
+        sum += sag;
+    }
+    return sum;
+}
+
+/* The flats have a shadow, and the views absorb only this share of what it would. */
 static bool flats_have_the_shadow(const Comparison *comparison, Contrast mean, float share) {
     float shadow = 0, profile = 0;
-    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++)
-        for (int i = 0; i < row->patches; i++) {
-            shadow += max_float(min_float(row->shade[i] - row->shade[row->border], 1), -1);
-            profile += fabsf(row->profile[i] - row->profile[row->border]);
-        }
-    return shadow > 0.1F * (float)comparison->patches && profile < 0.5F * shadow &&
+    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
+        shadow += shadow_in_flat(row);
+        for (int i = 0; i < row->patches; i++) profile += fabsf(row->profile[i] - row->profile[row->border]);
+    }
+    return shadow > 0.08F * (float)comparison->patches && profile < (0.3F + share) * shadow &&
            fabsf(mean.darker - mean.brighter) < share * shadow;
 }
 
@@ -124,7 +138,7 @@ static bool flats_hold_sample(const Comparison *comparison) {
 /* Of the rows whose border is about the brightest: others may be covered by the stage. */
 static bool is_open_row(const Comparison *comparison, const Row *row) {
     for (const Row *other = comparison->row; other < comparison->row + comparison->rows; other++)
-        if (other->profile[other->border] < row->profile[row->border] - 0.15F) return false;
+        if (other->profile[other->border] < row->profile[row->border] - 0.3F) return false;
     return true;
 }
 
@@ -138,20 +152,30 @@ static float border_noise(const Row *row, float *scratch) {
     return row->views > 1 ? 1.4826F * select_median(scratch, row->views - 1) / 2 : 0;
 }
 
+/* Going inward, how much the attenuation rises over the two patches at which it first leaves the border's level. */
+static float first_edge(const Row *row, float noise) {
+    const float *profile = row->profile + row->border, level = profile[0] + 0.01F + 2 * noise;
+    for (ptrdiff_t i = 1; i + 1 < row->patches; i++)
+        if (profile[i * row->inward] > level) return profile[(i + 1) * row->inward] - profile[(i - 1) * row->inward];
+    return 0;
+}
+
 /* Open beam is level up to the sample's edge, whereas a sample that fills the field gets thicker from the border on.
  * The rise that is left after the median over the views has the noise of the flats. */
 static bool borders_are_open_beam(const Comparison *comparison) {
-    float level = 0, rise = 0, variance = 0, depth = 0, rows = 0;
+    float level = 0, rise = 0, variance = 0, depth = 0, edge = 0, rows = 0;
     for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
         if (!is_open_row(comparison, row)) continue;
         const float border = row->profile[row->border], noise = border_noise(row, comparison->scratch);
         for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - border);
+        edge = max_float(edge, first_edge(row, noise));
         rise += row->profile[row->border + row->inward] - border;
         variance += 2 * noise * noise * (expf(-border) / (float)comparison->flats + 1.6F / (float)row->views);
         level += border;
         rows++;
     }
-    return depth > 0.3F * level / rows && rise < 0.05F * depth * rows && rise < 0.003F * level + 3 * sqrtf(variance);
+    return edge > 0.2F * depth && edge > 0.08F * level / rows && rise < 0.1F * edge * rows &&
+           rise < 0.003F * level + 3 * sqrtf(variance);
 }
 
 /* A beam may decay, so it is the views nearest to the flats that must differ from them, by 15%. */
