@@ -5,8 +5,8 @@
 static bool search_columns(const Sinograms *sinograms, CenterFit *fit, Error *error) {
     const Input *input = sinograms->input;
     const CenterSearch search = {.sinograms = sinograms->values,
-                                 .rows = sinograms->block->rows,
-                                 .row_count = sinograms->block->count,
+                                 .rows = sinograms->rows,
+                                 .row_count = sinograms->row_count,
                                  .views = sinograms->views,
                                  .width = span_length(sinograms->columns),
                                  .angles = sinograms->angles,
@@ -21,7 +21,9 @@ bool auto_center_find(Sinograms *sinograms, CenterFit *fit, Error *error) {
     const Input *input = sinograms->input;
     const Span used = selection_columns(&input->selection);
     if (search_columns(sinograms, fit, error)) return true;
+    if (error->status != STATUS_INPUT || span_length(used) + input->selection.binning > input->scan->columns)
+        return false;
     Error in_crop; /* its advice would count from the crop */
-    return error->status == STATUS_INPUT && span_length(used) + input->selection.binning <= input->scan->columns &&
-           sinograms_crop(sinograms, used, error) && search_columns(sinograms, fit, &in_crop);
+    sinograms_crop(sinograms, used);
+    return search_columns(sinograms, fit, &in_crop);
 }

@@ -50,6 +50,7 @@ static bool search_center(Sinograms *sinograms, Examination *examination, Error 
 /* What an examination holds only while it is made. */
 typedef struct {
     const Input *input;
+    int64_t host_memory;
     RowSample sample;
     Sinograms sinograms;
     GeometryMeasures measures;
@@ -60,15 +61,15 @@ typedef struct {
 static bool measure_sinograms(Workspace *work, const Examination *examination, Error *error) {
     Sinograms *sinograms = &work->sinograms;
     GeometryMeasures *measures = &work->measures;
-    const RowBlock *block = sinograms->block;
+    sinograms_crop(sinograms, selection_columns(&work->input->selection));
     double gap;
-    if (!sinograms_crop(sinograms, selection_columns(&work->input->selection), error) ||
-        !span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
+    if (!span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
         !widest_gap_in_turn(sinograms->angles, sinograms->views, &gap, error))
         return false;
     measures->search = examination->has_center ? &examination->center : NULL;
-    measures->center = measures->search ? measures->search->center : measures->span.center;
-    measures->sampled_height = block->rows[block->count - 1] - block->rows[0];
+    const double given = work->input->settings->geometry.center;
+    measures->center = measures->search ? measures->search->center : isnan(given) ? measures->span.center : given;
+    measures->sampled_height = sinograms->rows[sinograms->row_count - 1] - sinograms->rows[0];
     measures->stated_span_deg = fmax(360 * turns_scanned(sinograms->angles, sinograms->views), 360 - gap);
     if (!isnan(measures->span.factor)) measures->true_step_deg = span_step_deg(sinograms, measures->span.factor);
     return opposites_choose(sinograms, &work->opposites, error);
@@ -82,9 +83,10 @@ static bool examine_rows(Workspace *work, Examination *examination, Error *error
     if (!examine_exposure(input, block, !checks, exposure, &examination->heap, error) ||
         !summarise_views(input, examination, error) ||
         !draw_sinogram(input, block, &examination->summary, &examination->heap, error) ||
-        !sinograms_create(input, block, exposure->odd, (Span){0, input->scan->columns}, &work->sinograms, error) ||
-        !search_center(&work->sinograms, examination, error))
+        !sinograms_create(input, block, exposure->odd, (Span){0, input->scan->columns}, &work->sinograms, error))
         return false;
+    row_sample_release(&work->sample);
+    if (!search_center(&work->sinograms, examination, error)) return false;
     examination->has_geometry = checks && work->sinograms.views > 0;
     return !examination->has_geometry || measure_sinograms(work, examination, error);
 }
@@ -94,8 +96,8 @@ static bool examine_frames(Workspace *work, Examination *examination, Error *err
     const Input *input = work->input;
     GeometryMeasures *measures = &work->measures;
     const double given = input->settings->geometry.center;
-    if (isnan(measures->center)) measures->center = given;
-    if (isnan(measures->center)) work->opposites.count = 0;
+    const int64_t frame_bytes = (int64_t)input->scan->rows * input->scan->columns * (int64_t)sizeof(float);
+    if (isnan(measures->center) || frame_bytes > work->host_memory) work->opposites.count = 0;
     if (!opposites_read(input, row_sample_bytes(input) / 2, &work->opposites, &work->heap, error) ||
         !mirror_fit_all(&work->opposites, measures->center, input->pool, measures->pairs, error))
         return false;
@@ -111,7 +113,7 @@ Examination *examination_create(const Input *input, const Resources *resources, 
     Examination *examination = allocate(1, sizeof *examination, error);
     if (!examination) return NULL;
     examination->summary = (ScanSummary){.found_center = NAN, .center_deviation = NAN, .tilt_deg = NAN};
-    Workspace work = {.input = input};
+    Workspace work = {.input = input, .host_memory = resources->host_memory - resources->cache.bytes};
     bool ok = row_sample_read(input, &resources->cache, !needed, &work.sample, error) &&
               (work.sample.block.count == 0 || examine_rows(&work, examination, error));
     sinograms_release(&work.sinograms);

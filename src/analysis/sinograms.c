@@ -1,5 +1,7 @@
 #include "analysis/sinograms.h"
 
+#include <string.h>
+
 #include "base/pages.h"
 #include "operators/normalise.h"
 
@@ -18,38 +20,51 @@ void correct_sampled_line(const Input *input, const RowBlock *block, int row, in
     for (int column = 0; column < span_length(columns); column++) normalise_at(&job, row, view, column);
 }
 
+typedef struct {
+    const Sinograms *sinograms;
+    const RowBlock *block;
+} Correcting;
+
 static bool correct_view(void *context, int view, int thread, Error *error) {
     (void)thread, (void)error;
-    const Sinograms *sinograms = context;
-    for (int row = 0; row < sinograms->block->count; row++)
-        correct_sampled_line(sinograms->input, sinograms->block, row, sinograms->places[view], sinograms->columns,
+    const Correcting *correcting = context;
+    const Sinograms *sinograms = correcting->sinograms;
+    for (int row = 0; row < sinograms->row_count; row++)
+        correct_sampled_line(sinograms->input, correcting->block, row, sinograms->places[view], sinograms->columns,
                              sinograms_line(sinograms, row, view));
     return true;
 }
 
-bool sinograms_crop(Sinograms *sinograms, Span columns, Error *error) {
-    if (columns.first == sinograms->columns.first && columns.end == sinograms->columns.end) return true;
+void sinograms_crop(Sinograms *sinograms, Span columns) {
+    const int before = span_length(sinograms->columns), after = span_length(columns);
+    const float *from = sinograms->values + columns.first - sinograms->columns.first;
+    for (int64_t line = 0; after < before && line < (int64_t)sinograms->row_count * sinograms->views; line++)
+        memmove(sinograms->values + line * after, from + line * before, (size_t)after * sizeof *from);
     sinograms->columns = columns;
-    return pool_run(sinograms->input->pool, sinograms->views, correct_view, sinograms, error);
 }
 
 bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Span columns, Sinograms *sinograms,
                       Error *error) {
     const Selection *selection = &input->selection;
-    *sinograms = (Sinograms){
-        .input = input, .block = block, .bytes = (int64_t)block->count * selection->views * input->scan->columns * 4};
+    *sinograms = (Sinograms){.input = input,
+                             .row_count = block->count,
+                             .columns = columns,
+                             .bytes = (int64_t)block->count * selection->views * input->scan->columns * 4};
+    sinograms->rows = heap_allocate(&sinograms->heap, block->count, sizeof(int), error);
     sinograms->places = heap_allocate(&sinograms->heap, selection->views, sizeof(int), error);
     sinograms->angles = heap_allocate(&sinograms->heap, selection->views, sizeof(double), error);
     sinograms->shifts = heap_allocate(&sinograms->heap, selection->views, sizeof(double), error);
     sinograms->values = pages_allocate(sinograms->bytes, error);
-    if (!sinograms->places || !sinograms->angles || !sinograms->shifts || !sinograms->values) return false;
+    if (!sinograms->rows || !sinograms->places || !sinograms->angles || !sinograms->shifts || !sinograms->values)
+        return false;
     for (int view = 0; view < selection->views; view++) {
         if (odd[view]) continue;
         sinograms->angles[sinograms->views] = selection->angles[view];
         sinograms->shifts[sinograms->views] = selection->shifts[view];
         sinograms->places[sinograms->views++] = view;
     }
-    return sinograms_crop(sinograms, columns, error);
+    memcpy(sinograms->rows, block->rows, (size_t)block->count * sizeof(int));
+    return pool_run(input->pool, sinograms->views, correct_view, &(Correcting){sinograms, block}, error);
 }
 
 void sinograms_release(Sinograms *sinograms) {

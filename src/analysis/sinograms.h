@@ -6,8 +6,8 @@
 
 typedef struct {
     const Input *input;
-    const RowBlock *block;
-    int views;
+    int row_count, views;
+    int *rows;               /* of the detector */
     int *places;             /* per view, its place in the input's selection */
     double *angles, *shifts; /* per view */
     Span columns;            /* of the detector */
@@ -19,13 +19,14 @@ typedef struct {
 /* `row` is a place in the block, and `view` one in the input's selection. */
 void correct_sampled_line(const Input *input, const RowBlock *block, int row, int view, Span columns, float *line);
 
-/* `odd` is per view of the selection. sinograms_release() is due after a failure too. */
+/* The block is not needed afterwards. `odd` is per view of the selection. sinograms_release() is due after a failure
+ * too. */
 bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Span columns, Sinograms *sinograms,
                       Error *error) MUST_CHECK;
 void sinograms_release(Sinograms *sinograms);
 
-/* Makes them again, of these columns only. */
-bool sinograms_crop(Sinograms *sinograms, Span columns, Error *error) MUST_CHECK;
+/* Keeps only these of their columns. */
+void sinograms_crop(Sinograms *sinograms, Span columns);
 
 static inline float *sinograms_line(const Sinograms *sinograms, int row, int view) {
     return sinograms->values + ((int64_t)row * sinograms->views + view) * span_length(sinograms->columns);

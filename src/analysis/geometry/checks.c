@@ -93,10 +93,25 @@ static void check_motion(const Input *input, const GeometryMeasures *measures, G
     if (rise > 0 || wander > 0) snprintf(verdict->cause, sizeof verdict->cause, "a sample that moved");
 }
 
+/* Of the axis from the middle of the columns in use, as a share of their width. */
+static double axis_offset(const Input *input, const GeometryMeasures *measures) {
+    const Span columns = selection_columns(&input->selection);
+    return (measures->center - (columns.first + columns.end - 1) / 2.0) / span_length(columns);
+}
+
+/* When nothing else explains why opposite views differ. */
+static void check_match(const Input *input, const GeometryMeasures *measures, const GeometryVerdict *verdict) {
+    if (!measures->span.unmatched || measures->search || verdict->cause[0] || isnan(input->settings->geometry.center) ||
+        fabs(axis_offset(input, measures)) > 0.42)
+        return;
+    finding_report((Finding){.code = FINDING_ANGLES_DOUBTFUL},
+                   "views that should be opposite are not mirror images about any column, and no other span fits; if "
+                   "the sample kept its shape, the angles are wrong and the slices garbled, so check input.angles");
+}
+
 /* In a half acquisition, the sample is meant to cross the side near the axis. */
 static void check_field(const Input *input, const GeometryMeasures *measures) {
-    const Span columns = selection_columns(&input->selection);
-    const double offset = (measures->center - (columns.first + columns.end - 1) / 2.0) / span_length(columns);
+    const double offset = axis_offset(input, measures);
     const bool *shaded = measures->mass.shades_side;
     const bool half_acquisition = measures->stated_span_deg > 260 && !(fabs(offset) <= 0.1) &&
                                   input->settings->geometry.half_acquisition != CHOICE_NO;
@@ -122,6 +137,7 @@ GeometryVerdict check_geometry(const Input *input, const GeometryMeasures *measu
     if (!check_span(input, measures, &verdict)) return verdict;
     check_tilt(input, measures, &verdict);
     check_motion(input, measures, &verdict);
+    check_match(input, measures, &verdict);
     check_field(input, measures);
     return verdict;
 }

@@ -45,7 +45,7 @@ static bool weigh_view(void *context, int view, int thread, Error *error) {
     (void)thread, (void)error;
     const Weighing *weighing = context;
     const Sinograms *sinograms = weighing->sinograms;
-    for (int row = 0; row < sinograms->block->count; row++)
+    for (int row = 0; row < sinograms->row_count; row++)
         weighing->moments[(int64_t)row * sinograms->views + view] =
             weigh_line(sinograms_line(sinograms, row, view), span_length(sinograms->columns));
     return true;
@@ -58,9 +58,9 @@ static Span sector_of(int sector, int sectors, int views) {
 /* Over all rows. */
 static Moments mean_levels(const Weighing *weighing, Span views) {
     const Sinograms *sinograms = weighing->sinograms;
-    const double count = (double)sinograms->block->count * span_length(views);
+    const double count = (double)sinograms->row_count * span_length(views);
     Moments mean = {0};
-    for (int row = 0; row < sinograms->block->count; row++)
+    for (int row = 0; row < sinograms->row_count; row++)
         for (int view = views.first; view < views.end; view++) {
             const Moments *moments = &weighing->moments[(int64_t)row * sinograms->views + view];
             for (int i = 0; i < 2 * ZONES; i++) mean.zones[i % 2][i / 2] += moments->zones[i % 2][i / 2] / count;
@@ -130,21 +130,20 @@ static double find_wander(const Weighing *weighing, double *offsets, double *exc
     const Sinograms *sinograms = weighing->sinograms;
     float wanders[MOST_SAMPLED_ROWS];
     int count = 0;
-    for (int row = 0; row < sinograms->block->count; row++) {
+    for (int row = 0; row < sinograms->row_count; row++) {
         if (!find_residuals(sinograms, weighing->moments + (int64_t)row * sinograms->views, offsets, excesses))
             continue;
         const double wander = fmax(wander_in(sinograms, offsets, excesses, SECTORS),
                                    wander_in(sinograms, offsets, excesses, sinograms->views));
         if (!isnan(wander)) wanders[count++] = (float)wander;
     }
-    return 3 * count >= sinograms->block->count ? select_rank(wanders, count, (count - 1) / 2) : 0;
+    return 3 * count >= sinograms->row_count ? select_rank(wanders, count, (count - 1) / 2) : 0;
 }
 
 bool mass_measure(const Sinograms *sinograms, MassFit *fit, Error *error) {
     *fit = (MassFit){0};
     if (sinograms->views < SECTORS || span_length(sinograms->columns) < LEAST_COLUMNS) return true;
-    Weighing weighing = {sinograms,
-                         allocate((int64_t)sinograms->block->count * sinograms->views, sizeof(Moments), error)};
+    Weighing weighing = {sinograms, allocate((int64_t)sinograms->row_count * sinograms->views, sizeof(Moments), error)};
     double *residuals = allocate(2 * (int64_t)sinograms->views, sizeof *residuals, error);
     const bool ok = weighing.moments && residuals &&
                     pool_run(sinograms->input->pool, sinograms->views, weigh_view, &weighing, error);

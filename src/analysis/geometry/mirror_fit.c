@@ -1,4 +1,5 @@
-/* A search over whole bins, then Gauss-Newton steps, first on well blurred pictures and then on sharper ones. */
+/* A search over whole bins, then Gauss-Newton steps, first on well blurred pictures and then on sharper ones.
+ * Each unknown is taken from the pictures that fix it better. */
 #include "analysis/geometry/mirror_fit.h"
 
 #include <math.h>
@@ -8,7 +9,8 @@
 #include "analysis/geometry/least_squares.h"
 
 enum { CENTER, RISE, TILT, LEVEL, GAIN, UNKNOWNS };
-enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8, LEAST_OVERLAP = 12 };
+enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8 };
+enum { LEAST_OVERLAP = 12, LEAST_HEIGHT = 4 };
 static const double MODEL_ERROR_BINS = 0.04; /* what interpolation alone may displace a feature by */
 
 /* Lengths are in pixels of the detector, from the middle of the pictures' first bin. */
@@ -16,6 +18,8 @@ typedef struct {
     const Opposites *shape;
     float *sides[2];
     double unknowns[UNKNOWNS];
+    bool fixed[LEVEL];
+    int passes, stride; /* of the blur, and between the bins that are compared */
 } Match;
 
 /* Each pass of 1 2 1 along both axes adds a variance of half a bin squared. */
@@ -56,7 +60,7 @@ static double mismatch_at(const Match *match, int twice, int rise) {
 static void search(Match *match) {
     const Opposites *shape = match->shape;
     const int start = (int)lround(2 * match->unknowns[CENTER] / shape->bin_width), reach = 2 + shape->width / 48;
-    const int most_rise = min_int(shape->height * 2 / 5, 24);
+    const int most_rise = match->fixed[RISE] ? 0 : min_int(shape->height * 2 / 5, 24);
     double least = INFINITY;
     for (int i = 0; i <= 2 * most_rise; i++)
         for (int twice = start - reach, rise = i % 2 ? -(i + 1) / 2 : i / 2; twice <= start + reach; twice++) {
@@ -96,6 +100,7 @@ typedef struct {
     LeastSquares all;
     LeastSquares noise;            /* of half the difference between the sides' slopes, which holds no signal */
     double tiles[TILES][UNKNOWNS]; /* each tile's part of all.right */
+    double squares, area;          /* the mean squared residual, and the bins that were compared */
 } Equations;
 
 /* The point at (s, z) from the axis is seen at (s, z - rise / 2) in one side, and at (-s, z + rise / 2) in the other.
@@ -105,7 +110,7 @@ static void add_point(const Match *match, double s, double z, int tile, Equation
     const double *now = match->unknowns, middle = (shape->height - 1) * shape->bin_height / 2.0;
     const double sine = now[TILT], cosine = 1 - sine * sine / 2;
     Sample seen[2];
-    double slopes[2][UNKNOWNS] = {0}, terms[UNKNOWNS], noise[UNKNOWNS];
+    double slopes[2][UNKNOWNS] = {0}, terms[UNKNOWNS] = {0}, noise[UNKNOWNS] = {0};
     for (int side = 0; side < 2; side++) {
         const double sign = side ? -1 : 1, across = sign * s, along = z - sign * now[RISE] / 2;
         if (!sample_at(shape, match->sides[side], now[CENTER] + across * cosine + along * sine,
@@ -115,7 +120,8 @@ static void add_point(const Match *match, double s, double z, int tile, Equation
         slopes[side][RISE] = seen[side].down / 2;
         slopes[side][TILT] = -sign * (seen[side].across * along - seen[side].down * across);
     }
-    for (int i = 0; i < UNKNOWNS; i++) {
+    for (int i = 0; i < LEVEL; i++) {
+        if (match->fixed[i]) continue;
         terms[i] = slopes[0][i] + slopes[1][i];
         noise[i] = slopes[0][i] - slopes[1][i];
     }
@@ -123,26 +129,31 @@ static void add_point(const Match *match, double s, double z, int tile, Equation
     terms[GAIN] = (seen[0].value + seen[1].value) / 2;
     const double residual = seen[0].value - seen[1].value - now[LEVEL] - now[GAIN] * terms[GAIN];
     least_squares_add(&equations->all, terms, residual);
+    equations->squares += residual * residual;
     least_squares_add(&equations->noise, noise, 0);
     for (int i = 0; i < UNKNOWNS; i++) equations->tiles[tile][i] += terms[i] * residual;
 }
 
-static void gather(const Match *match, int stride, Equations *equations) {
+static void gather(const Match *match, Equations *equations) {
     const Opposites *shape = match->shape;
     const double x = match->unknowns[CENTER] / shape->bin_width;
-    const int reach = (int)fmax(fmin(x, shape->width - 1 - x), 0), down = shape->height > 48 ? stride : 1;
+    const int reach = (int)fmax(fmin(x, shape->width - 1 - x), 0);
+    const int across = reach > 24 ? match->stride : 1, down = shape->height > 32 ? match->stride : 1;
     *equations = (Equations){.all.unknowns = UNKNOWNS, .noise.unknowns = LEVEL};
     for (int y = 0; y < shape->height; y += down)
-        for (int i = 0; i <= 2 * reach; i += reach > 48 ? stride : 1)
+        for (int i = 0; i <= 2 * reach; i += across)
             add_point(match, (i - reach) * shape->bin_width, (y - (shape->height - 1) / 2.0) * shape->bin_height,
                       y * TILES_DOWN / shape->height * TILES_ACROSS + i * TILES_ACROSS / (2 * reach + 1), equations);
+    const double points = equations->all.matrix[LEVEL][LEVEL];
+    equations->squares /= points;
+    equations->area = points * across * down;
 }
 
-static bool settle(Match *match, int stride, Equations *equations) {
+static bool settle(Match *match, Equations *equations) {
     const Opposites *shape = match->shape;
     for (int step = 0; step < STEPS; step++) {
         double change[MOST_UNKNOWNS];
-        gather(match, stride, equations);
+        gather(match, equations);
         if (!least_squares_solve(&equations->all, equations->all.right, change)) return false;
         const double moved = fabs(change[CENTER]) / shape->bin_width + fabs(change[RISE]) / shape->bin_height +
                              fabs(change[TILT]) * shape->width / 2;
@@ -178,6 +189,26 @@ static double deviation_of(const Match *match, const Equations *equations, int u
     return signal > 0.4 ? sqrt(variance) / signal : INFINITY;
 }
 
+/* In a small or noisy overlap, the fit may have followed the noise. So it is made again with the unknown held at 0: the
+ * residual must then grow, over its independent patches of 4 pi times the blur's variance, by (value / deviation)
+ * squared. */
+static double deviation_from_zero(const Match *match, const Equations *equations, int unknown) {
+    Match held = *match;
+    Equations without;
+    held.unknowns[unknown] = 0;
+    held.fixed[unknown] = true;
+    if (!settle(&held, &without)) return 0;
+    const double growth = (without.squares / equations->squares - 1) * equations->area / (2 * M_PI * match->passes);
+    return growth > 0 ? fabs(match->unknowns[unknown]) / sqrt(growth) : INFINITY;
+}
+
+static Estimate estimate(const Match *match, const Equations *equations, int unknown) {
+    Estimate found = {match->unknowns[unknown], deviation_of(match, equations, unknown)};
+    if (unknown != CENTER && fabs(found.value) > 3 * found.deviation)
+        found.deviation = fmax(found.deviation, deviation_from_zero(match, equations, unknown));
+    return found;
+}
+
 typedef struct {
     const Opposites *opposites;
     double center;
@@ -191,21 +222,27 @@ static bool fit_pair(void *context, int pair, int thread, Error *error) {
     const int64_t pixels = (int64_t)shape->width * shape->height;
     float *memory = allocate(3 * pixels, sizeof *memory, error);
     if (!memory) return false;
-    Match match = {
-        shape, {memory, memory + pixels}, {[CENTER] = opposites_x(shape, fitting->center) * shape->bin_width}};
-    Equations equations;
-    bool settled = true;
-    for (int sharp = 0; settled && sharp < 2; sharp++) {
+    const bool flat = shape->height < LEAST_HEIGHT;
+    Match match = {.shape = shape,
+                   .sides = {memory, memory + pixels},
+                   .unknowns[CENTER] = opposites_x(shape, fitting->center) * shape->bin_width,
+                   .fixed = {[RISE] = flat, [TILT] = flat}};
+    Estimate found[LEVEL] = {{0, INFINITY}, {0, INFINITY}, {0, INFINITY}};
+    for (int sharp = 0; sharp < 2; sharp++) {
+        match.passes = sharp ? 3 : 14;
+        match.stride = sharp ? 2 : 4;
         for (int side = 0; side < 2; side++) {
             memcpy(match.sides[side], shape->pictures[pair][side], (size_t)pixels * sizeof *memory);
-            blur(shape, sharp ? 3 : 8, match.sides[side], memory + 2 * pixels);
+            blur(shape, match.passes, match.sides[side], memory + 2 * pixels);
         }
         if (!sharp) search(&match);
-        settled = settle(&match, sharp ? 2 : 4, &equations);
+        Equations equations;
+        if (!settle(&match, &equations)) break;
+        for (int i = 0; i < LEVEL; i++) {
+            const Estimate now = estimate(&match, &equations, i);
+            if (now.deviation < found[i].deviation) found[i] = now;
+        }
     }
-    Estimate found[LEVEL];
-    for (int i = 0; i < LEVEL; i++)
-        found[i] = (Estimate){match.unknowns[i], settled ? deviation_of(&match, &equations, i) : INFINITY};
     found[CENTER].value = opposites_column(shape, found[CENTER].value / shape->bin_width);
     fitting->fits[pair] = (MirrorFit){.center = found[CENTER], .tilt = found[TILT], .rise = found[RISE]};
     free(memory);

@@ -13,31 +13,36 @@
 enum { MOST_SIDE = 256, LEAST_WIDTH = 24, MOST_FRAMES = 3 * MOST_OPPOSITES, REFERENCE_FRAMES = 2 };
 static const double SAME_ANGLE = 1e-4, WIDEST_STEP = 4.1 * M_PI / 180;
 
-/* The nearest to `target` of the directions that differ from `other`. */
-static int nearest_direction(const Direction *order, int count, double target, double other) {
+static double turn_between(double from, double to) {
+    return remainder(to - from, 2 * M_PI);
+}
+
+/* The view nearest to `target`, of those that do not look the way of view `other`, which may be -1. */
+static int nearest_view(const Sinograms *sinograms, double target, int other) {
+    const double *angles = sinograms->angles;
+    double least = INFINITY;
     int best = -1;
-    for (int i = 0; i < count; i++)
-        if (fabs(order[i].angle - other) > SAME_ANGLE &&
-            (best < 0 || fabs(order[i].angle - target) < fabs(order[best].angle - target)))
-            best = i;
+    for (int view = 0; view < sinograms->views; view++) {
+        const double distance = fabs(turn_between(target, angles[view]));
+        if (distance >= least || (other >= 0 && fabs(turn_between(angles[other], angles[view])) < SAME_ANGLE)) continue;
+        least = distance;
+        best = view;
+    }
     return best;
 }
 
-static bool find_opposite(const Sinograms *sinograms, const Direction *order, double angle, OppositeViews *found) {
-    const int count = sinograms->views, own = nearest_direction(order, count, angle, INFINITY);
-    const double target = order[own].angle + M_PI;
-    const int near = nearest_direction(order, count, target, INFINITY),
-              far = nearest_direction(order, count, target, order[near].angle);
+static bool find_opposite(const Sinograms *sinograms, int own, OppositeViews *found) {
+    const double *angles = sinograms->angles, target = angles[own] + M_PI;
+    const int near = nearest_view(sinograms, target, -1), far = nearest_view(sinograms, target, near);
     if (far < 0) return false;
-    const double step = order[far].angle - order[near].angle, weight = (target - order[near].angle) / step;
-    const bool exact = fabs(target - order[near].angle) < SAME_ANGLE;
+    const double step = turn_between(angles[near], angles[far]), rest = turn_between(angles[near], target);
+    const bool exact = fabs(rest) < SAME_ANGLE;
     const int *places = sinograms->places;
-    *found =
-        (OppositeViews){{places[order[own].view], places[order[near].view], places[order[exact ? near : far].view]},
-                        exact ? 0 : (float)weight};
-    return exact || (fabs(step) < WIDEST_STEP && fabs(weight) < 2.1);
+    *found = (OppositeViews){{places[own], places[near], places[exact ? near : far]}, exact ? 0 : (float)(rest / step)};
+    return exact || (fabs(step) < WIDEST_STEP && fabs(rest / step) < 2.1);
 }
 
+/* A half turn has only its ends. Of more, the first and last views differ most if the sample moved. */
 bool opposites_choose(const Sinograms *sinograms, Opposites *opposites, Error *error) {
     const Scan *scan = sinograms->input->scan;
     const int views = sinograms->views, width = span_length(sinograms->columns);
@@ -52,9 +57,9 @@ bool opposites_choose(const Sinograms *sinograms, Opposites *opposites, Error *e
     const double beyond = order[views - 1].angle - order[0].angle - M_PI;
     const int affordable = views / (4 * 3 * scan->frames[FRAMES_VIEWS].frames_decoded_together);
     const int wanted = min_int(beyond > M_PI / 6 ? MOST_OPPOSITES : 1, affordable);
+    const int chosen[MOST_OPPOSITES] = {beyond > M_PI / 6 ? 0 : order[0].view, views - 1, views / 4};
     for (int i = 0; i < wanted; i++)
-        opposites->count += find_opposite(sinograms, order, order[0].angle + beyond * i / (MOST_OPPOSITES - 1),
-                                          &opposites->chosen[opposites->count]);
+        opposites->count += find_opposite(sinograms, chosen[i], &opposites->chosen[opposites->count]);
     free(order);
     return true;
 }

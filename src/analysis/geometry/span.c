@@ -6,9 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "geometry/angles.h"
 
 enum { NODES = 128, MOST_NODES = NODES + NODES / 8, BINS = 64, ROWS = 4, PAIRS = 8, LEAST_NODES = 16, LEAST_BINS = 24 };
+static const float LARGEST = 1e12F; /* keeps sums of squares finite */
 
 typedef struct {
     const Sinograms *sinograms;
@@ -39,13 +41,13 @@ static double unwrap_angles(const Sinograms *sinograms, double *turned, int *dir
 static void add_binned(const Coarse *coarse, int row, int view, float weight, float *bins) {
     const Sinograms *sinograms = coarse->sinograms;
     const int width = span_length(sinograms->columns), shift = (int)lround(sinograms->shifts[view]);
-    const float *line = sinograms_line(sinograms, (2 * row + 1) * sinograms->block->count / (2 * coarse->rows), view);
+    const float *line = sinograms_line(sinograms, (2 * row + 1) * sinograms->row_count / (2 * coarse->rows), view);
     for (int bin = 0; bin < coarse->bins; bin++) {
         /* Positions count in 1/bins of a pixel, so that bins are equally wide. */
         const int first = bin * width, end = first + width;
         float sum = 0;
         for (int column = first / coarse->bins; column * coarse->bins < end; column++)
-            sum += line[clamp_int(column + shift, 0, width - 1)] *
+            sum += max_float(min_float(line[clamp_int(column + shift, 0, width - 1)], LARGEST), -LARGEST) *
                    (float)(min_int(end, (column + 1) * coarse->bins) - max_int(first, column * coarse->bins));
         bins[bin] += weight * sum / (float)width;
     }
@@ -92,6 +94,7 @@ static Span centers_tried(const Coarse *coarse) {
     return (Span){coarse->bins / 8, 2 * coarse->bins - 1 - coarse->bins / 8};
 }
 
+/* The median over the nodes, since a few views with bright spots can outweigh all that moves. */
 static void measure_motion(Coarse *coarse) {
     float means[ROWS][BINS] = {0};
     int count = 0;
@@ -102,11 +105,12 @@ static void measure_motion(Coarse *coarse) {
                 means[row][bin] += coarse->values[node][row][bin] / (float)count;
     for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
         const Span bins = overlap_about(coarse, twice);
-        for (int node = 0; node < coarse->nodes; node += 2)
+        float motions[MOST_NODES] = {0};
+        for (int node = 0, listed = 0; node < coarse->nodes; listed += coarse->has_views[node++])
             for (int row = 0; coarse->has_views[node] && row < coarse->rows; row++)
-                coarse->motion[twice] += variance_between(coarse->values[node][row] + bins.first,
-                                                          means[row] + bins.first, span_length(bins));
-        coarse->motion[twice] *= 2 / (float)count;
+                motions[listed] += variance_between(coarse->values[node][row] + bins.first, means[row] + bins.first,
+                                                    span_length(bins));
+        coarse->motion[twice] = count ? select_median(motions, count) : 0;
     }
 }
 
@@ -172,22 +176,38 @@ static Minimum best_lag(const Coarse *coarse, Span lags) {
     return best;
 }
 
-/* A few views of a round body mirror each other about some column at any lag. So another lag must fit far better than
- * the stated one does about any column, or else fit closely over half the scan. */
+/* A few views of a round body mirror each other about some column at any lag, and so may a few in a short overlap. So
+ * another lag must fit far better than the stated one does about any column, or else fit closely over half the scan. */
 static bool contradicts(const Coarse *coarse, int stated, Minimum other) {
     if (other.value > 0.3 || fabs(other.place - M_PI / coarse->spacing) < 1 + 0.015 * other.place) return false;
-    const bool round_body = best_center(coarse, 0).value < 3 * other.value + 0.05;
-    const bool many_pairs = other.place < 0.56 * coarse->nodes;
-    if (stated && best_center(coarse, stated).value > 4 * other.value + 0.1 && (many_pairs || !round_body)) return true;
     const int twice = (int)lround(best_center(coarse, (int)lround(other.place)).place);
-    return many_pairs && other.value < 0.04 && (stated ? coarse->mismatch[stated][twice] > 0.5 : !round_body);
+    const bool many_pairs = other.place < 0.56 * coarse->nodes;
+    const bool telling =
+        best_center(coarse, 0).value > 3 * other.value + 0.05 && abs(twice - coarse->bins) < coarse->bins / 2;
+    if (!stated) return telling && other.value < 0.1 && other.place * coarse->spacing < 0.85 * M_PI;
+    return ((many_pairs || telling) && best_center(coarse, stated).value > 4 * other.value + 0.1) ||
+           (many_pairs && other.value < 0.04 && coarse->mismatch[stated][twice] > 0.5);
+}
+
+/* What moves is not just noise if views that are near each other are alike. */
+static bool shows_motion(const Coarse *coarse) {
+    float change = 0, count = 0;
+    for (int node = 2; node < coarse->nodes; node++) {
+        if (!coarse->has_views[node] || !coarse->has_views[node - 2]) continue;
+        for (int row = 0; row < coarse->rows; row++)
+            change += variance_between(coarse->values[node][row], coarse->values[node - 2][row], coarse->bins);
+        count++;
+    }
+    return change < 0.4F * count * coarse->motion[coarse->bins - 1];
 }
 
 static SpanFit judge(const Coarse *coarse) {
     const int nodes = coarse->nodes, half_turn = (int)lround(M_PI / coarse->spacing);
     int stated = half_turn < nodes ? half_turn : (nodes - 1) * coarse->spacing > 0.95 * M_PI ? nodes - 1 : 0;
     if (!isfinite(best_center(coarse, stated).value)) stated = 0;
-    SpanFit fit = {.factor = NAN, .center = NAN, .confirmed = stated && best_center(coarse, stated).value < 0.3};
+    const double mismatch = stated ? best_center(coarse, stated).value : NAN;
+    SpanFit fit = {
+        .factor = NAN, .center = NAN, .confirmed = mismatch<0.3, .unmatched = mismatch> 0.7 && shows_motion(coarse)};
     int lag = stated;
     const Span choices[] = {{nodes / 10 + 1, nodes * 7 / 8}, {nodes * 7 / 8, nodes}};
     for (int i = 0; i < COUNT_OF(choices) && isnan(fit.factor); i++) {
@@ -226,7 +246,7 @@ bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) {
         coarse->sinograms = sinograms;
         coarse->turned = turned;
         coarse->bins = min_int(span_length(sinograms->columns), BINS);
-        coarse->rows = min_int(sinograms->block->count, ROWS);
+        coarse->rows = min_int(sinograms->row_count, ROWS);
     }
     if (ok && place_nodes(coarse)) {
         ok = pool_run(sinograms->input->pool, coarse->nodes, fill_node, coarse, error);
@@ -241,7 +261,7 @@ bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) {
 
 static double distance_between(const Sinograms *sinograms, int view, int other) {
     double sum = 0;
-    for (int row = 0; row < sinograms->block->count; row++)
+    for (int row = 0; row < sinograms->row_count; row++)
         sum += variance_between(sinograms_line(sinograms, row, view), sinograms_line(sinograms, row, other),
                                 span_length(sinograms->columns));
     return sum;
