@@ -36,8 +36,8 @@ def places(log):
 
 
 def is_dispensable(call, path):
-    """Looking for the lock or removing it, or a hint to an NFS client: a run does not depend on these."""
-    return path.endswith((".recon.lock", "/.", "/..")) or call == "lock"
+    """A run does not depend on looking for the lock or the report, removing the lock, or a hint to an NFS client."""
+    return path.endswith((".recon.lock", "report.html", "/.", "/..")) or call == "lock"
 
 
 def fail_everywhere(cpu, scan, keys, reset, calls, *also_whole):
@@ -121,12 +121,14 @@ def test_each_write_and_rename_of_a_sweep(cpu, scan, out):
 
 
 @pytest.mark.parametrize("form", ["contiguous", "chunks", "pages", "compressed pages"])
-def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form):
-    keys = {}
+@pytest.mark.parametrize("checks", ["no", "yes"])
+def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form, checks):
+    """A run can go on after a failed read of the examination."""
+    keys = {"input.checks": checks}
     if form == "chunks":
         scan.save(chunks=(2, 2, 16), compression="gzip")
     elif form != "contiguous":
-        keys = {"input.values": "counts", "input.angle_step_deg": 7.5}
+        keys |= {"input.values": "counts", "input.angle_step_deg": 7.5}
         compression = "zlib" if form == "compressed pages" else None
         scan.path = write_pages(scan.path.with_suffix(".tif"), scan.data, compression=compression)
     match = f"read {scan.path}"
@@ -140,7 +142,7 @@ def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form):
             failures += 1
             assert result.status == 3 and scan.path.name in the_error(result), result.stderr
             assert_nothing_broken(result.folder, expected.folder)
-    assert failures > len(moments) / 2
+    assert failures > (len(moments) / 2 if checks == "no" else 0)
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -164,7 +164,7 @@ static void write_scan(void) {
     unsigned short seed[3] = {1, 2, 3};
     for (int i = 0; i < VIEWS * ROWS * WIDTH; i++)
         pixels[i / WIDTH / ROWS][i / WIDTH % ROWS][i % WIDTH] = (float)erand48(seed);
-    for (int row = 0; row < ROWS; row++) pixels[row % VIEWS][row][3] = NAN; /* one to fill in every slice */
+    for (int row = 0; row < ROWS; row++) pixels[row % VIEWS][row][7] = NAN; /* one to fill in every slice */
     const hid_t file = H5Fcreate("scan.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     const hid_t space = H5Screate_simple(3, (hsize_t[]){VIEWS, ROWS, WIDTH}, NULL);
     const hid_t views = H5Dcreate2(file, "views", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
@@ -425,6 +425,7 @@ static void a_slice_may_need_many_rows(void **state) {
             for (int row = rows.first; row < rows.end; row++) sum += pixels[2][row][3];
             assert_true(sum > 0 && actual.voxels[slice][0] == sum);
         }
+        assert_int_equal(actual.filled, plan->geometry.sinograms);
     }
 }
 
