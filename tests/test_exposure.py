@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from phantoms import Ball, asymmetric_balls, project, write_ball_scan, write_exchange
+from sound_scans import write_sound_scan
 from support import assert_same_voxels, relative_rms
 
 VIEW_CODES = ("views_without_beam", "views_saturated", "views_repeated")
@@ -55,7 +56,7 @@ def findings(result):
 
 KINDS = {
     "half turn": {},
-    "small and noisy": {"width": 48, "rows": 3, "views": 60, "beam": 400},
+    "small and noisy": {"width": 48, "rows": 3, "views": 60, "beam": 400, "balls": asymmetric_balls(40, 3)},
     "full turn of one row": {"width": 200, "rows": 1, "views": 150, "span": 360, "beam": 30000},
     "half acquisition": {"width": 128, "rows": 12, "views": 180, "span": 360, "center": 0.85, "beam": 3000},
     "wide": {"width": 1100, "rows": 2, "views": 80, "beam": 2000},
@@ -254,6 +255,25 @@ def test_signed_counts_with_markers_are_sound(cpu):
     scan = Scan()
     scan.data, scan.flats, scan.darks = (part.astype(np.int16) - OFFSET for part in (scan.data, scan.flats, scan.darks))
     scan.data[:, :, 40] = scan.flats[:, :, 40] = -32768
+    assert scan.findings(cpu) == {}
+
+
+@pytest.mark.parametrize("seed", range(7000, 7020))
+def test_sound_scans_draw_no_finding(cpu, path, seed):
+    scan = write_sound_scan(path, seed, rows=3)
+    assert findings(cpu(scan, {"reconstruction.size": 8, "input.rows": "0"})) == {}
+
+
+def test_flats_that_flicker_or_hold_zingers_are_all_used(cpu):
+    scan = Scan()
+    scan.flats = scan.expose(scan.random.normal(1, 0.04, (30, 1, 1)))
+    scan.flats[scan.random.random(scan.flats.shape) < 0.002] = 40000
+    assert "left out" not in scan.run(cpu).stderr
+
+
+def test_views_without_the_sample_do_not_condemn_the_others(cpu):
+    scan = Scan()
+    scan.data[-15:] = scan.blank(1, 15)
     assert scan.findings(cpu) == {}
 
 

@@ -12,17 +12,21 @@ static float contrast(const ViewMeasure *view) {
     return view->mean_attenuation - view->least_attenuation;
 }
 
-/* A view is dark if its brightest patches have a small part of what those of the best views have. A sample that covers
- * the detector may itself be much thicker in one direction, so the part is smaller unless they are open beam. */
+/* A view is dark if its brightest patches have a small part of what those of the best views have, and the others have
+ * lost half of theirs. A sample that covers the detector may itself be much thicker in one direction, so the part is
+ * smaller unless the patches are open beam. If no view has 0.5% of the flats' beam, all are dark. */
 static void mark_dark_views(const Input *input, ViewMeasure *views, float *scratch) {
-    float best = sound_quantile(views, input->selection.views, least_attenuation, 0.05F, scratch);
-    if (input->references.flat_count) best = max_float(best, 0);
-    const float opaque = -logf(0.005F);
-    float most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F);
-    if (best > opaque && input->references.flat_count) most = opaque;
-    for (int view = 0; view < input->selection.views; view++)
-        if (views[view].state == VIEW_SOUND && views[view].least_attenuation > most)
-            views[view].state = VIEW_WITHOUT_BEAM;
+    const int count = input->selection.views;
+    const bool has_flats = input->references.flat_count > 0;
+    const float best = max_float(sound_quantile(views, count, least_attenuation, 0.05F, scratch),
+                                 has_flats ? 0 : -INFINITY),
+                most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F),
+                most_mean = sound_quantile(views, count, mean_attenuation, 0.05F, scratch) - logf(0.5F);
+    const bool all = has_flats && best > -logf(0.005F);
+    for (ViewMeasure *view = views; view < views + count; view++)
+        if (view->state == VIEW_SOUND &&
+            (all || (view->least_attenuation > most && view->mean_attenuation > most_mean)))
+            view->state = VIEW_WITHOUT_BEAM;
 }
 
 /* The mean attenuation hardly changes from view to view. A step counts if it is six times the usual one, and loses a

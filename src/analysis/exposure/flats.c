@@ -9,7 +9,7 @@ typedef struct {
     int views, patches;
     float (*attenuation)[MOST_PATCHES_PER_ROW]; /* per view */
     float profile[MOST_PATCHES_PER_ROW];        /* the median attenuation over the views */
-    float shade[MOST_PATCHES_PER_ROW];          /* -log of the flat's beam */
+    float shade[MOST_PATCHES_PER_ROW];          /* the flat's attenuation, from its brightest patch */
     int border, inward;                         /* the end that is more likely open beam, and the step away from it */
 } Row;
 
@@ -29,11 +29,11 @@ typedef struct {
 
 enum { LEAST_PATCHES = 6 };
 
-/* The open border is the one with more beam in the flat, and if they are alike, the brighter in the views. */
+/* The open border is the brighter in the views, unless the flat differs about as much between the two. */
 static void choose_border(Row *row) {
     const int last = row->patches - 1;
     const float in_flat = row->shade[last] - row->shade[0], in_views = row->profile[last] - row->profile[0];
-    const bool shaded = fabsf(in_flat + in_views) < 0.3F * fabsf(in_views);
+    const bool shaded = fabsf(in_flat) > 0.7F * fabsf(in_views);
     row->border = (shaded ? in_flat : in_views) >= 0 ? 0 : last;
     row->inward = row->border ? -1 : 1;
 }
@@ -49,20 +49,20 @@ static void read_row(const PixelGrid *grid, const int *chosen, int index, Row *r
             beams[i] += isnan(patches[i].attenuation) ? NAN : patches[i].beam;
         }
     }
+    float most_beam = 0;
+    for (int i = 0; i < grid->patches_per_row; i++) most_beam = fmaxf(most_beam, beams[i]);
     row->patches = 0;
     for (int i = 0; i < grid->patches_per_row; i++) {
         if (isnan(beams[i])) continue;
         for (int view = 0; view < row->views; view++)
             scratch[view] = row->attenuation[view][row->patches] = row->attenuation[view][i];
         row->profile[row->patches] = select_median(scratch, row->views);
-        row->shade[row->patches++] = -logf(beams[i]);
+        row->shade[row->patches++] = logf(most_beam / beams[i]);
     }
     if (row->patches) choose_border(row);
 }
 
 static void add_contrasts(const Row *row, Contrast *contrasts) {
-    float least_shade = INFINITY;
-    for (int i = 0; i < row->patches; i++) least_shade = min_float(least_shade, row->shade[i]);
     for (int view = 0; view < row->views; view++) {
         const float *attenuation = row->attenuation[view], border = attenuation[row->border];
         for (int i = 0; i < row->patches; i++) {
@@ -70,7 +70,7 @@ static void add_contrasts(const Row *row, Contrast *contrasts) {
             contrasts[view].darker += max_float(attenuation[i] - border, 0);
             contrasts[view].brighter += max_float(border - attenuation[i], 0);
             contrasts[view].attenuation += attenuation[i];
-            contrasts[view].uncovered += excess > 0.25F && row->shade[i] - least_shade > 0.7F * excess;
+            contrasts[view].uncovered += excess > 0.25F && row->shade[i] > 0.7F * excess;
         }
     }
 }
@@ -116,23 +116,25 @@ static float shadow_in_flat(const Row *row) {
     return sum;
 }
 
-/* The flats have a shadow, and the views absorb only this share of what it would. */
-static bool flats_have_the_shadow(const Comparison *comparison, Contrast mean, float share) {
-    float shadow = 0, profile = 0;
-    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
-        shadow += shadow_in_flat(row);
-        for (int i = 0; i < row->patches; i++) profile += fabsf(row->profile[i] - row->profile[row->border]);
-    }
-    return shadow > 0.08F * (float)comparison->patches && profile < (0.3F + share) * shadow &&
-           fabsf(mean.darker - mean.brighter) < share * shadow;
-}
-
-/* Flats with the sample cancel its mass, so that the views are as much brighter than open beam as they are darker. */
+/* Flats with the sample cancel its mass: the views absorb little of what the flats' shadow would, and are as much
+ * brighter than open beam as they are darker. In a half acquisition the shadow reaches one border, so that only the
+ * sample's edge sags. */
 static bool flats_hold_sample(const Comparison *comparison) {
     const Contrast mean = mean_contrast(comparison);
-    const bool blank = a_view_equals_the_flats(comparison, mean);
-    return views_uncover_a_shadow(comparison) || (blank && mean.brighter > 0.6F * mean.darker) ||
-           flats_have_the_shadow(comparison, mean, blank ? 0.5F : 0.1F);
+    const float patches = (float)comparison->patches, absorbed = fabsf(mean.darker - mean.brighter);
+    float sag = 0, shade = 0, profile = 0;
+    for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
+        sag += shadow_in_flat(row);
+        for (int i = 0; i < row->patches; i++) {
+            shade += row->shade[i];
+            profile += fabsf(row->profile[i] - row->profile[row->border]);
+        }
+    }
+    if (views_uncover_a_shadow(comparison)) return true;
+    if (sag > 0.06F * patches && absorbed < 0.1F * sag && profile < 0.4F * sag) return true;
+    return a_view_equals_the_flats(comparison, mean) &&
+           (mean.brighter > 0.6F * mean.darker ||
+            (sag > 0.04F * patches && shade > 0.25F * patches && absorbed < 0.5F * shade));
 }
 
 /* Of the rows whose border is about the brightest: others may be covered by the stage. */
@@ -152,12 +154,15 @@ static float border_noise(const Row *row, float *scratch) {
     return row->views > 1 ? 1.4826F * select_median(scratch, row->views - 1) / 2 : 0;
 }
 
-/* Going inward, how much the attenuation rises over the two patches at which it first leaves the border's level. */
-static float first_edge(const Row *row, float noise) {
-    const float *profile = row->profile + row->border, level = profile[0] + 0.01F + 2 * noise;
-    for (ptrdiff_t i = 1; i + 1 < row->patches; i++)
-        if (profile[i * row->inward] > level) return profile[(i + 1) * row->inward] - profile[(i - 1) * row->inward];
-    return 0;
+/* The largest rise over two patches, going inward, that starts from about the border's level. */
+static float sample_edge(const Row *row) {
+    const float *profile = row->profile + row->border;
+    float edge = 0;
+    for (ptrdiff_t i = 1; i + 2 < row->patches && profile[i * row->inward] < profile[0] + 0.15F; i++) {
+        const float start = profile[i * row->inward], rise = profile[(i + 2) * row->inward] - start;
+        if (start - profile[0] < 0.15F * rise) edge = max_float(edge, rise);
+    }
+    return edge;
 }
 
 /* Open beam is level up to the sample's edge, whereas a sample that fills the field gets thicker from the border on.
@@ -168,13 +173,13 @@ static bool borders_are_open_beam(const Comparison *comparison) {
         if (!is_open_row(comparison, row)) continue;
         const float border = row->profile[row->border], noise = border_noise(row, comparison->scratch);
         for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - border);
-        edge = max_float(edge, first_edge(row, noise));
+        edge = max_float(edge, sample_edge(row));
         rise += row->profile[row->border + row->inward] - border;
         variance += 2 * noise * noise * (expf(-border) / (float)comparison->flats + 1.6F / (float)row->views);
         level += border;
         rows++;
     }
-    return edge > 0.2F * depth && edge > 0.08F * level / rows && rise < 0.1F * edge * rows &&
+    return edge > 0.2F * depth && edge > 0.1F * level / rows + 0.03F && rise < 0.1F * edge * rows &&
            rise < 0.003F * level + 3 * sqrtf(variance);
 }
 
