@@ -17,8 +17,11 @@ static void print_verdict(FILE *page, size_t warnings, size_t notes, bool examin
                         : examined
                             ? "<h2>No fault was found</h2><p>Only some rows were examined, so look at the cuts too."
                             : "<h2>The scan was not examined</h2><p>Judge the volume by its cuts.";
-    fprintf(page, "<div class='verdict %s'><p class=counts>%zu warning%s, %zu note%s</p>%s</p></div>\n", tone, warnings,
-            plural_s(warnings), notes, plural_s(notes), words);
+    fprintf(page, "<div class='verdict %s'>", tone);
+    if (warnings + notes > 0)
+        fprintf(page, "<p class=counts>Findings: %zu warning%s, %zu note%s</p>", warnings, plural_s(warnings), notes,
+                plural_s(notes));
+    fprintf(page, "%s</p></div>\n", words);
 }
 
 static json_int_t view_at(const json_t *views, size_t index) {

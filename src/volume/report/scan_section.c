@@ -72,22 +72,25 @@ static bool print_opposite_views(FILE *page, const ScanSummary *scan, Error *err
     return true;
 }
 
-/* `deviation` may be NAN. */
+/* Either number may be NAN. */
 static void print_measure(FILE *page, const char *name, double value, double deviation, const char *unit) {
     fprintf(page, "<div><dt>%s</dt><dd>", name);
-    if (isnan(value)) fputs("<small>not measured</small>", page);
-    if (!isnan(value)) fprintf(page, "%.2f", value);
-    if (!isnan(value + deviation)) fprintf(page, " &plusmn; %.2f", fmax(deviation, 0.01));
-    fprintf(page, "%s</dd></div>\n", isnan(value) ? "" : unit);
+    if (isnan(value))
+        fputs("<small>none detected</small>", page);
+    else if (isnan(deviation))
+        fprintf(page, "%.2f%s", value, unit);
+    else
+        fprintf(page, "%.2f &plusmn; %.2f%s", value, fmax(deviation, 0.01), unit);
+    fputs("</dd></div>\n", page);
 }
 
 static void print_axis(FILE *page, const json_t *record, const ScanSummary *scan) {
-    const json_t *center = json_object_get(record, "center");
     fputs("<h3>Rotation axis</h3>\n<dl class=measures>\n", page);
-    print_measure(page, "Centre used, in columns", json_is_number(center) ? json_number_value(center) : NAN, NAN, "");
-    print_measure(page, "Centre found, with its standard error", scan ? scan->found_center : NAN,
-                  scan ? scan->center_deviation : NAN, "");
-    print_measure(page, "Tilt found", scan ? scan->tilt_deg : NAN, NAN, "&deg;");
+    print_measure(page, "Centre used, in columns", json_number_value(json_object_get(record, "center")), NAN, "");
+    if (scan) {
+        print_measure(page, "Centre found, with its standard error", scan->found_center, scan->center_deviation, "");
+        print_measure(page, "Tilt", scan->tilt_deg, NAN, "&deg;");
+    }
     fputs("</dl>\n", page);
 }
 
@@ -102,7 +105,7 @@ static bool print_views(FILE *page, const ScanSummary *scan, Error *error) {
 bool section_scan(FILE *page, const json_t *record, const ScanSummary *scan, Error *error) {
     fputs("<h2>Scan</h2>\n", page);
     if (!scan)
-        html_absent(page, "No levels, sinogram or opposite views",
+        html_absent(page, "No levels, sinogram, opposite views or tilt",
                     "they come from the examination, which <code>input.checks = no</code> leaves out");
     if (scan && !print_views(page, scan, error)) return false;
     print_axis(page, record, scan);

@@ -8,6 +8,13 @@
 
 enum { BINS = 256 };
 
+/* In stored values. Bin i is centred on least + i * bin_width. */
+typedef struct {
+    float least, most;
+    double bin_width;
+    float counts[BINS];
+} Histogram;
+
 static void print_size(FILE *page, const Volume *volume) {
     const VolumeShape *shape = &volume->shape;
     fprintf(page, "<p>%d slice%s of %d &times; %d voxels, %s", shape->slices, plural_s((size_t)shape->slices),
@@ -42,51 +49,61 @@ static bool print_cuts(FILE *page, const Cuts *cuts, Error *error) {
     return true;
 }
 
-/* As for the contrast, the very first sample has the mask's value. */
-static bool is_counted(const Cuts *cuts, float sample) {
-    return isfinite(sample) && sample != cuts->samples[0].values[0];
+/* The samples of a line that lie inside the mask. The mask covers the ends of lines, and the very first sample has its
+ * value. Air between them may have that value too, and counts. */
+static Span unmasked(const Cuts *cuts, const float *line, int width) {
+    const float mask = cuts->samples[0].values[0];
+    Span span = {0, width};
+    while (span.first < span.end && line[span.first] == mask) span.first++;
+    while (span.first < span.end && line[span.end - 1] == mask) span.end--;
+    return span;
 }
 
-static Contrast find_extremes(const Cuts *cuts) {
-    float least = INFINITY, most = -INFINITY;
+static void widen_extremes(Histogram *histogram, float sample) {
+    histogram->least = min_float(histogram->least, sample);
+    histogram->most = max_float(histogram->most, sample);
+}
+
+static int bin_of(const Histogram *histogram, float sample) {
+    return (int)(((double)sample - histogram->least) / histogram->bin_width + 0.5);
+}
+
+static void count_sample(Histogram *histogram, float sample) {
+    histogram->counts[bin_of(histogram, sample)]++;
+}
+
+static inline void visit_samples(const Cuts *cuts, void (*visit)(Histogram *, float), Histogram *histogram) {
     for (const Thumbnail *set = cuts->samples; set < cuts->samples + CUT_COUNT; set++)
-        for (int i = 0; i < set->width * set->height; i++) {
-            if (!is_counted(cuts, set->values[i])) continue;
-            least = min_float(least, set->values[i]);
-            most = max_float(most, set->values[i]);
+        for (int64_t y = 0; y < set->height; y++) {
+            const float *line = set->values + y * set->width;
+            const Span span = unmasked(cuts, line, set->width);
+            for (int x = span.first; x < span.end; x++)
+                if (isfinite(line[x])) visit(histogram, line[x]);
         }
-    return (Contrast){least, most};
-}
-
-/* Bin i is centred on least + i * width. Returns how many bins it takes to reach the largest sample. */
-static int count_samples(const Cuts *cuts, Contrast extremes, double width, float counts[BINS]) {
-    const double scale = 1 / width;
-    for (const Thumbnail *set = cuts->samples; set < cuts->samples + CUT_COUNT; set++)
-        for (int i = 0; i < set->width * set->height; i++)
-            if (is_counted(cuts, set->values[i])) counts[(int)((set->values[i] - extremes.low) * scale + 0.5)]++;
-    return (int)((extremes.high - extremes.low) * scale + 0.5) + 1;
 }
 
 static void print_histogram(FILE *page, const Cuts *cuts) {
     const Volume *volume = cuts->volume;
-    const Contrast extremes = find_extremes(cuts);
-    if (extremes.low >= extremes.high) {
+    Histogram histogram = {.least = INFINITY, .most = -INFINITY};
+    visit_samples(cuts, widen_extremes, &histogram);
+    if (histogram.least >= histogram.most) {
         html_absent(page, "No histogram", "the cuts hold a single value");
         return;
     }
     /* Bins that held unequal numbers of integer levels would draw a comb. */
     const bool levels = volume->type != VOXEL_FLOAT32;
-    const double exact = (extremes.high - extremes.low) / (BINS - 1), width = levels ? ceil(exact) : exact;
-    float counts[BINS] = {0};
+    const double exact = ((double)histogram.most - histogram.least) / (BINS - 1);
+    histogram.bin_width = levels ? ceil(exact) : exact;
+    visit_samples(cuts, count_sample, &histogram);
     char label[64];
     snprintf(label, sizeof label, "attenuation (%s)", volume_units_name(volume->units));
     html_begin_figure(page, "Histogram of the cuts");
     plot_print(page, &(Plot){.x_label = label,
                              .y_label = "samples",
-                             .count = count_samples(cuts, extremes, width, counts),
-                             .values = counts,
-                             .origin = stored_value(volume, extremes.low),
-                             .step = levels ? width * volume_level_step(volume) : width,
+                             .count = bin_of(&histogram, histogram.most) + 1,
+                             .values = histogram.counts,
+                             .origin = stored_value(volume, histogram.least),
+                             .step = histogram.bin_width * (levels ? volume_level_step(volume) : 1),
                              .logarithmic = true,
                              .filled = true});
     html_end_figure(page,
