@@ -91,7 +91,12 @@ def night(tmp_path):
 
 
 def test_the_table_has_each_scans_findings_and_report(cpu, night, tmp_path):
-    lines = ["a.h5", "b.h5", "b.h5 output.path=c output.type=uint8 output.range=0,0.001 denoise.tv_iterations=3", "d.h5"]
+    lines = [
+        "a.h5",
+        "b.h5",
+        "b.h5 output.path=c output.type=uint8 output.range=0,0.001 denoise.tv_iterations=3",
+        "d.h5",
+    ]
     for _ in ("computed", "nothing to do"):
         table = call(cpu, night, lines, "--strict", status=3).stderr.splitlines()[-4:]
         rows = [re.fullmatch(r"(.+?) +[\d.]+  (.+?) +scans.txt:\d \(.*\) -> (.*)", line).groups() for line in table]

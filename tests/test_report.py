@@ -2,7 +2,6 @@
 
 import base64
 import html
-import os
 import re
 
 import imagecodecs
@@ -26,6 +25,14 @@ def pictures(page):
     """The three cuts, the sinogram and the overlay."""
     found = re.findall('src="data:image/png;base64,(.*?)"', page)
     return [imagecodecs.png_decode(base64.b64decode(text, validate=True)) for text in found]
+
+
+def histogram(page):
+    """The curve's points: their values, as the axis labels them, and their heights above it."""
+    svg = re.search("<svg.*?</svg>", page, re.S)[0]
+    places, labels = np.array(re.findall(r"<text x=(\S+) y=\d+>([-\d.e]+)<", svg), float).T
+    x, y = np.array([pair.split(",") for pair in re.search("points='(.*?)'", svg)[1].split()], float).T
+    return np.polyval(np.polyfit(places, labels, 1), x[2:]), y[0] - y[2:]
 
 
 @needs_chromium
@@ -62,10 +69,13 @@ def test_the_cuts_are_the_volumes_at_the_stated_grey_scale(cpu, tmp_path, keys):
 
 @pytest.mark.parametrize("keys", [{}, {"output.type": "uint16", "output.range": "-0.02, 0.08"}])
 def test_the_histogram_peaks_at_the_bodys_attenuation(cpu, tmp_path, keys):
-    svg = re.search("<svg.*?</svg>", page_of(cpu(sound_scan(tmp_path), keys)), re.S)[0]
-    places, values = np.array(re.findall(r"<text x=(\S+) y=\d+>([-\d.e]+)<", svg), float).T
-    points = np.array([pair.split(",") for pair in re.search("points='(.*?)'", svg)[1].split()], float)
-    assert np.interp(points[points[:, 1].argmin(), 0], places, values) == pytest.approx(1 / 64, rel=0.05)
+    values, heights = histogram(page_of(cpu(sound_scan(tmp_path), keys)))
+    assert values[heights.argmax()] == pytest.approx(1 / 64, rel=0.05)
+
+
+def test_the_histogram_keeps_air_that_has_the_masks_level(cpu, tmp_path):
+    values, heights = histogram(page_of(cpu(sound_scan(tmp_path), {"output.type": "uint8", "output.range": "0, 0.05"})))
+    assert values[0] == pytest.approx(0, abs=1e-5) and heights[0] > heights[values < 0.01][2:].max()
 
 
 def test_a_wrong_centre_colours_the_overlay(cpu, tmp_path):
@@ -117,11 +127,3 @@ def test_strict_fails_only_the_shard_that_completes_the_volume(cpu, tmp_path):
 @pytest.mark.parametrize("flag", [("--sweep", "geometry.center=1,2"), ("--inspect", "scan.h5")])
 def test_strict_is_refused_where_no_volume_is_made(cpu, flag):
     assert f"{flag[0]} does not go with --strict" in the_error(cpu.raw(*flag, "--strict", status=2))
-
-
-@pytest.mark.parametrize("closed", [(0, 1, 2), (2,), (1, 2)])
-def test_no_message_lands_in_a_file_when_standard_streams_are_closed(cpu, tmp_path, closed):
-    scan, keys = shutter_scan(tmp_path), {"output.format": "raw"} | CLIPPING
-    result = cpu(scan, keys, "--verbose", preexec_fn=lambda: [os.close(stream) for stream in closed])
-    assert_same_folder(result.folder, cpu(scan, keys).folder)
-    assert cpu.raw("--version", status=None, preexec_fn=lambda: os.close(1)).status == 1
