@@ -154,32 +154,33 @@ static float border_noise(const Row *row, float *scratch) {
     return row->views > 1 ? 1.4826F * select_median(scratch, row->views - 1) / 2 : 0;
 }
 
-/* The largest rise over two patches, going inward, that starts from about the border's level. */
+/* The largest rise over two patches, going inward, that starts from about the border's level and makes a fifth of
+ * the row's range; or 0. */
 static float sample_edge(const Row *row) {
     const float *profile = row->profile + row->border;
-    float edge = 0;
+    float edge = 0, depth = 0;
+    for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - profile[0]);
     for (ptrdiff_t i = 1; i + 2 < row->patches && profile[i * row->inward] < profile[0] + 0.15F; i++) {
         const float start = profile[i * row->inward], rise = profile[(i + 2) * row->inward] - start;
         if (start - profile[0] < 0.15F * rise) edge = max_float(edge, rise);
     }
-    return edge;
+    return edge > 0.2F * depth ? edge : 0;
 }
 
 /* Open beam is level up to the sample's edge, whereas a sample that fills the field gets thicker from the border on.
  * The rise that is left after the median over the views has the noise of the flats. */
 static bool borders_are_open_beam(const Comparison *comparison) {
-    float level = 0, rise = 0, variance = 0, depth = 0, edge = 0, rows = 0;
+    float level = 0, rise = 0, variance = 0, edge = 0, rows = 0;
     for (const Row *row = comparison->row; row < comparison->row + comparison->rows; row++) {
         if (!is_open_row(comparison, row)) continue;
         const float border = row->profile[row->border], noise = border_noise(row, comparison->scratch);
-        for (int i = 0; i < row->patches; i++) depth = max_float(depth, row->profile[i] - border);
         edge = max_float(edge, sample_edge(row));
         rise += row->profile[row->border + row->inward] - border;
         variance += 2 * noise * noise * (expf(-border) / (float)comparison->flats + 1.6F / (float)row->views);
         level += border;
         rows++;
     }
-    return edge > 0.2F * depth && edge > 0.1F * level / rows + 0.03F && rise < 0.1F * edge * rows &&
+    return edge > 0.1F * level / rows + 0.03F && rise < 0.1F * edge * rows &&
            rise < 0.003F * level + 3 * sqrtf(variance);
 }
 
