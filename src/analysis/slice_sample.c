@@ -103,7 +103,7 @@ static bool run_sample(Sampler *sampler, const AutoValues *values, bool denoised
         .plan = sampler->plan, .ranges = sampler->ranges, .range_count = sampler->range_count, .sink = sink};
     Timings *timings = resources->timings;
     resources->timings = NULL;
-    const bool ok = sampler->plan && (!sampler->hold || pipeline_hold_rows(&work, NULL, 0, resources, error)) &&
+    const bool ok = sampler->plan && (!sampler->hold || pipeline_hold_rows(&work, NULL, 0, 0, resources, error)) &&
                     pipeline_run(&work, resources, error);
     resources->timings = timings;
     plan_destroy(sampler->plan);

@@ -7,13 +7,15 @@
 #include "pipeline/pass.h"
 #include "pipeline/tiles.h"
 
-bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, Resources *resources, Error *error) {
+bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, int64_t spare_bytes, Resources *resources,
+                        Error *error) {
     const Input *input = work->plan->input;
     bool *rows = allocate(input->scan->rows, sizeof *rows, error);
     if (!rows) return false;
     mark_needed_rows(work, &work->plan->corrections, rows);
     for (int i = 0; i < extra_count; i++) rows[extra[i]] = true;
-    const bool ok = row_cache_hold(&resources->cache, input, rows, resources->host_memory / 10 * 7, error);
+    const int64_t budget = min_int64(resources->host_memory / 10 * 7, resources->host_memory - spare_bytes);
+    const bool ok = row_cache_hold(&resources->cache, input, rows, budget, error);
     free(rows);
     return ok;
 }
