@@ -23,6 +23,14 @@ uint64_t examination_digest(const Input *input) {
     return XXH3_64bits_withSeed(selection->shifts, view_bytes, digest);
 }
 
+bool examination_fits(const Input *input, const Resources *resources) {
+    const int64_t bytes = row_sample_bytes(input);
+    if (bytes <= max_int64(resources->host_memory, SMALL_SAMPLE_BYTES)) return true;
+    log_warning("the scan is not examined, which needs %s of memory; raise run.host_memory, or set input.checks = no",
+                format_bytes(bytes).text);
+    return false;
+}
+
 static bool summarise_views(const Input *input, Examination *examination, Error *error) {
     const Selection *selection = &input->selection;
     int *frames = heap_allocate(&examination->heap, selection->views, sizeof *frames, error);
@@ -80,6 +88,7 @@ static bool examine_rows(Workspace *work, Examination *examination, Error *error
     const RowBlock *block = &work->sample.block;
     const bool checks = input->settings->input.checks;
     Exposure *exposure = &examination->exposure;
+    log_verbose("examining %d rows of %d views", block->count, input->selection.views);
     if (!examine_exposure(input, block, !checks, exposure, &examination->heap, error) ||
         !summarise_views(input, examination, error) ||
         !draw_sinogram(input, block, &examination->summary, &examination->heap, error) ||

@@ -21,6 +21,9 @@ typedef struct {
 /* Inputs with the same digest give the same examination. */
 uint64_t examination_digest(const Input *input);
 
+/* Whether the memory cap has room for one. Warns if not. */
+bool examination_fits(const Input *input, const Resources *resources);
+
 /* Reports its findings, unless input.checks = no. When the run can do without it, it is not `needed`, and passes over
  * what it cannot read. */
 Examination *examination_create(const Input *input, const Resources *resources, bool needed, Error *error) MUST_CHECK;

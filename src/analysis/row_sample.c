@@ -7,7 +7,8 @@
 
 #define USUAL_BYTES (128 * MEBIBYTE)
 
-enum { LEAST_SAMPLED_ROWS = 3 };
+/* Seven rows with their line integrals take no more memory than the smallest slab of an unbinned run. */
+enum { LEAST_SAMPLED_ROWS = 3, ROWS_OF_A_SLAB = 7 };
 
 static int64_t sinogram_bytes(const Input *input, int bytes_per_pixel) {
     return (int64_t)input->selection.views * input->scan->columns * bytes_per_pixel;
@@ -16,8 +17,8 @@ static int64_t sinogram_bytes(const Input *input, int bytes_per_pixel) {
 /* Fewer for large sinograms. */
 int row_sample_choose(const Input *input, int rows[MOST_SAMPLED_ROWS]) {
     const int64_t each = sinogram_bytes(input, pixel_bytes(input->scan->frames[FRAMES_VIEWS].type) + 4);
-    const int count =
-        min_int(clamp_int((int)(USUAL_BYTES / each), LEAST_SAMPLED_ROWS, MOST_SAMPLED_ROWS), input->scan->rows);
+    const int most = clamp_int((int)(SMALL_SAMPLE_BYTES / each), ROWS_OF_A_SLAB, MOST_SAMPLED_ROWS);
+    const int count = min_int(clamp_int((int)(USUAL_BYTES / each), LEAST_SAMPLED_ROWS, most), input->scan->rows);
     for (int i = 0; i < count; i++) rows[i] = (2 * i + 1) * input->scan->rows / (2 * count);
     return count;
 }

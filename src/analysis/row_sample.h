@@ -5,6 +5,9 @@
 
 enum { MOST_SAMPLED_ROWS = 10 };
 
+/* Less than the program itself takes, so a sample of this size is taken under any memory cap. */
+#define SMALL_SAMPLE_BYTES (16 * MEBIBYTE)
+
 typedef struct {
     RowBlock block;
     void *memory;

@@ -49,17 +49,24 @@ static bool make_plan(Run *run, const AutoValues *values, Error *error) {
     return run->plan != NULL;
 }
 
+/* Whether reading this many rows from all over the detector decodes a large part of the scan. */
+static bool decodes_much(const Scan *scan, int rows) {
+    const FrameSet *views = &scan->frames[FRAMES_VIEWS];
+    const int group = views->rows_decoded_together;
+    const bool compressed = group > 1 || views->frames_decoded_together > 1;
+    return 2 * group > max_int(scan->rows, 2) || (compressed && 8 * (int64_t)rows * group > scan->rows);
+}
+
 /* Frames that are compressed whole cost a full decode for any row, so all rows that the run will need are kept. */
 static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool with_sample, Error *error) {
     Run *run = &driver->run;
-    const Scan *scan = driver->scan;
-    const bool whole_frames = 2 * scan->frames[FRAMES_VIEWS].rows_decoded_together > max_int(scan->rows, 2);
-    if (run->command->dry_run || !(whole_frames || driver->destination->rereads)) return true;
+    int rows[MOST_SAMPLED_ROWS];
+    const int count = with_sample ? row_sample_choose(run->input, rows) : 0;
+    if (run->command->dry_run || !(decodes_much(driver->scan, count) || driver->destination->rereads)) return true;
     const double started = clock_seconds();
     const Work work = {.plan = run->plan, .ranges = ranges, .range_count = range_count};
-    int rows[MOST_SAMPLED_ROWS];
     const bool ok =
-        pipeline_hold_rows(&work, rows, with_sample ? row_sample_choose(run->input, rows) : 0, run->resources, error);
+        pipeline_hold_rows(&work, rows, count, with_sample ? row_sample_bytes(run->input) : 0, run->resources, error);
     timings_add(run->resources->timings, "read", clock_seconds() - started);
     return ok;
 }
@@ -78,18 +85,30 @@ static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Err
     return hold_rows(driver, &slices, span_length(slices) > 0, with_sample, error);
 }
 
+/* The buffers that an earlier value of a sweep has left would count towards the memory cap. */
+static void free_device_buffers(Run *run) {
+    Devices *devices = &run->resources->devices;
+    for (int i = 0; run->has_devices && i < devices->count; i++) {
+        arena_free(&devices->list[i].staging);
+        arena_free(&devices->list[i].memory);
+    }
+}
+
 /* Damage that holding the rows meets is left to whoever needs those rows. */
 static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     Run *run = &driver->run;
     const uint64_t digest = examination_digest(driver->given_input);
-    if (!(needed || run->settings.input.checks) || (driver->examination && digest == driver->examination_digest))
-        return true;
+    if (driver->examination && digest == driver->examination_digest) return true;
+    examination_destroy(driver->examination);
+    driver->examination = NULL;
+    run->summary = NULL;
+    if (!needed && !(run->settings.input.checks && examination_fits(run->input, run->resources))) return true;
+    free_device_buffers(run);
     row_cache_serve(&run->resources->cache, run->input);
     if (!hold_rows_ahead(driver, sampling, true, error) && (needed || error->status != STATUS_INPUT)) return false;
-    examination_destroy(driver->examination);
     driver->examination = examination_create(run->input, run->resources, needed, error);
     driver->examination_digest = digest;
-    run->summary = driver->examination && run->settings.input.checks ? &driver->examination->summary : NULL;
+    if (driver->examination && run->settings.input.checks) run->summary = &driver->examination->summary;
     return driver->examination != NULL;
 }
 
