@@ -153,7 +153,9 @@ bool examine_exposure(const Input *input, const RowBlock *sample, bool quiet, Ex
         exposure->odd_count += exposure->odd[view];
     }
     if (ok) exposure->cause = worst_cause(&seen);
-    for (ViewState state = VIEW_WITHOUT_BEAM; ok && !quiet && state < VIEW_STATES; state++) report_views(&seen, state);
+    const bool used = !input->settings->input.exclude.automatic; /* views that are left out do no harm */
+    for (ViewState state = VIEW_WITHOUT_BEAM; ok && !quiet && used && state < VIEW_STATES; state++)
+        report_views(&seen, state);
     if (ok && !quiet) report_references(&seen);
     heap_free(&own);
     return ok;
