@@ -189,23 +189,25 @@ static double deviation_of(const Match *match, const Equations *equations, int u
     return signal > 0.4 ? sqrt(variance) / signal : INFINITY;
 }
 
-/* In a small or noisy overlap, the fit may have followed the noise. So it is made again with the unknown held at 0: the
- * residual must then grow, over its independent patches of 4 pi times the blur's variance, by (value / deviation)
- * squared. */
-static double deviation_from_zero(const Match *match, const Equations *equations, int unknown) {
+/* In a small or noisy overlap, the fit may have followed the noise. So it is made again with the unknown held at its
+ * expected value, and the ratio of the two likelihoods says how many deviations lie between. A patch of 4 pi times the
+ * blur's variance counts as one independent sample. */
+static double deviation_by_refit(const Match *match, const Equations *equations, int unknown, double expected) {
     Match held = *match;
     Equations without;
-    held.unknowns[unknown] = 0;
+    held.unknowns[unknown] = expected;
     held.fixed[unknown] = true;
     if (!settle(&held, &without)) return 0;
-    const double growth = (without.squares / equations->squares - 1) * equations->area / (2 * M_PI * match->passes);
-    return growth > 0 ? fabs(match->unknowns[unknown]) / sqrt(growth) : INFINITY;
+    const double blurred = sqrt(2 * M_PI * match->passes), height = match->shape->height;
+    const double patches = equations->area / (blurred * fmin(blurred, height));
+    const double evidence = fmax(patches - 2, 0) * log(without.squares / equations->squares);
+    return evidence > 0 ? fabs(match->unknowns[unknown] - expected) / sqrt(evidence) : INFINITY;
 }
 
-static Estimate estimate(const Match *match, const Equations *equations, int unknown) {
+static Estimate estimate(const Match *match, const Equations *equations, int unknown, double expected) {
     Estimate found = {match->unknowns[unknown], deviation_of(match, equations, unknown)};
-    if (unknown != CENTER && fabs(found.value) > 3 * found.deviation)
-        found.deviation = fmax(found.deviation, deviation_from_zero(match, equations, unknown));
+    if (fabs(found.value - expected) > 3 * found.deviation)
+        found.deviation = fmax(found.deviation, deviation_by_refit(match, equations, unknown, expected));
     return found;
 }
 
@@ -222,10 +224,11 @@ static bool fit_pair(void *context, int pair, int thread, Error *error) {
     const int64_t pixels = (int64_t)shape->width * shape->height;
     float *memory = allocate(3 * pixels, sizeof *memory, error);
     if (!memory) return false;
+    const double expected_center = opposites_x(shape, fitting->center) * shape->bin_width;
     const bool flat = shape->height < LEAST_HEIGHT;
     Match match = {.shape = shape,
                    .sides = {memory, memory + pixels},
-                   .unknowns[CENTER] = opposites_x(shape, fitting->center) * shape->bin_width,
+                   .unknowns[CENTER] = expected_center,
                    .fixed = {[RISE] = flat, [TILT] = flat}};
     Estimate found[LEVEL] = {{0, INFINITY}, {0, INFINITY}, {0, INFINITY}};
     for (int sharp = 0; sharp < 2; sharp++) {
@@ -239,7 +242,7 @@ static bool fit_pair(void *context, int pair, int thread, Error *error) {
         Equations equations;
         if (!settle(&match, &equations)) break;
         for (int i = 0; i < LEVEL; i++) {
-            const Estimate now = estimate(&match, &equations, i);
+            const Estimate now = estimate(&match, &equations, i, i == CENTER ? expected_center : 0);
             if (now.deviation < found[i].deviation) found[i] = now;
         }
     }

@@ -6,7 +6,7 @@
 typedef struct {
     double factor;  /* true angles over stated ones; NAN unless the views contradict the stated ones */
     bool confirmed; /* views that are stated to be opposite are mirror images */
-    bool unmatched; /* they are clearly not, about any column that is a sixteenth of the width from the sides */
+    bool unmatched; /* they are clearly not, about any column */
     double center;  /* the detector column that fits best, to about a hundredth of the width; or NAN */
 } SpanFit;
 
