@@ -104,11 +104,15 @@ def test_saturated_views(cpu, scan, exposure):
         assert scan.findings(cpu) == {"views_saturated": views}
 
 
-@pytest.mark.parametrize(("top", "dtype"), [(255, np.uint8), (4095, np.uint16), (65520, np.uint16), (65535, np.float32)])
+@pytest.mark.parametrize(
+    ("top", "dtype"), [(255, np.uint8), (4095, np.uint16), (65520, np.uint16), (65535, np.float32)]
+)
 def test_saturation_at_any_full_scale(cpu, top, dtype):
     scan = Scan(beam=0.4 * top)
     scan.data[50:53] = top
-    scan.data, scan.flats, scan.darks = (frames.clip(0, top).astype(dtype) for frames in (scan.data, scan.flats, scan.darks))
+    scan.data, scan.flats, scan.darks = (
+        frames.clip(0, top).astype(dtype) for frames in (scan.data, scan.flats, scan.darks)
+    )
     assert scan.findings(cpu) == {"views_saturated": [50, 51, 52]}
 
 
@@ -138,7 +142,8 @@ def test_same_frame_at_the_same_angle_is_sound(cpu):
 @pytest.mark.parametrize("balls", [[Ball(0, 0, None, 25, 0.02)], [Ball(0, 6, None, 22, 0.02)], None])
 def test_phantoms_without_noise_are_sound_until_damaged(cpu, path, balls, dtype):
     scan = write_ball_scan(path, views=45, balls=balls, dtype=dtype)
-    assert findings(cpu(scan)) == {}
+    scan.flats[0, 2, 30] = 65000
+    assert findings(cpu(scan.save())) == {}
     scan.data[10:12], scan.data[20] = scan.darks, 65535
     scan.data[30:34] = scan.data[30]
     repeated = {} if balls and balls[0].y == 0 else {"views_repeated": [31, 32, 33]}
@@ -163,7 +168,9 @@ def test_views_are_examined_in_every_form(cpu, form):
             scan.data, scan.flats, scan.darks = (part.swapaxes(0, 1) for part in (scan.data, scan.flats, scan.darks))
             scan.keys = {"input.order": "sinograms"}
         elif form == "bad pixels":
-            scan.data, scan.flats, scan.darks = (part.astype(np.float32) for part in (scan.data, scan.flats, scan.darks))
+            scan.data, scan.flats, scan.darks = (
+                part.astype(np.float32) for part in (scan.data, scan.flats, scan.darks)
+            )
             scan.data[:, 1], scan.data[:, 0, ::17], scan.flats[0, 0, 5] = 0, np.nan, np.nan
             scan.data[:, 2] = scan.flats[:, 2] = 65535
         else:

@@ -29,12 +29,14 @@ typedef struct {
 
 enum { LEAST_PATCHES = 6 };
 
-/* The open border is the brighter in the views, unless the flat differs about as much between the two. */
+/* The open border is the brighter in the views, unless the flat differs about as much between the two. Of two that are
+ * alike, it is the one that stays bright further in. */
 static void choose_border(Row *row) {
     const int last = row->patches - 1;
     const float in_flat = row->shade[last] - row->shade[0], in_views = row->profile[last] - row->profile[0];
-    const bool shaded = fabsf(in_flat) > 0.7F * fabsf(in_views);
-    row->border = (shaded ? in_flat : in_views) >= 0 ? 0 : last;
+    float preference = fabsf(in_flat) > 0.7F * fabsf(in_views) ? in_flat : in_views;
+    if (fabsf(in_views) < 0.05F) preference = row->profile[last - 2] - row->profile[2];
+    row->border = preference >= 0 ? 0 : last;
     row->inward = row->border ? -1 : 1;
 }
 
@@ -59,7 +61,7 @@ static void read_row(const PixelGrid *grid, const int *chosen, int index, Row *r
         row->profile[row->patches] = select_median(scratch, row->views);
         row->shade[row->patches++] = logf(most_beam / beams[i]);
     }
-    if (row->patches) choose_border(row);
+    if (row->patches >= LEAST_PATCHES) choose_border(row);
 }
 
 static void add_contrasts(const Row *row, Contrast *contrasts) {

@@ -4,18 +4,34 @@
 
 static const float LEAST_CLIPPED_SHARE = 0.05F, LEAST_CLIPPED_FLAT_SHARE = 0.02F;
 
-static Peak reference_peak(const PixelGrid *grid, int reference) {
+/* Returns how many usable pixels there are. */
+static int read_reference(const PixelGrid *grid, int reference, float *pixels) {
+    float line[MOST_COLUMNS];
+    int count = 0;
+    for (int row = 0; row < grid->rows; row++) {
+        reference_line(grid, reference, row, line);
+        for (int column = 0; column < grid->columns; column++)
+            if (!isnan(line[column])) pixels[count++] = line[column];
+    }
+    return count;
+}
+
+/* Without noise, most pixels are equal. */
+static bool has_noise(const PixelGrid *grid, int reference) {
     float pixels[MOST_ROWS * MOST_COLUMNS];
-    for (int row = 0; row < grid->rows; row++)
-        reference_line(grid, reference, row, pixels + (ptrdiff_t)row * grid->columns);
-    return find_peak(pixels, grid->rows * grid->columns);
+    const int count = read_reference(grid, reference, pixels);
+    const float median = count ? quantile(pixels, count, 0.5F) : 0;
+    int equal = 0;
+    for (int i = 0; i < count; i++) equal += pixels[i] == median;
+    return 2 * equal < count;
 }
 
 /* Of the series that is clipped the most. */
 static Peak flat_peak(const PixelGrid *grid) {
-    Peak worst = {0};
+    float pixels[MOST_ROWS * MOST_COLUMNS];
+    Peak worst = {.value = NAN};
     for (int series = 0; series < grid->input->references.series_count; series++) {
-        const Peak peak = reference_peak(grid, 1 + series);
+        const Peak peak = find_peak(pixels, read_reference(grid, 1 + series, pixels));
         if (peak.share > worst.share) worst = peak;
     }
     return worst;
@@ -39,8 +55,8 @@ static bool is_washed_out(const Input *input, const ViewMeasure *view, float usu
 FlatClipping mark_saturated_views(const PixelGrid *grid, ViewMeasure *views, float *scratch) {
     const References *references = &grid->input->references;
     const int count = grid->input->selection.views;
-    const Peak flat = references->flat_count ? flat_peak(grid) : (Peak){.value = NAN, .share = 1};
-    const bool noisy = flat.share == 0 || (references->dark_count && reference_peak(grid, 0).share == 0);
+    const Peak flat = references->flat_count ? flat_peak(grid) : (Peak){.value = NAN};
+    const bool noisy = (references->flat_count && has_noise(grid, 1)) || (references->dark_count && has_noise(grid, 0));
     float ceiling = -INFINITY;
     for (int view = 0; view < count; view++) ceiling = max_float(ceiling, views[view].peak.value);
     const bool is_limit = noisy || (grid->input->scan->values == VALUES_COUNTS && is_full_scale(ceiling));
