@@ -266,7 +266,12 @@ def test_ring_removal_invents_nothing_beside_a_dense_body(recon, tmp_path, name,
 def test_ring_removal_invents_nothing_beside_the_measured_pin(recon, public_data, method):
     folder = public_data / "diamond-pin"
     keys = {"input.flats": folder / "flat_00001.tiff", "input.darks": folder / "dark_00001.tiff"}
-    keys |= {"input.angle_start_deg": -88.2, "input.angle_step_deg": 2, "geometry.center": 85.75, "input.rows": "90:101"}
+    keys |= {
+        "input.angle_start_deg": -88.2,
+        "input.angle_step_deg": 2,
+        "geometry.center": 85.75,
+        "input.rows": "90:101",
+    }
     plain, corrected = (recon(folder / "tiffs", keys | {"correction.rings": name}).volume for name in ("none", method))
     assert np.abs(corrected - plain)[plain < 0.04].max() < 0.08 * plain.max()
 

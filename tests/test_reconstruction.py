@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from phantoms import INTEGRALS, Ball, add_noise, asymmetric_balls, project, true_volume, write_ball_scan, write_integrals
+from phantoms import (
+    INTEGRALS,
+    Ball,
+    add_noise,
+    asymmetric_balls,
+    project,
+    true_volume,
+    write_ball_scan,
+    write_integrals,
+)
 from reference import WINDOWS, fbp_volume
 from support import assert_same_voxels, relative_rms
 

@@ -1,4 +1,7 @@
-"""Today's program against another build, byte for byte. `make compare` builds that one and names it in RECON_OTHER."""
+"""Today's program against another build, byte for byte. `make compare` builds that one and names it in RECON_OTHER.
+
+The voxels must differ in exactly those cases in which the two records name different arithmetics.
+"""
 
 import os
 import subprocess
@@ -7,7 +10,7 @@ import numpy as np
 import pytest
 from folders import FORMATS, contents, lasting_record
 from phantoms import INTEGRALS, add_noise, write_ball_scan, write_exchange, write_integrals
-from support import assert_same_voxels, read_volume
+from support import assert_same_voxels, read_volume, relative_rms
 from test_corrections import paganin
 
 pytestmark = pytest.mark.skipif("RECON_OTHER" not in os.environ, reason="no other build to compare: use make compare")
@@ -64,6 +67,10 @@ def half_acquisition(path):
     return add_noise(write_ball_scan(path, 101, 83, center=80.4, angles=np.arange(0, 360, 2.5)), 1e4), {}
 
 
+def three_quarters(path):
+    return add_noise(write_ball_scan(path, 101, 83, center=62.4, angles=np.arange(0, 280, 2.5)), 1e4), {}
+
+
 def line_integrals(path):
     scan = counts(path)[0]
     write_integrals(path, -np.log(np.maximum(scan.data / scan.flats[0], 1e-3)), scan.angles)
@@ -83,6 +90,7 @@ def many_views(path):
 CASES = [(counts, name) for name in FEATURES] + [
     (make, name) for make in (half_acquisition, line_integrals, compressed, many_views) for name in OTHER_SCANS
 ]
+CASES += [(three_quarters, "plain")]
 
 
 @pytest.mark.parametrize(("make", "feature"), CASES, ids=[f"{make.__name__}-{name}" for make, name in CASES])
@@ -94,6 +102,9 @@ def test_same_bytes_as_the_other_build(recon, path, make, feature):
     arguments = recon.arguments(recon.keys(scan, keys | FEATURES[feature] | {"output.path": "other"}))
     subprocess.run([os.environ["RECON_OTHER"], *arguments], cwd=recon.folder, check=True)
     theirs = recon.folder / "other"
+    if lasting_record(ours).get("arithmetic", "") != lasting_record(theirs).get("arithmetic", ""):
+        assert 0 < relative_rms(read_volume(ours), read_volume(theirs)) < 1
+        return
     assert_same_voxels(read_volume(ours), read_volume(theirs))
     for name in ("center", "range", "tv_weight", "clipped_voxels", "resolved"):
         assert lasting_record(ours)[name] == lasting_record(theirs)[name]

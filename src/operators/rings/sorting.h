@@ -152,9 +152,10 @@ SHARED_INLINE Event bound_changes_at(const RingJob *job, int row, int view, int 
     float *result = line_of(&job->sinograms, row, view) + column;
     const int width = (int)line_of(&job->profiles, row, PROFILE_WIDTH)[column];
     const float own = pixels[column], excess = fabsf(own - *result) < job->largest_change ? own - *result : 0;
-    float evidence = beyond_flanks(pixels, job->columns, column, width, excess);
+    const float leeway = line_of(&job->profiles, row, PROFILE_LEEWAY)[column];
+    float evidence = fabsf(excess) > leeway ? beyond_flanks(pixels, job->columns, column, width, excess) : 0;
     if (evidence != 0) evidence = lesser_change(evidence, own - profile_median(pixels, job->columns, column, width));
-    *result = own - bounded_change(excess, evidence, line_of(&job->profiles, row, PROFILE_LEEWAY)[column]);
+    *result = own - bounded_change(excess, evidence, leeway);
     return EVENT_NONE;
 }
 
