@@ -3,7 +3,7 @@
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
-#include "plan/near_edge.h"
+#include "input/near_edge.h"
 
 /* A gap this wide is a wedge even if all are alike, as they can be between three views or fewer. */
 enum { WIDEST_STEP_DEG = 50 };

@@ -5,8 +5,8 @@
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
+#include "input/near_edge.h"
 #include "plan/coverage.h"
-#include "plan/near_edge.h"
 
 /* From a column of the detector to one of the cropped and binned sinogram. */
 static double sinogram_column(const Selection *selection, double column) {
