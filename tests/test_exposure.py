@@ -250,7 +250,8 @@ def test_darks_that_are_too_bright(cpu, kind, how):
 
 
 def test_flats_without_beam_are_refused(cpu, scan):
-    for scan.flats in (scan.blank(0), scan.darks + 1):
+    for flats in (scan.blank(0), scan.darks + 1):
+        scan.flats = flats
         assert "taken without beam" in scan.run(cpu, status=3).stderr
 
 

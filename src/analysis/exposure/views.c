@@ -30,7 +30,7 @@ static bool measure_view(void *context, int view, int thread, Error *error) {
     const PixelGrid *grid = measurement->grid;
     const Scan *scan = grid->input->scan;
     float pixels[MOST_ROWS * MOST_COLUMNS], before[MOST_COLUMNS];
-    Patch patches[MOST_PATCHES];
+    Patch patches[MOST_PATCHES] = {0};
     int changed = 0, usable = 0;
     for (int row = 0; row < grid->rows; row++) {
         float *line = pixels + (ptrdiff_t)row * grid->columns;
