@@ -21,7 +21,9 @@ AUTO = {"geometry.center": "auto"}
 
 def findings(cpu, scan, keys=None, status=0):
     """The messages of a dry run, by their code."""
-    lines = re.findall(r"^(?:recon: warning|note): (.*) \[(\w+)\]$", cpu(scan, keys, "--dry-run", status=status).stderr, re.M)
+    lines = re.findall(
+        r"^(?:recon: warning|note): (.*) \[(\w+)\]$", cpu(scan, keys, "--dry-run", status=status).stderr, re.M
+    )
     return {code: message for message, code in lines}
 
 
@@ -89,7 +91,9 @@ def test_the_neutron_rods_are_a_full_turn(cpu, public_data):
 @pytest.mark.parametrize("turn", TURNS)
 @pytest.mark.parametrize(("width", "rows", "tilt", "quality"), [(512, 48, 0.3, NOISY), (128, 64, -2.2, CLEAR)])
 def test_a_tilt_is_measured_whatever_the_rows(cpu, path, turn, width, rows, tilt, quality):
-    scan = write_recipe(path, recipe_of(turn, quality, views=180 if turn == "half" else 40, width=width, rows=rows, tilt_deg=tilt))
+    scan = write_recipe(
+        path, recipe_of(turn, quality, views=180 if turn == "half" else 40, width=width, rows=rows, tilt_deg=tilt)
+    )
     found = findings(cpu, scan, {"input.rows": "middle"})
     assert number_after("tilted by", found["axis_tilted"]) == pytest.approx(tilt, rel=0.15)
     assert found == findings(cpu, scan) and found.keys() == {"axis_tilted"}
@@ -116,7 +120,7 @@ def test_a_vertical_drift(cpu, path, turn, width, quality):
 @pytest.mark.parametrize("turn", TURNS)
 @pytest.mark.parametrize("shifts", [np.linspace(-5, 5, 120), 4.0 * (np.arange(120) > 40)], ids=["drift", "jump"])
 def test_a_sideways_motion_unless_the_shifts_explain_it(cpu, path, turn, shifts):
-    scan = write_recipe(path, recipe_of(turn, shifts=shifts))
+    scan = write_recipe(path, recipe_of(turn, rows=16, shifts=shifts))
     assert "sideways" in findings(cpu, scan)["sample_moved"]
     np.savetxt(path.with_name("shifts.txt"), shifts)
     assert findings(cpu, scan, {"geometry.shifts": path.with_name("shifts.txt")}) == {}
@@ -132,7 +136,9 @@ def test_a_wide_sample_is_a_note(cpu, path, turn):
 def test_a_given_centre_that_the_views_contradict(cpu, path, turn):
     scan = write_recipe(path, recipe_of(turn))
     wrong = {"geometry.center": scan.center + 2}
-    assert number_after("about column", findings(cpu, scan, wrong)["center_doubtful"]) == pytest.approx(scan.center, abs=0.25)
+    assert number_after("about column", findings(cpu, scan, wrong)["center_doubtful"]) == pytest.approx(
+        scan.center, abs=0.25
+    )
     assert findings(cpu, scan, {"geometry.center": scan.center + 0.5}) == {}
     assert findings(cpu, scan, wrong | {"input.checks": "no"}) == {}
     assert "doubt" not in cpu(scan, QUICK | {"geometry.center": None}, "--sweep", "geometry.center=50:70:10").stderr
@@ -169,7 +175,9 @@ def test_exclude_auto_is_the_list_in_recon_ini(cpu, path, case):
     assert "[views_left_out]" in result.stderr and "[views_without_beam]" not in result.stderr
     volume, listed = result.volume, "3, 20, 60:63, 119"
     assert_same_voxels(volume, cpu(scan, keys | {"input.exclude": listed}).volume)
-    assert re.search("exclude = (.*)", (result.folder / "recon.ini").read_text())[1].replace(" ", "") == listed.replace(" ", "")
+    assert re.search("exclude = (.*)", (result.folder / "recon.ini").read_text())[1].replace(" ", "") == listed.replace(
+        " ", ""
+    )
     again = keys | {"input.exclude": "auto, 3", "output.path": result.folder}
     for rerun in (lambda: cpu.raw(result.folder / "recon.ini", "--set", "run.backend=cpu"), lambda: cpu(scan, again)):
         (result.folder / "slice_00002.tif").unlink()
@@ -187,7 +195,9 @@ def test_a_sweep_examines_again_only_when_its_input_changes(cpu, path):
 def bytes_read(cpu, scan, keys):
     """A child's reads count for the shell that has waited for it."""
     command = ["sh", "-c", '"$@" && cat /proc/$$/io', "sh", PROGRAM, *cpu.arguments(cpu.keys(scan, keys))]
-    return int(re.search(r"rchar: (\d+)", subprocess.run(command, capture_output=True, text=True, check=True).stdout)[1])
+    return int(
+        re.search(r"rchar: (\d+)", subprocess.run(command, capture_output=True, text=True, check=True).stdout)[1]
+    )
 
 
 @pytest.mark.parametrize("chunks", [(1, 32, 128), (1, 8, 128), (360, 1, 128), (30, 8, 64)], ids=str)

@@ -25,17 +25,21 @@ static bool check_span(const Input *input, const GeometryMeasures *measures, Geo
     return false;
 }
 
-/* The pairs share the flats' errors, so their mean is taken to be no surer than the best of them. */
+/* The pairs share the flats' errors, so their mean's deviation is put midway between that of independent pairs and
+ * that of the best one. It is at least what their scatter gives. */
 static Estimate mean_tilt(const GeometryMeasures *measures) {
-    double sum = 0, weights = 0, best = INFINITY;
+    double sum = 0, squares = 0, weights = 0, best = INFINITY;
     for (int i = 0; i < measures->pair_count; i++) {
         const Estimate tilt = measures->pairs[i].tilt;
         if (!isfinite(tilt.deviation)) continue;
         sum += tilt.value / (tilt.deviation * tilt.deviation);
+        squares += pow(tilt.value / tilt.deviation, 2);
         weights += 1 / (tilt.deviation * tilt.deviation);
         best = fmin(best, tilt.deviation);
     }
-    return (Estimate){weights > 0 ? sum / weights : 0, best};
+    if (!(weights > 0)) return (Estimate){0, INFINITY};
+    const double mean = sum / weights, scatter = sqrt(fmax(squares / weights - mean * mean, 0) / 2);
+    return (Estimate){mean, fmax(sqrt(best / sqrt(weights)), scatter)};
 }
 
 /* Where whole views do not tell, the centres of the sampled rows may. */
@@ -67,7 +71,7 @@ static double wander_between_pairs(const GeometryMeasures *measures) {
     for (int i = 0; i < measures->pair_count; i++)
         for (int j = 0; j < i; j++) {
             const Estimate a = measures->pairs[i].center, b = measures->pairs[j].center;
-            const Estimate moved = {2 * (a.value - b.value), 2 * hypot(a.deviation, b.deviation)};
+            const Estimate moved = {2 * (a.value - b.value), 2 * (a.deviation + b.deviation)};
             if (exceeds(moved, 1.5)) most = fmax(most, fabs(moved.value));
         }
     return most;

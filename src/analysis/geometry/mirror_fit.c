@@ -11,7 +11,7 @@
 enum { CENTER, RISE, TILT, LEVEL, GAIN, UNKNOWNS };
 enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8 };
 enum { LEAST_OVERLAP = 12, LEAST_HEIGHT = 4 };
-static const double MODEL_ERROR_BINS = 0.04; /* what interpolation alone may displace a feature by */
+static const double MODEL_ERROR_BINS = 0.025; /* what interpolation alone may displace a feature by */
 
 /* Lengths are in pixels of the detector, from the middle of the pictures' first bin. */
 typedef struct {
@@ -59,17 +59,19 @@ static double mismatch_at(const Match *match, int twice, int rise) {
 /* A sample that is alike at all heights fits any rise, so one is believed only if it halves the mismatch. */
 static void search(Match *match) {
     const Opposites *shape = match->shape;
-    const int start = (int)lround(2 * match->unknowns[CENTER] / shape->bin_width), reach = 2 + shape->width / 48;
+    const int start = (int)lround(2 * match->unknowns[CENTER] / shape->bin_width), reach = 2 + shape->width / 16;
     const int most_rise = match->fixed[RISE] ? 0 : min_int(shape->height * 2 / 5, 24);
     double least = INFINITY;
-    for (int i = 0; i <= 2 * most_rise; i++)
-        for (int twice = start - reach, rise = i % 2 ? -(i + 1) / 2 : i / 2; twice <= start + reach; twice++) {
+    for (int i = 0; i <= 2 * most_rise; i++) {
+        const int rise = i % 2 ? -(i + 1) / 2 : i / 2, near = rise ? reach / 3 : reach;
+        for (int twice = start - near; twice <= start + near; twice++) {
             const double mismatch = (mismatch_at(match, twice, rise) + 1e-5) * (rise ? 2 : 1);
             if (mismatch >= least) continue;
             least = mismatch;
             match->unknowns[CENTER] = twice * shape->bin_width / 2.0;
             match->unknowns[RISE] = rise * shape->bin_height;
         }
+    }
 }
 
 typedef struct {
@@ -196,7 +198,7 @@ static double deviation_by_refit(const Match *match, const Equations *equations,
     Match held = *match;
     Equations without;
     held.unknowns[unknown] = expected;
-    held.fixed[unknown] = true;
+    for (int i = 0; i < LEVEL; i++) held.fixed[i] |= i == unknown || unknown == CENTER;
     if (!settle(&held, &without)) return 0;
     const double blurred = sqrt(2 * M_PI * match->passes), height = match->shape->height;
     const double patches = equations->area / (blurred * fmin(blurred, height));

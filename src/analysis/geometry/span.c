@@ -201,13 +201,27 @@ static bool shows_motion(const Coarse *coarse) {
     return change < 0.4F * count * coarse->motion[coarse->bins - 1];
 }
 
+/* What noise and stripes alone would leave. After the smoothing, their second difference has their own variance. */
+static double noise_mismatch(const Coarse *coarse) {
+    double variance = 0;
+    for (int row = 0; row < coarse->rows; row++) {
+        const float *line = coarse->values[0][row];
+        float bends[BINS];
+        for (int bin = 2; bin < coarse->bins; bin++)
+            bends[bin - 2] = fabsf(line[bin - 2] - 2 * line[bin - 1] + line[bin]);
+        variance += pow(1.48 * select_median(bends, coarse->bins - 2), 2);
+    }
+    return 2 * variance / coarse->motion[coarse->bins - 1];
+}
+
 static SpanFit judge(const Coarse *coarse) {
     const int nodes = coarse->nodes, half_turn = (int)lround(M_PI / coarse->spacing);
     int stated = half_turn < nodes ? half_turn : (nodes - 1) * coarse->spacing > 0.95 * M_PI ? nodes - 1 : 0;
     if (!isfinite(best_center(coarse, stated).value)) stated = 0;
     const double mismatch = stated ? best_center(coarse, stated).value : NAN;
-    SpanFit fit = {
-        .factor = NAN, .center = NAN, .confirmed = mismatch<0.3, .unmatched = mismatch> 0.7 && shows_motion(coarse)};
+    SpanFit fit = {.factor = NAN, .center = NAN};
+    fit.confirmed = mismatch < 0.3;
+    fit.unmatched = mismatch > 0.6 + 3 * noise_mismatch(coarse) && shows_motion(coarse);
     int lag = stated;
     const Span choices[] = {{nodes / 10 + 1, nodes * 7 / 8}, {nodes * 7 / 8, nodes}};
     for (int i = 0; i < COUNT_OF(choices) && isnan(fit.factor); i++) {
