@@ -145,10 +145,11 @@ def test_a_split_stack_whose_first_part_has_no_number(cpu, tmp_path, name, first
         assert "left out" not in assert_usual(cpu, path, tiff_keys(tmp_path)).stderr
 
 
-def test_a_snapshot_is_no_first_part(cpu, tmp_path):
-    folder = tiff_series(tmp_path / "views", first=1)
-    write_pages(folder / "p.tif", VIEWS[5])
-    assert "p.tif is left out" in assert_usual(cpu, folder, tiff_keys(tmp_path)).stderr
+@pytest.mark.parametrize(("name", "stray"), [("p_{:04}.tif", "p.tif"), ("p_1.{:04}.tif", "p_1.tif")])
+def test_a_snapshot_is_not_the_first_view(cpu, tmp_path, name, stray):
+    folder = tiff_series(tmp_path / "views", name, first=1)
+    write_pages(folder / stray, VIEWS[5])
+    assert f"{stray} is left out" in assert_usual(cpu, folder, tiff_keys(tmp_path)).stderr
 
 
 @pytest.mark.parametrize(

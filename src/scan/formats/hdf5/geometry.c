@@ -9,7 +9,7 @@
 static Statement state(const ScanBuilder *builder, const char *path, double value) {
     Error ignored;
     char *place = builder_allocate(builder, 1, strlen(path) + 1, &ignored);
-    return (Statement){.place = place ? memcpy(place, path, strlen(path)) : "the scan", .value = value};
+    return (Statement){.place = place ? memcpy(place, path, strlen(path) + 1) : "the scan", .value = value};
 }
 
 /* On success there is at least one number, and the caller frees them. */

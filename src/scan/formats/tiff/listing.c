@@ -41,7 +41,7 @@ static bool append(FileList *list, const char *path, Error *error) {
                     path, MAX_FRAMES);
     if (!MAKE_ROOM(list->paths, list->count, list->capacity, error)) return false;
     char *copy = heap_allocate(&list->heap, 1, strlen(path) + 1, error);
-    if (copy) list->paths[list->count++] = memcpy(copy, path, strlen(path));
+    if (copy) list->paths[list->count++] = memcpy(copy, path, strlen(path) + 1);
     return copy != NULL;
 }
 

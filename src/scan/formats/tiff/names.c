@@ -96,14 +96,16 @@ bool names_read_decimals(char *const *paths, int count, double *values) {
         if (length && start + length + (paths[0][start + length] == '.') >= common) break;
     }
     const char *rest = paths[0] + start + decimal_length(paths[0], start);
+    bool whole_varies = false;
     for (int i = 0; i < count; i++) {
         const int length = decimal_length(paths[i], start);
         if (length == 0 || strcmp(paths[i] + start + length, rest) != 0) return false;
         char digits[32];
         snprintf(digits, sizeof digits, "%.*s", length, paths[i] + start);
         if (values) values[i] = strtod(digits, NULL);
+        whole_varies = whole_varies || strtoll(digits, NULL, 10) != strtoll(paths[0] + start, NULL, 10);
     }
-    return true;
+    return whole_varies;
 }
 
 static bool has_word(const char *name, const char *word) {

@@ -24,8 +24,8 @@ size_t names_common_start(char *const *paths, int count);
 /* Whether `numbered` is `path` with the number 1 or 2 added, as in frames.tif and frames@0001.tif. */
 bool name_continues(const char *path, const char *numbered);
 
-/* Whether the names differ only in one number that may have decimals, as s_0.tif and s_0.75.tif do. `values`, unless
- * NULL, gets the numbers. */
+/* Whether the names differ only in one number that may have decimals, as s_0.75 and s_3 do. Its whole part must vary,
+ * since p_1.0001 and p_1.0002 count after the point. `values`, unless NULL, gets the numbers. */
 bool names_read_decimals(char *const *paths, int count, double *values);
 
 /* What a file's name, from byte `skipped` on, suggests that it holds. */

@@ -102,7 +102,7 @@ static bool order_by_counter(FileList *files, const FileList *claimed, Error *er
     return check_steps(sorted, files->count, claimed, error);
 }
 
-/* The names give angles, perhaps rounded, so a gap is a step of well over the mean one. */
+/* The names give angles, perhaps rounded, so only a step far from the mean one shows a gap or a stray. */
 static bool order_by_decimals(FileList *files, const double *values, Error *error) {
     const int count = files->count;
     Numbered *sorted = heap_allocate(&files->heap, count, sizeof *sorted, error);
@@ -111,11 +111,11 @@ static bool order_by_decimals(FileList *files, const double *values, Error *erro
         sorted[i] =
             (Numbered){.path = files->paths[i], .number.value = llround(1e6 * fmax(fmin(values[i], 1e9), -1e9))};
     qsort(sorted, (size_t)count, sizeof *sorted, compare_numbered);
-    const int64_t mean_step = (sorted[count - 1].number.value - sorted[0].number.value) / (count - 1);
+    const int64_t mean_step = (sorted[count - 1].number.value - sorted[0].number.value) / max_int(count - 1, 1);
     for (int i = 0; i < count; i++) files->paths[i] = sorted[i].path;
     for (int i = 1; i < count; i++) {
         const int64_t step = sorted[i].number.value - sorted[i - 1].number.value;
-        if (step == 0 || 2 * step > 3 * mean_step)
+        if (2 * step <= mean_step || 2 * step > 3 * mean_step)
             return FAIL(error, STATUS_INPUT,
                         "the series goes from %s to %s, though its mean step is %g; restore what is missing, or "
                         "renumber the files and give their angles in input.angles",
@@ -124,14 +124,10 @@ static bool order_by_decimals(FileList *files, const double *values, Error *erro
     return true;
 }
 
-/* p_1.0001 and p_1.0002 count after the point, so a point starts decimals only if the number before it varies too. */
-static bool are_decimals(const double *values, int count) {
-    bool whole_varies = false, fraction_varies = false;
-    for (int i = 1; i < count; i++) {
-        whole_varies = whole_varies || trunc(values[i]) != trunc(values[0]);
-        fraction_varies = fraction_varies || fabs(remainder(values[i] - values[0], 1)) > 1e-7;
-    }
-    return whole_varies && fraction_varies;
+static bool fraction_varies(const double *values, int count) {
+    for (int i = 1; i < count; i++)
+        if (fabs(remainder(values[i] - values[0], 1)) > 1e-7) return true;
+    return false;
 }
 
 bool numbering_check(FileList *files, const FileList *claimed, Error *error) {
@@ -140,7 +136,8 @@ bool numbering_check(FileList *files, const FileList *claimed, Error *error) {
     if (!values) return false;
     const bool one_family = names_compare_families(files->paths[0], files->paths[files->count - 1]) == 0;
     if (one_family && order_by_counter(files, claimed, error)) return true;
-    if (names_read_decimals(files->paths, files->count, values) && (!one_family || are_decimals(values, files->count)))
+    if (names_read_decimals(files->paths, files->count, values) &&
+        (!one_family || fraction_varies(values, files->count)))
         return order_by_decimals(files, values, error);
     if (one_family) return false;
     FileList numbered = {.paths = files->paths + 1, .count = files->count - 1};
