@@ -117,9 +117,9 @@ def test_compressed_rows_come_through_bands(cpu, tmp_path, chunks, keys):
     assert_same_voxels(cpu(scan.save(chunks=chunks, compression="gzip"), keys).volume, plain)
 
 
-def peak_memory(recon, scan, keys):
+def peak_memory(recon, scan, keys, *flags):
     command = ["/usr/bin/env", "-C", recon.folder, PROGRAM, *recon.arguments(recon.keys(scan, keys)), "--quiet"]
-    with subprocess.Popen(command) as process:
+    with subprocess.Popen([*command, *flags]) as process:
         peak = 0
         while process.poll() is None:
             try:
