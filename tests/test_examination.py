@@ -12,6 +12,7 @@ import tifffile
 from phantoms import write_ball_scan
 from sound_scans import TURNS, draw_recipe, write_recipe, write_sound_scan
 from support import PROGRAM, assert_same_voxels
+from test_streaming import peak_memory
 
 CLEAR = {"sample": "ordinary", "photons": 1e4, "stripes": 0.005}
 NOISY = {"sample": "grains", "photons": 1500, "stripes": 0.02}
@@ -183,6 +184,34 @@ def test_exclude_auto_is_the_list_in_recon_ini(cpu, path, case):
         (result.folder / "slice_00002.tif").unlink()
         assert "resuming: 5 of 6" in rerun().stderr
         assert_same_voxels(result.volume, volume)
+
+
+def test_many_scattered_views_are_listed_and_read_back(cpu, path):
+    scan = write_recipe(path, recipe_of("half", views=2400, width=32, rows=1))
+    closed = np.random.default_rng(1).random(2400) < 0.2
+    scan.data[closed] = scan.darks[0]
+    result = cpu(scan.save(), {"input.exclude": "auto"})
+    assert f"leaves out {closed.sum()} of" in result.stderr
+    assert "nothing to do" in cpu.raw(result.folder / "recon.ini", "--set", "run.backend=cpu").stderr
+
+
+def test_a_failed_search_names_the_cause(cpu, path):
+    scan = write_recipe(path, recipe_of("half"))
+    scan.data[:] = np.resize(scan.darks, scan.data.shape)
+    assert "likely cause: views without beam" in cpu(scan.save(), AUTO, status=3).stderr
+    assert "leaves no view" in cpu(scan, {"input.exclude": "auto"}, status=3).stderr
+
+
+@pytest.mark.parametrize("sweep", ["", "reconstruction.cutoff=0.5,1", "correction.min_transmission=0.001,0.002"])
+def test_the_automatic_centre_stays_within_the_cap(cpu, path, sweep):
+    if b"san.so" in PROGRAM.read_bytes():
+        pytest.skip("a sanitizer's own memory hides the program's")
+    scan = write_recipe(path, recipe_of("half", views=900, width=1024, rows=1))
+    scan.data, scan.flats, scan.darks = (np.tile(part, (1, 12, 1)) for part in (scan.data, scan.flats, scan.darks))
+    keys = QUICK | {"run.threads": 2, "run.host_memory": "44M"}
+    constant = peak_memory(cpu, scan.save(), keys | {"input.views": "::100"})
+    flags = ("--sweep", sweep) if sweep else ()
+    assert peak_memory(cpu, scan, keys | AUTO, *flags) < constant + (44 << 20)
 
 
 def test_a_sweep_examines_again_only_when_its_input_changes(cpu, path):

@@ -27,7 +27,11 @@ bool list_views_left_out(const ScanSummary *summary, RangeList *exclude, Error *
     for (int view = 0; view < summary->views; view++)
         if (summary->odd[view]) frames[count++] = summary->frames[view];
     exclude->automatic = false;
-    const bool ok = add_ranges(frames, count, exclude, error);
+    const bool ok = count < summary->views
+                        ? add_ranges(frames, count, exclude, error)
+                        : FAIL(error, STATUS_INPUT,
+                               "input.exclude = auto leaves no view, since all are without beam, saturated or "
+                               "repeated; check input.data and input.flats, or scan again");
     if (ok && count > 0)
         finding_report((Finding){.code = FINDING_VIEWS_LEFT_OUT, .views = frames, .view_count = count},
                        "input.exclude = auto leaves out %d of the %d views, as without beam, saturated or repeated; "

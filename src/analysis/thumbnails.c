@@ -10,21 +10,32 @@ static bool make_thumbnail(Thumbnail *thumbnail, int width, int height, Heap *he
     return thumbnail->values != NULL;
 }
 
-bool draw_sinogram(const Input *input, const RowBlock *sample, ScanSummary *summary, Heap *heap, Error *error) {
-    const Span columns = selection_columns(&input->selection);
-    const int views = input->selection.views, row = sample->count / 2;
-    Thumbnail *picture = &summary->sinogram;
-    if (!make_thumbnail(picture, min_int(span_length(columns), SINOGRAM_SIDE), min_int(views, SINOGRAM_SIDE), heap,
-                        error))
-        return false;
-    summary->sinogram_row = sample->rows[row];
-    for (int y = 0; y < picture->height; y++)
-        for (int x = 0; x < picture->width; x++) {
-            const int column = columns.first + sample_position(x, picture->width, span_length(columns));
-            correct_sampled_line(input, sample, row, sample_position(y, picture->height, views),
-                                 (Span){column, column + 1}, &picture->values[y * picture->width + x]);
-        }
+typedef struct {
+    const Input *input;
+    const RowBlock *sample;
+    const Thumbnail *picture;
+} Drawing;
+
+static bool draw_view(void *context, int y, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Drawing *drawing = context;
+    const Thumbnail *picture = drawing->picture;
+    const Span columns = selection_columns(&drawing->input->selection);
+    const int view = sample_position(y, picture->height, drawing->input->selection.views);
+    for (int x = 0; x < picture->width; x++) {
+        const int column = columns.first + sample_position(x, picture->width, span_length(columns));
+        correct_sampled_line(drawing->input, drawing->sample, drawing->sample->count / 2, view,
+                             (Span){column, column + 1}, &picture->values[y * picture->width + x]);
+    }
     return true;
+}
+
+bool draw_sinogram(const Input *input, const RowBlock *sample, ScanSummary *summary, Heap *heap, Error *error) {
+    const int width = min_int(span_length(selection_columns(&input->selection)), SINOGRAM_SIDE),
+              height = min_int(input->selection.views, SINOGRAM_SIDE);
+    summary->sinogram_row = sample->rows[sample->count / 2];
+    return make_thumbnail(&summary->sinogram, width, height, heap, error) &&
+           pool_run(input->pool, height, draw_view, &(Drawing){input, sample, &summary->sinogram}, error);
 }
 
 static float line_integral(const Input *input, float value) {

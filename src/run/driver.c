@@ -57,6 +57,15 @@ static bool decodes_much(const Scan *scan, int rows) {
     return 2 * group > max_int(scan->rows, 2) || (compressed && 8 * (int64_t)rows * group > scan->rows);
 }
 
+/* The buffers of an earlier pass would count towards the memory cap. */
+static void free_device_buffers(Run *run) {
+    Devices *devices = &run->resources->devices;
+    for (int i = 0; run->has_devices && i < devices->count; i++) {
+        arena_free(&devices->list[i].staging);
+        arena_free(&devices->list[i].memory);
+    }
+}
+
 /* Frames that are compressed whole cost a full decode for any row, so all rows that the run will need are kept. */
 static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool with_sample, Error *error) {
     Run *run = &driver->run;
@@ -64,6 +73,7 @@ static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool 
     const int count = with_sample ? row_sample_choose(run->input, rows) : 0;
     if (run->command->dry_run || !(decodes_much(driver->scan, count) || driver->destination->rereads)) return true;
     const double started = clock_seconds();
+    if (with_sample || run->resources->cache.bytes == 0) free_device_buffers(run);
     const Work work = {.plan = run->plan, .ranges = ranges, .range_count = range_count};
     const bool ok =
         pipeline_hold_rows(&work, rows, count, with_sample ? row_sample_bytes(run->input) : 0, run->resources, error);
@@ -85,15 +95,6 @@ static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Err
     return hold_rows(driver, &slices, span_length(slices) > 0, with_sample, error);
 }
 
-/* The buffers that an earlier value of a sweep has left would count towards the memory cap. */
-static void free_device_buffers(Run *run) {
-    Devices *devices = &run->resources->devices;
-    for (int i = 0; run->has_devices && i < devices->count; i++) {
-        arena_free(&devices->list[i].staging);
-        arena_free(&devices->list[i].memory);
-    }
-}
-
 /* Damage that holding the rows meets is left to whoever needs those rows. */
 static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     Run *run = &driver->run;
@@ -103,7 +104,6 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     driver->examination = NULL;
     run->summary = NULL;
     if (!needed && !(run->settings.input.checks && examination_fits(run->input, run->resources))) return true;
-    free_device_buffers(run);
     row_cache_serve(&run->resources->cache, run->input);
     if (!hold_rows_ahead(driver, sampling, true, error) && (needed || error->status != STATUS_INPUT)) return false;
     driver->examination = examination_create(run->input, run->resources, needed, error);
