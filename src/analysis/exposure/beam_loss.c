@@ -13,7 +13,7 @@ static float contrast(const ViewMeasure *view) {
 }
 
 /* A view is dark if its brightest patches have a small part of what those of the best views have, and the others have
- * lost half of theirs. A sample that covers the detector may itself be much thicker in one direction, so the part is
+ * lost most of theirs. A sample that covers the detector may itself be much thicker in one direction, so the part is
  * smaller unless the patches are open beam. If no view has 0.5% of the flats' beam, all are dark. */
 static void mark_dark_views(const Input *input, ViewMeasure *views, float *scratch) {
     const int count = input->selection.views;
@@ -21,7 +21,7 @@ static void mark_dark_views(const Input *input, ViewMeasure *views, float *scrat
     const float best = max_float(sound_quantile(views, count, least_attenuation, 0.05F, scratch),
                                  has_flats ? 0 : -INFINITY),
                 most = best - logf(best < 0.3F && !beam_is_corrected(input) ? 0.25F : 0.1F),
-                most_mean = sound_quantile(views, count, mean_attenuation, 0.05F, scratch) - logf(0.5F);
+                most_mean = sound_quantile(views, count, mean_attenuation, 0.05F, scratch) - logf(0.3F);
     const bool all = has_flats && best > -logf(0.005F);
     for (ViewMeasure *view = views; view < views + count; view++)
         if (view->state == VIEW_SOUND &&

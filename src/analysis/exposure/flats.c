@@ -133,7 +133,7 @@ static bool flats_hold_sample(const Comparison *comparison) {
         }
     }
     if (views_uncover_a_shadow(comparison)) return true;
-    if (sag > 0.06F * patches && absorbed < 0.1F * sag && profile < 0.4F * sag) return true;
+    if (sag > 0.12F * patches && absorbed < 0.1F * sag && profile < 0.4F * sag) return true;
     return a_view_equals_the_flats(comparison, mean) &&
            (mean.brighter > 0.6F * mean.darker ||
             (sag > 0.04F * patches && shade > 0.25F * patches && absorbed < 0.5F * shade));
