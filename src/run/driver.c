@@ -238,7 +238,7 @@ bool drive_run(const Command *command, int number, Resources *resources, RunResu
     driver->destination = command->action == ACTION_SWEEP ? &TO_SWEEP : &TO_VOLUME;
     resources->timings = timings_create(error);
     const bool ok = resources->timings && run_trials(driver, number, error);
-    const bool automatic = ok && command->action == ACTION_RUN && isnan(run->settings.output.range[0]);
+    const bool automatic = ok && run->plan && command->action == ACTION_RUN && isnan(run->settings.output.range[0]);
     *result = (RunResult){.complete = run->complete, .has_report = run->has_report};
     for (int i = 0; i < 2; i++) result->range[i] = automatic ? run->plan->values.range[i] : NAN;
     driver->destination->close(run);

@@ -48,9 +48,9 @@ static double mismatch_at(const Match *match, int twice, int rise) {
     if (end - first < LEAST_OVERLAP) return INFINITY;
     double n = 0, a = 0, b = 0, aa = 0, bb = 0, ab = 0;
     for (int y = max_int(-rise, 0); y < min_int(height - rise, height); y += stride)
-        for (int x = first; x < end; x += 1 + width / 96, n++) {
+        for (int x = first; x < end; x += 1 + width / 96) {
             const double own = match->sides[0][y * width + x], other = match->sides[1][(y + rise) * width + twice - x];
-            a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
+            n++, a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
         }
     const double shared = ab - a * b / n, all = (aa - a * a / n) * (bb - b * b / n);
     return shared > 0 && all > 0 ? 1 - shared * shared / all : 1;
