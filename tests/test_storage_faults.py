@@ -138,6 +138,7 @@ def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form, check
         result = cpu(scan, keys, env=fault(match, at=moment, errno=errno.EIO), status=None)
         if result.status == 0:
             assert_same_voxels(result.volume, expected.volume)
+            failures += os.strerror(errno.EIO) in result.stderr  # met by the examination, which goes on
         else:
             failures += 1
             assert result.status == 3 and scan.path.name in the_error(result), result.stderr
