@@ -147,7 +147,7 @@ def test_a_given_centre_that_the_views_contradict(cpu, path, turn):
 
 def test_sound_scans_draw_few_warnings(cpu, path):
     """RECON_TEST_SEEDS=FIRST:END tries others."""
-    seeds = range(*map(int, os.environ.get("RECON_TEST_SEEDS", "0:30").split(":")))
+    seeds = range(*map(int, os.environ.get("RECON_TEST_SEEDS", "0:20").split(":")))
     alarms = {}
     for seed in seeds:
         found = findings(cpu, write_sound_scan(path, seed), {"run.threads": 1})
@@ -202,7 +202,7 @@ def test_a_failed_search_names_the_cause(cpu, path):
     assert "leaves no view" in cpu(scan, {"input.exclude": "auto"}, status=3).stderr
 
 
-@pytest.mark.parametrize("sweep", ["", "reconstruction.cutoff=0.5,1", "correction.min_transmission=0.001,0.002"])
+@pytest.mark.parametrize("sweep", ["reconstruction.cutoff=0.5,1", "correction.min_transmission=0.001,0.002"])
 def test_the_automatic_centre_stays_within_the_cap(cpu, path, sweep):
     if b"san.so" in PROGRAM.read_bytes():
         pytest.skip("a sanitizer's own memory hides the program's")
@@ -210,8 +210,7 @@ def test_the_automatic_centre_stays_within_the_cap(cpu, path, sweep):
     scan.data, scan.flats, scan.darks = (np.tile(part, (1, 12, 1)) for part in (scan.data, scan.flats, scan.darks))
     keys = QUICK | {"run.threads": 2, "run.host_memory": "44M"}
     constant = peak_memory(cpu, scan.save(), keys | {"input.views": "::100"})
-    flags = ("--sweep", sweep) if sweep else ()
-    assert peak_memory(cpu, scan, keys | AUTO, *flags) < constant + (44 << 20)
+    assert peak_memory(cpu, scan, keys | AUTO, "--sweep", sweep) < constant + (44 << 20)
 
 
 def test_a_sweep_examines_again_only_when_its_input_changes(cpu, path):

@@ -5,6 +5,7 @@
 
 #include "analysis/exposure.h"
 #include "analysis/geometry/span.h"
+#include "analysis/geometry/span_step.h"
 #include "analysis/row_sample.h"
 
 static double measure_sample(const Input *input, const RowBlock *sample) {

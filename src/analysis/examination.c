@@ -6,6 +6,7 @@
 
 #include "analysis/auto_center.h"
 #include "analysis/geometry/checks.h"
+#include "analysis/geometry/span_step.h"
 #include "analysis/row_sample.h"
 #include "analysis/thumbnails.h"
 #include "base/clock.h"

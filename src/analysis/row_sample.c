@@ -33,6 +33,7 @@ int64_t row_sample_bytes(const Input *input) {
 static bool read_whole_rows(RowBlock *block, const Input *input, Error *error) {
     int rows[MOST_SAMPLED_ROWS], whole = 0;
     const int count = row_sample_choose(input, rows);
+    log_info("the examination passes over what it cannot read: %s", error->message);
     block->count = 1;
     for (int i = 0; i < count; i++) {
         block->rows[0] = rows[i];

@@ -7,6 +7,7 @@
 #include "analysis/row_sample.h"
 #include "analysis/slice_sample.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "params/params.h"
 #include "pipeline/pipeline.h"
 #include "run/destination.h"
@@ -105,7 +106,10 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     run->summary = NULL;
     if (!needed && !(run->settings.input.checks && examination_fits(run->input, run->resources))) return true;
     row_cache_serve(&run->resources->cache, run->input);
-    if (!hold_rows_ahead(driver, sampling, true, error) && (needed || error->status != STATUS_INPUT)) return false;
+    if (!hold_rows_ahead(driver, sampling, true, error)) {
+        if (needed || error->status != STATUS_INPUT) return false;
+        log_info("reading the examination's rows apart from the others, after this failure: %s", error->message);
+    }
     driver->examination = examination_create(run->input, run->resources, needed, error);
     driver->examination_digest = digest;
     if (driver->examination && run->settings.input.checks) run->summary = &driver->examination->summary;

@@ -222,7 +222,8 @@ bool opposites_read(const Input *input, int64_t room, Opposites *opposites, Heap
     list_frames(&frames);
     if (read_frames(&frames, room, heap, error))
         return pool_run(input->pool, 2 * opposites->count, make_picture, &frames, error);
-    log_verbose("no whole views are examined: %s", error->message);
+    if (error->status != STATUS_INPUT) return false;
+    log_info("the examination passes over what it cannot read: %s", error->message);
     opposites->count = 0;
-    return error->status == STATUS_INPUT;
+    return true;
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/geometry/variance.h"
 #include "base/order.h"
 #include "geometry/angles.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool has_views[MOST_NODES];
     float values[MOST_NODES][ROWS][BINS], mirrored[MOST_NODES][ROWS][BINS];
     float motion[2 * BINS];               /* by twice the centre */
+    float contrast[MOST_NODES][2 * BINS]; /* by node and twice the centre: the variance in the overlap */
     float mismatch[MOST_NODES][2 * BINS]; /* by lag and twice the centre */
 } Coarse;
 
@@ -53,6 +55,25 @@ static void add_binned(const Coarse *coarse, int row, int view, float weight, fl
     }
 }
 
+/* The bins that a centre mirrors onto the detector. */
+static Span overlap_about(const Coarse *coarse, int twice) {
+    return (Span){max_int(twice - coarse->bins + 1, 0), min_int(twice + 1, coarse->bins)};
+}
+
+static Span centers_tried(const Coarse *coarse) {
+    return (Span){coarse->bins / 8, 2 * coarse->bins - 1 - coarse->bins / 8};
+}
+
+static void measure_contrast(Coarse *coarse, int node) {
+    static const float zeros[BINS];
+    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
+        const Span bins = overlap_about(coarse, twice);
+        for (int row = 0; row < coarse->rows; row++)
+            coarse->contrast[node][twice] +=
+                variance_between(coarse->values[node][row] + bins.first, zeros, span_length(bins));
+    }
+}
+
 /* The mean of the views nearby, smoothed along the row so that the mismatch is smooth in the centre. */
 static bool fill_node(void *context, int node, int thread, Error *error) {
     (void)thread, (void)error;
@@ -70,28 +91,8 @@ static bool fill_node(void *context, int node, int thread, Error *error) {
         for (int bin = 0; bin <= last; bin++)
             coarse->values[node][row][bin] = coarse->mirrored[node][row][last - bin] =
                 (sums[row][max_int(bin - 1, 0)] + 2 * sums[row][bin] + sums[row][min_int(bin + 1, last)]) / (4 * total);
+    measure_contrast(coarse, node);
     return true;
-}
-
-/* Of a - b. Taking the mean out makes it blind to the beam's level. */
-static float variance_between(const float *a, const float *b, int count) {
-    const float level = a[0] - b[0];
-    float sum = 0, squares = 0;
-    for (int i = 0; i < count; i++) {
-        const float difference = a[i] - b[i] - level;
-        sum += difference;
-        squares += difference * difference;
-    }
-    return (squares - sum * sum / (float)count) / (float)count;
-}
-
-/* The bins that a centre mirrors onto the detector. */
-static Span overlap_about(const Coarse *coarse, int twice) {
-    return (Span){max_int(twice - coarse->bins + 1, 0), min_int(twice + 1, coarse->bins)};
-}
-
-static Span centers_tried(const Coarse *coarse) {
-    return (Span){coarse->bins / 8, 2 * coarse->bins - 1 - coarse->bins / 8};
 }
 
 /* The median over the nodes, since a few views with bright spots can outweigh all that moves. */
@@ -121,17 +122,18 @@ static bool try_lag(void *context, int lag, int thread, Error *error) {
     const int starts = lag ? coarse->nodes - lag : 1, pairs = min_int(starts, PAIRS);
     for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
         const Span bins = overlap_about(coarse, twice);
-        float sum = 0, count = 0;
+        float sum = 0, contrast = 0, count = 0;
         for (int pair = 0; pair < pairs; pair++) {
             const int node = (2 * pair + 1) * starts / (2 * pairs);
             if (!coarse->has_views[node] || !coarse->has_views[node + lag]) continue;
             for (int row = 0; row < coarse->rows; row++)
                 sum += variance_between(coarse->values[node][row] + bins.first,
                                         coarse->mirrored[node + lag][row] + coarse->bins - bins.end, span_length(bins));
+            contrast += (coarse->contrast[node][twice] + coarse->contrast[node + lag][twice]) / 2;
             count++;
         }
-        const float motion = count * coarse->motion[twice];
-        /* Where next to nothing moves, as in air without noise, a match says nothing. */
+        const float motion = min_float(count * coarse->motion[twice], contrast);
+        /* Where next to nothing moves, or the views show only air, a match says nothing. */
         const bool telling = motion > 1e-3F * count * coarse->motion[coarse->bins - 1] && motion < INFINITY;
         coarse->mismatch[lag][twice] = telling ? sum / motion : INFINITY;
     }
@@ -271,29 +273,4 @@ bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) {
     free(coarse);
     free(turned);
     return ok;
-}
-
-static double distance_between(const Sinograms *sinograms, int view, int other) {
-    double sum = 0;
-    for (int row = 0; row < sinograms->row_count; row++)
-        sum += variance_between(sinograms_line(sinograms, row, view), sinograms_line(sinograms, row, other),
-                                span_length(sinograms->columns));
-    return sum;
-}
-
-/* Distances grow as noise + steps squared. From the last view to the first two they are 0 and 1 steps if it repeats the
- * first, and else 1 and 2. */
-static bool ends_with_first_view(const Sinograms *sinograms) {
-    const int last = sinograms->views - 1;
-    const double step = distance_between(sinograms, 0, 1), to_first = distance_between(sinograms, last, 0);
-    return step - to_first > (distance_between(sinograms, last, 1) - to_first) / 2;
-}
-
-double span_step_deg(const Sinograms *sinograms, double factor) {
-    const int *frames = sinograms->input->selection.frames, last = sinograms->views - 1;
-    const int steps = frames[sinograms->places[last]] - frames[sinograms->places[0]];
-    const double span = 360 * turns_scanned(sinograms->angles, sinograms->views) * factor, halves = round(span / 180);
-    const double sense = copysign(1, remainder(sinograms->angles[last / 8 + 1] - sinograms->angles[0], 2 * M_PI));
-    if (fabs(span / (180 * halves) - 1) > 0.02 + 1.0 / steps) return sense * span / steps;
-    return sense * 180 * halves / (steps + !(fmod(halves, 2) == 0 && ends_with_first_view(sinograms)));
 }

@@ -11,7 +11,3 @@ typedef struct {
 } SpanFit;
 
 bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) MUST_CHECK;
-
-/* The true step between the scan's frames, in degrees, if the stated one is even. A span close to a whole number of
- * half turns is taken to be that. */
-double span_step_deg(const Sinograms *sinograms, double factor);
