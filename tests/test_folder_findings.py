@@ -149,6 +149,13 @@ def test_a_copy_resumes_and_is_doubted_only_without_its_times(cpu, scan, out, tm
     assert codes(cpu(scan, {"output.path": out})) == codes(result)
 
 
+def test_shards_that_each_stage_a_copy_keep_one_anothers_slices(cpu, scan, out):
+    for shard in range(3):
+        touch(scan.path)
+        result = cpu(scan, OVERWRITE | {"output.path": out}, "--shard", f"{shard}/3")
+    assert result.record["complete"] and "input_touched" in codes(result)
+
+
 def test_no_slice_is_kept_from_a_scan_that_changes_during_the_run(cpu, scan, out):
     with paused(cpu, scan, {"output.path": out}, match="rename */recon.ini.partial", status=3):
         with h5py.File(scan.path, "r+", locking=False) as file:

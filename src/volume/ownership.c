@@ -93,12 +93,13 @@ bool ownership_is_whole(const Folder *folder, const OutputRequest *request, cons
     return ok;
 }
 
-/* For a record of this scan and these parameters. At another path, files with other times are taken for a copy. */
+/* For a record of this scan and these parameters. Files with other times are taken for a copy if they are at another
+ * path, or if shards are at work, each of which may have staged its own. */
 static bool decide_to_resume(const Folder *folder, const OutputRequest *request, const Record *record,
                              Decision *decision, Error *error) {
     const Settings *settings = request->settings;
     if (settings->output.overwrite && identity_input_touched(record, request->scan) &&
-        strcmp(identity_input_path(record), settings->input.path) == 0) {
+        (record->complete || !request->sharded) && strcmp(identity_input_path(record), settings->input.path) == 0) {
         *decision = (Decision){FOLDER_REPLACE, "its input has been written again"};
         return true;
     }
