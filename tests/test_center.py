@@ -47,6 +47,20 @@ def test_periodic_sample(cpu, tmp_path):
     assert abs(cpu(scan, AUTO).record["center"] - 77.7) <= 0.25
 
 
+@pytest.mark.parametrize(("first", "stop"), [(40, 216), (0, 190), (60, 256)])
+@pytest.mark.parametrize("leak", [0, 0.002, 0.02])
+def test_sides_shaded_by_slits(cpu, tmp_path, first, stop, leak):
+    center = (first + stop) / 2 + 3.3
+    scan = write_ball_scan(tmp_path / "s.h5", width=256, views=240, center=center)
+    beam = np.full(256, 20000.0 * leak)
+    beam[first:stop] = 20000
+    random = np.random.default_rng(3)
+    for frames, transmission in ((scan.data, np.exp(-scan.line_integrals)), (scan.flats, 1), (scan.darks, 0)):
+        frames[:] = np.rint(random.poisson(beam * transmission, frames.shape) + random.normal(100, 2, frames.shape))
+    result = cpu(scan.save(), AUTO | {"reconstruction.size": 16})
+    assert abs(result.record["center"] - center) <= 0.25 and "is in doubt" not in result.stderr
+
+
 def write_faint_half_acquisition(path, center):
     field = 2 * max(center, 255 - center)
     scan = write_ball_scan(path, width=256, center=center, angles=FULL_TURN, balls=asymmetric_balls(field, 4))

@@ -39,7 +39,7 @@ typedef struct {
     double noise, stripes, slope, shifts;
     double gain;       /* if not 0, multiplies the line integrals */
     double false_axis; /* if not 0, rings of `ring_width` stand symmetrically about this column */
-    int ring_width;
+    int ring_width, first_column;
     bool first_row_is_air;
 } Scan;
 
@@ -107,7 +107,14 @@ static Outcome search_with(Scan scan, int threads) {
                 *next++ = record(&scan, sample + stripe(&scan, column) + 0.03 * sin(view / 9.0), &state);
             }
     }
-    const CenterSearch search = {sinograms, rows, ROWS, scan.views, scan.width, angles, scan.shifts ? shifts : NULL};
+    const CenterSearch search = {.sinograms = sinograms,
+                                 .rows = rows,
+                                 .row_count = ROWS,
+                                 .views = scan.views,
+                                 .width = scan.width,
+                                 .angles = angles,
+                                 .shifts = scan.shifts ? shifts : NULL,
+                                 .first_column = scan.first_column};
     Pool *pool = pool_create(threads, &outcome.error);
     outcome.found = center_find(&search, pool, &outcome.fit, &outcome.error);
     pool_destroy(pool);
@@ -251,6 +258,15 @@ static void undecidable_scans_are_refused(void **state) {
     assert_refused((Scan){BALLS, 160, 360, -20, 1, .noise = 0.002}, "no column");
 }
 
+static void columns_count_from_the_uncropped_detector(void **state) {
+    (void)state;
+    Scan scan = rough(BALLS, 180, 1);
+    scan.first_column = 1000;
+    assert_true(fabs(search_with(scan, 2).fit.center - 1000 - scan.center) <= 0.25);
+    scan.discs = NOTHING;
+    assert_refused(scan, "geometry.center=1060:1100:1 ");
+}
+
 static void the_pool_size_changes_nothing(void **state) {
     (void)state;
     for (int step = 1; step <= 2; step++) {
@@ -272,6 +288,7 @@ int main(void) {
         cmocka_unit_test(a_tilt_is_reported),
         cmocka_unit_test(a_centred_cylinder_is_found_with_a_warning),
         cmocka_unit_test(undecidable_scans_are_refused),
+        cmocka_unit_test(columns_count_from_the_uncropped_detector),
         cmocka_unit_test(the_pool_size_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,27 +5,24 @@
 #include <stdio.h>
 
 #include "analysis/center/estimators.h"
+#include "analysis/center/slits.h"
 #include "analysis/center/thresholds.h"
+#include "base/log.h"
 
-/* The sweep has up to 40 steps of half a pixel or more, and stays on the detector. */
+/* The sweep has up to 40 steps of half a pixel or more, and stays on the columns given. */
 static bool give_up(const CenterSearch *search, const char *cause, double around, double reach, Error *error) {
-    const double step = fmax(0.5, ceil(reach / 10) / 2), last = search->width - 1;
-    const double middle = fmax(0, fmin(last, round(around)));
+    const double step = fmax(0.5, ceil(reach / 10) / 2), first = search->first_column, last = first + search->width - 1;
+    const double middle = fmax(first, fmin(last, round(around)));
     return FAIL(error, STATUS_INPUT,
                 "cannot find the rotation centre: %s; look for the sharpest slice with "
                 "--sweep geometry.center=%g:%g:%g and set geometry.center",
-                cause, fmax(0, middle - 20 * step), fmin(last, middle + 20 * step), step);
+                cause, fmax(first, middle - 20 * step), fmin(last, middle + 20 * step), step);
 }
 
-static bool give_up_near_middle(const CenterSearch *search, const char *cause, Error *error) {
-    return give_up(search, cause, search->width / 2.0, search->width / 10.0, error);
-}
-
-/* A half turn is of use only with its axis near the middle, but a full turn's may be anywhere. */
+/* A half turn is of use only with its axis near the middle of the lit columns, but a full turn's may be anywhere. */
 static bool give_up_anywhere(const Views *views, const char *cause, Error *error) {
-    const CenterSearch *search = views->search;
-    if (!is_full_turn(views)) return give_up_near_middle(search, cause, error);
-    return give_up(search, cause, search->width / 2.0, search->width / 2.0, error);
+    const double middle = views_detector_column(views, views->width / 2.0);
+    return give_up(views->search, cause, middle, views->width / (is_full_turn(views) ? 2.0 : 10.0), error);
 }
 
 static bool explain_failure(const Views *views, const Estimate *estimate, Error *error) {
@@ -66,8 +63,11 @@ static bool find_in(const Views *views, Pool *pool, CenterFit *fit, Error *error
     if (span_deg < LEAST_SPAN_DEG) {
         char cause[160];
         snprintf(cause, sizeof cause, "the views span %.1f degrees, and the search needs %g", span_deg, LEAST_SPAN_DEG);
-        return give_up_near_middle(views->search, cause, error);
+        return give_up_anywhere(views, cause, error);
     }
+    const int first = views->search->first_column + views->first_lit;
+    if (views->width < views->search->width)
+        log_verbose("the centre search leaves out shaded sides, and uses columns %d:%d", first, first + views->width);
     Estimate best;
     if (!estimate_axis(views, pool, &best, error)) return false;
     if (best.verdict < STILL_OUTLINE) return explain_failure(views, &best, error);
@@ -75,11 +75,21 @@ static bool find_in(const Views *views, Pool *pool, CenterFit *fit, Error *error
     return true;
 }
 
-bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) {
-    if (search->width < LEAST_WIDTH || search->views < 2 || search->row_count < 1)
-        return give_up_near_middle(search, "the scan has too few columns or views", error);
+static bool search_columns(const CenterSearch *search, Span columns, Pool *pool, CenterFit *fit, Error *error) {
     Views views;
-    const bool ok = views_open(search, pool, &views, error) && find_in(&views, pool, fit, error);
+    const bool ok = views_open(search, columns, pool, &views, error) && find_in(&views, pool, fit, error);
     views_close(&views);
     return ok;
+}
+
+bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) {
+    if (search->width < LEAST_WIDTH || search->views < 2 || search->row_count < 1)
+        return give_up(search, "the scan has too few columns or views", search->first_column + search->width / 2.0,
+                       search->width / 10.0, error);
+    Span lit;
+    if (!find_lit_columns(search, &lit, error)) return false;
+    if (search_columns(search, lit, pool, fit, error)) return true;
+    /* Fine details that move fast can pass for the noise of a shadow. */
+    return error->status == STATUS_INPUT && span_length(lit) < search->width &&
+           search_columns(search, (Span){0, search->width}, pool, fit, error);
 }

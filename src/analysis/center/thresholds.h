@@ -9,6 +9,11 @@ static const double FULL_TURN_PAIRED_DEG = 30; /* with opposite views over this 
 static const double ROUNDING = 1e-5;   /* differences below this share of a row's level are rounding errors */
 static const double MOTION_SIGMAS = 5; /* a row moves if its even and odd views correlate by so many standard errors */
 
+/* A column is shaded if it is so many times noisier than the best lit ones, as it is with about a tenth of their beam.
+ * Below the least noise, that of 10^8 photons, a scan is taken for a simulation, whose air is constant too. */
+static const double SHADED_NOISE = 4, LEAST_NOISE = 5e-5;
+static const double PENUMBRA_SHARE = 0.01; /* of the width, left out beside a shadow */
+
 /* Log likelihood ratios of a match against chance. Chance reaches about 8, the logarithm of the number of columns
  * tried. A small detector cannot give much more, so less will do for a central axis with a FAIR_OUTLINE. */
 static const double LEAST_LIKELIHOOD = 15, LEAST_CENTRAL_LIKELIHOOD = 5;

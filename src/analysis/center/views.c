@@ -37,7 +37,8 @@ static void order_views(const CenterSearch *search, Direction *order) {
 
 static const float *raw_view(const Views *views, int row, int position) {
     const CenterSearch *search = views->search;
-    return search->sinograms + ((int64_t)row * search->views + views->order[position].view) * search->width;
+    const int64_t line = (int64_t)row * search->views + views->order[position].view;
+    return search->sinograms + line * search->width + views->first_lit;
 }
 
 /* Behind an opaque part a pixel gets a few counts or none, and none becomes the largest line integral in the scan. That
@@ -150,11 +151,12 @@ static bool summarise_row(void *context, int row, int thread, Error *error) {
     return true;
 }
 
-bool views_open(const CenterSearch *search, Pool *pool, Views *views, Error *error) {
+bool views_open(const CenterSearch *search, Span lit, Pool *pool, Views *views, Error *error) {
     *views = (Views){.search = search,
                      .count = search->views,
                      .row_count = search->row_count,
-                     .width = search->width,
+                     .first_lit = lit.first,
+                     .width = span_length(lit),
                      .order = allocate(search->views, sizeof *views->order, error),
                      .summaries = allocate(search->row_count, sizeof *views->summaries, error)};
     if (!views->order || !views->summaries) return false;
@@ -185,7 +187,7 @@ void views_add(const Views *views, int row, int position, float weight, float *s
 }
 
 double views_detector_column(const Views *views, double center) {
-    return center - views->mean_shift;
+    return views->search->first_column + views->first_lit + center - views->mean_shift;
 }
 
 int views_nearest_twice(const Views *views, double center) {

@@ -1,8 +1,9 @@
-/* The sinograms as the search reads them: in order of angle, without stripes and spikes, and with shifts undone. */
+/* The sinograms as the search reads them: lit columns only, in order of angle, without stripes, spikes and shifts. */
 #pragma once
 
 #include "analysis/center/search.h"
 #include "base/sizes.h"
+#include "base/span.h"
 
 typedef struct {
     double angle; /* from 0, which is the first view after the widest gap, to below 2 pi */
@@ -19,7 +20,8 @@ typedef struct {
 
 typedef struct {
     const CenterSearch *search;
-    int count, row_count, width;
+    int count, row_count;
+    int first_lit, width;  /* the columns of the sinograms that are used; all other columns count from the first */
     Direction *order;      /* [count], ascending; an index into it is a "position" */
     RowSummary *summaries; /* [row_count] */
     double mean_shift;     /* views are aligned to it, so a centre found in them is too large by this much */
@@ -27,7 +29,7 @@ typedef struct {
 } Views;
 
 /* views_close() is due after a failure too. */
-bool views_open(const CenterSearch *search, Pool *pool, Views *views, Error *error) MUST_CHECK;
+bool views_open(const CenterSearch *search, Span lit, Pool *pool, Views *views, Error *error) MUST_CHECK;
 void views_close(Views *views);
 
 /* Adds `weight` times the view at `position` to `sum`. `scratch` holds two views. */
