@@ -8,11 +8,18 @@
 
 typedef enum { CONTAINER_ABSENT, CONTAINER_DAMAGED, CONTAINER_PARTIAL, CONTAINER_WHOLE } ContainerState;
 
+/* The kinds of file. A long container holds one slice more than the last. */
+enum { SHORT_CONTAINER, LONG_CONTAINER, COMPANION, FILE_KINDS };
+
+typedef struct {
+    ContainerState state;
+    HeaderEncoding encoding;
+} FoundFile;
+
 typedef struct {
     int count;
-    ContainerLayout layouts[2]; /* the second for parts that hold one slice more than the last */
-    Bytes companion;
-    ContainerState states[MAX_CONTAINERS];
+    ContainerLayout layouts[ENCODING_COUNT][FILE_KINDS];
+    FoundFile files[MAX_CONTAINERS];
     Journal journal;
 } Containers;
 
@@ -20,8 +27,18 @@ static Containers *containers_of(const Store *store) {
     return store->state;
 }
 
+/* Only the volumes of the first release, which have no provenance, come in more than one. */
+static HeaderEncoding encoding_count(const Store *store) {
+    return store->volume.provenance ? ENCODING_STANDARD + 1 : ENCODING_COUNT;
+}
+
+static int kind_of(const Store *store, int container) {
+    return container < store->volume.shape.slices % containers_of(store)->count ? LONG_CONTAINER : SHORT_CONTAINER;
+}
+
 static const ContainerLayout *layout_of(const Store *store, int container) {
-    return &containers_of(store)->layouts[container < store->volume.shape.slices % containers_of(store)->count];
+    const Containers *containers = containers_of(store);
+    return &containers->layouts[containers->files[container].encoding][kind_of(store, container)];
 }
 
 static FileName name_of(const Store *store, int container) {
@@ -44,27 +61,39 @@ static bool writes(const VolumeFormat *format, const VolumeShape *shape, const c
            name_is_whole_or_partial(name, format->container->companion);
 }
 
-static bool open_store(Store *store, Error *error) {
+static bool lay_out_files(const Store *store, HeaderEncoding encoding, Error *error) {
     const Volume *volume = &store->volume;
     const ContainerFormat *format = store->format->container;
+    ContainerLayout *layouts = containers_of(store)->layouts[encoding];
+    const int slices = volume->shape.slices, count = containers_of(store)->count;
+    const bool ok =
+        format->lay_out(volume, encoding, slices / count, &layouts[SHORT_CONTAINER], error) &&
+        (slices % count == 0 ||
+         format->lay_out(volume, encoding, slices / count + 1, &layouts[LONG_CONTAINER], error)) &&
+        (!format->companion || format->make_companion(volume, encoding, count, &layouts[COMPANION].header, error));
+    layouts[COMPANION].file_bytes = layouts[COMPANION].header.size;
+    return ok;
+}
+
+static bool open_store(Store *store, Error *error) {
+    const Volume *volume = &store->volume;
     Containers *containers = store->state = allocate(1, sizeof *containers, error);
     if (!containers) return false;
-    const int slices = volume->shape.slices;
-    const int count = containers->count = container_count(store->format, &volume->shape);
-    if (!journal_open(&containers->journal, store->folder, slices, error)) return false;
-    for (int extra = 0; extra <= (slices % count != 0); extra++)
-        if (!format->lay_out(volume, slices / count + extra, &containers->layouts[extra], error)) return false;
+    containers->count = container_count(store->format, &volume->shape);
+    if (!journal_open(&containers->journal, store->folder, volume->shape.slices, error)) return false;
+    for (HeaderEncoding encoding = 0; encoding < encoding_count(store); encoding++)
+        if (!lay_out_files(store, encoding, error)) return false;
     store->bytes_per_slice = volume_slice_bytes(volume);
     store->largest_file = layout_of(store, 0)->file_bytes;
-    return !format->companion || format->make_companion(volume, count, &containers->companion, error);
+    return true;
 }
 
 static void close_store(Store *store) {
     Containers *containers = containers_of(store);
     if (!containers) return;
     journal_close(&containers->journal);
-    for (int i = 0; i < COUNT_OF(containers->layouts); i++) free(containers->layouts[i].header.data);
-    free(containers->companion.data);
+    for (HeaderEncoding encoding = 0; encoding < ENCODING_COUNT; encoding++)
+        for (int kind = 0; kind < FILE_KINDS; kind++) free(containers->layouts[encoding][kind].header.data);
     free(containers);
 }
 
@@ -83,6 +112,19 @@ static bool compare_file(const Store *store, const char *name, const ContainerLa
     return ok;
 }
 
+/* As compare_file(), with each encoding in turn until one matches. */
+static bool identify_file(const Store *store, const char *name, int kind, ContainerState if_sound, FoundFile *found,
+                          Error *error) {
+    *found = (FoundFile){.state = CONTAINER_ABSENT};
+    for (HeaderEncoding encoding = 0; encoding < encoding_count(store); encoding++) {
+        if (!compare_file(store, name, &containers_of(store)->layouts[encoding][kind], if_sound, &found->state, error))
+            return false;
+        if (found->state == if_sound) found->encoding = encoding;
+        if (found->state != CONTAINER_DAMAGED) break;
+    }
+    return true;
+}
+
 static bool has_entries(const Store *store, int container) {
     for (int slice = container; slice < store->volume.shape.slices; slice += containers_of(store)->count)
         if (containers_of(store)->journal.entries[slice].digest) return true;
@@ -94,14 +136,13 @@ static bool refresh(Store *store, Error *error) {
     if (!journal_load(&containers->journal, error)) return false;
     for (int i = 0; i < containers->count; i++) {
         const FileName name = name_of(store, i);
-        ContainerState *state = &containers->states[i];
-        *state = CONTAINER_ABSENT;
-        if (!compare_file(store, name.text, layout_of(store, i), CONTAINER_WHOLE, state, error)) return false;
-        if (*state != CONTAINER_ABSENT) continue;
-        if (!compare_file(store, partial_name(name.text).text, layout_of(store, i), CONTAINER_PARTIAL, state, error))
+        FoundFile *file = &containers->files[i];
+        if (!identify_file(store, name.text, kind_of(store, i), CONTAINER_WHOLE, file, error)) return false;
+        if (file->state != CONTAINER_ABSENT) continue;
+        if (!identify_file(store, partial_name(name.text).text, kind_of(store, i), CONTAINER_PARTIAL, file, error))
             return false;
         /* A kill while it was being created has cost no slice. */
-        if (*state == CONTAINER_DAMAGED && !has_entries(store, i)) *state = CONTAINER_ABSENT;
+        if (file->state == CONTAINER_DAMAGED && !has_entries(store, i)) file->state = CONTAINER_ABSENT;
     }
     return true;
 }
@@ -121,7 +162,7 @@ static bool verify_entry(const Store *store, int slice, JournalEntry entry, int6
 }
 
 static bool check(const Store *store, int slice, int64_t *state, Error *error) {
-    const ContainerState container = containers_of(store)->states[slice % containers_of(store)->count];
+    const ContainerState container = containers_of(store)->files[slice % containers_of(store)->count].state;
     const JournalEntry entry = containers_of(store)->journal.entries[slice];
     if (container == CONTAINER_WHOLE)
         *state = entry.digest ? max_int64(entry.clipped, SLICE_UNCOUNTED) : SLICE_UNCOUNTED;
@@ -164,7 +205,7 @@ static bool create(Store *store, int container, Error *error) {
         unlinkat(folder->handle, partial.text, 0);
         return false;
     }
-    containers_of(store)->states[container] = CONTAINER_PARTIAL;
+    containers_of(store)->files[container].state = CONTAINER_PARTIAL;
     return true;
 }
 
@@ -176,7 +217,7 @@ static bool prepare(Store *store, int first, int end, Error *error) {
     for (int slice = first; slice < end; slice++) {
         const int container = slice % containers->count;
         if (store_has(store, slice)) continue;
-        if (containers->states[container] != CONTAINER_PARTIAL && !create(store, container, error)) return false;
+        if (containers->files[container].state != CONTAINER_PARTIAL && !create(store, container, error)) return false;
         if (!clear_entry(store, slice, error)) return false;
     }
     return folder_flush(store->folder, error);
@@ -200,14 +241,15 @@ static bool write_slice(const Store *store, Span block, Strips *whole, int64_t c
 static bool seal(Store *store, Error *error) {
     const Containers *containers = containers_of(store);
     for (int i = 0; i < containers->count; i++)
-        if (containers->states[i] == CONTAINER_PARTIAL && !folder_commit(store->folder, name_of(store, i).text, error))
+        if (containers->files[i].state == CONTAINER_PARTIAL &&
+            !folder_commit(store->folder, name_of(store, i).text, error))
             return false;
     const char *name = store->format->container->companion;
     if (!name) return true;
-    const ContainerLayout companion = {.header = containers->companion, .file_bytes = containers->companion.size};
-    ContainerState state = CONTAINER_ABSENT;
-    return compare_file(store, name, &companion, CONTAINER_WHOLE, &state, error) &&
-           (state == CONTAINER_WHOLE || folder_put(store->folder, name, containers->companion, error));
+    FoundFile found;
+    return identify_file(store, name, COMPANION, CONTAINER_WHOLE, &found, error) &&
+           (found.state == CONTAINER_WHOLE ||
+            folder_put(store->folder, name, containers->layouts[ENCODING_STANDARD][COMPANION].header, error));
 }
 
 const StoreMethods CONTAINER_METHODS = {.writes = writes,

@@ -9,6 +9,10 @@
  * number of containers stays well below the lowest common limit on open files, 256. */
 enum { MAX_CONTAINERS = 64 };
 
+/* New files get the standard encoding. The first release left the choice to HDF5, which from version 2 on makes
+ * another: such files are recognised, and filled as they are. */
+typedef enum { ENCODING_STANDARD, ENCODING_HDF5_2, ENCODING_COUNT } HeaderEncoding;
+
 typedef struct {
     Bytes header; /* all that comes before the voxels, from malloc() */
     int64_t file_bytes;
@@ -16,12 +20,12 @@ typedef struct {
 
 typedef struct ContainerFormat {
     int most_files;
-    bool (*lay_out)(const Volume *volume, int slices, ContainerLayout *layout, Error *error);
+    bool (*lay_out)(const Volume *volume, HeaderEncoding encoding, int slices, ContainerLayout *layout, Error *error);
     /* Writes what follows the voxels; may be NULL. False leaves the cause in errno. */
     bool (*write_trailer)(const Volume *volume, int file);
     /* A small file that is written last and describes the others, or NULL. The caller frees its content. */
     const char *companion;
-    bool (*make_companion)(const Volume *volume, int files, Bytes *content, Error *error);
+    bool (*make_companion)(const Volume *volume, HeaderEncoding encoding, int files, Bytes *content, Error *error);
 } ContainerFormat;
 
 extern const StoreMethods CONTAINER_METHODS;

@@ -15,6 +15,7 @@ extern const VolumeFormat HDF5_PARTS_FORMAT;
 /* HDF5 calls with an invalid handle fail harmlessly, so a builder notes failures and looks at them once, at the end. */
 typedef struct {
     const Volume *volume;
+    HeaderEncoding encoding;
     hsize_t dimensions[3];
     Bytes image;
     hid_t handles[MAX_HANDLES];
@@ -72,6 +73,9 @@ static hid_t create_file(Builder *builder) {
     const hid_t access = keep(builder, H5Pcreate(H5P_FILE_ACCESS));
     check(builder, H5Pset_fapl_core(access, 1, false));
     check(builder, H5Pset_file_image_callbacks(access, &callbacks));
+    /* Headers are compared byte for byte, and the default bounds change with the library's version. */
+    const H5F_libver_t oldest = builder->encoding == ENCODING_HDF5_2 ? H5F_LIBVER_V18 : H5F_LIBVER_EARLIEST;
+    check(builder, H5Pset_libver_bounds(access, oldest, H5F_LIBVER_V110));
     check(builder, H5Pset_sieve_buf_size(access, 0));
     check(builder, H5Pset_small_data_block_size(access, 0));
     /* Alignment leaves gaps, and voxels that fit into one would not come last. */
@@ -200,9 +204,10 @@ static hid_t add_data(Builder *builder, hid_t creation, bool is_part) {
     return data;
 }
 
-static Builder start(const Volume *volume, int slices) {
+static Builder start(const Volume *volume, HeaderEncoding encoding, int slices) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     return (Builder){.volume = volume,
+                     .encoding = encoding,
                      .dimensions = {(hsize_t)slices, (hsize_t)volume->shape.height, (hsize_t)volume->shape.width}};
 }
 
@@ -222,8 +227,9 @@ static bool take_image(Builder *builder, Bytes *result, Error *error) {
 }
 
 /* The header is all that comes before the voxels. */
-static bool lay_out(const Volume *volume, int slices, bool is_part, ContainerLayout *layout, Error *error) {
-    Builder builder = start(volume, slices);
+static bool lay_out(const Volume *volume, HeaderEncoding encoding, int slices, bool is_part, ContainerLayout *layout,
+                    Error *error) {
+    Builder builder = start(volume, encoding, slices);
     const hid_t creation = creation_list(&builder, H5P_DATASET_CREATE);
     check(&builder, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     const hid_t data = add_data(&builder, creation, is_part);
@@ -241,12 +247,14 @@ static bool lay_out(const Volume *volume, int slices, bool is_part, ContainerLay
     return take_image(&builder, &layout->header, error);
 }
 
-static bool lay_out_whole(const Volume *volume, int slices, ContainerLayout *layout, Error *error) {
-    return lay_out(volume, slices, false, layout, error);
+static bool lay_out_whole(const Volume *volume, HeaderEncoding encoding, int slices, ContainerLayout *layout,
+                          Error *error) {
+    return lay_out(volume, encoding, slices, false, layout, error);
 }
 
-static bool lay_out_part(const Volume *volume, int slices, ContainerLayout *layout, Error *error) {
-    return lay_out(volume, slices, true, layout, error);
+static bool lay_out_part(const Volume *volume, HeaderEncoding encoding, int slices, ContainerLayout *layout,
+                         Error *error) {
+    return lay_out(volume, encoding, slices, true, layout, error);
 }
 
 static void map_part(Builder *builder, hid_t creation, hid_t whole, int part, int parts) {
@@ -262,8 +270,8 @@ static void map_part(Builder *builder, hid_t creation, hid_t whole, int part, in
 }
 
 /* A virtual data set, whose slice i lies in part i % parts. */
-static bool make_master(const Volume *volume, int parts, Bytes *master, Error *error) {
-    Builder builder = start(volume, volume->shape.slices);
+static bool make_master(const Volume *volume, HeaderEncoding encoding, int parts, Bytes *master, Error *error) {
+    Builder builder = start(volume, encoding, volume->shape.slices);
     const hid_t creation = creation_list(&builder, H5P_DATASET_CREATE), whole = volume_space(&builder);
     /* The slices of a lost part then read as NaN, not as air. */
     if (volume->type == VOXEL_FLOAT32) check(&builder, H5Pset_fill_value(creation, H5T_NATIVE_FLOAT, &(float){NAN}));

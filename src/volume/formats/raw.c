@@ -7,8 +7,8 @@
 enum { INFO_VERSION = 1, INFO_CAPACITY = 1024 };
 
 /* The title and the keys for the sizes, voxel size and byte order are those that readers of PyHST's volumes expect. */
-static bool make_info(const Volume *volume, int files, Bytes *info, Error *error) {
-    (void)files;
+static bool make_info(const Volume *volume, HeaderEncoding encoding, int files, Bytes *info, Error *error) {
+    (void)encoding, (void)files;
     const VolumeShape *shape = &volume->shape;
     char *text = allocate(INFO_CAPACITY, 1, error), *end = text;
     if (!text) return false;
@@ -27,8 +27,8 @@ static bool make_info(const Volume *volume, int files, Bytes *info, Error *error
     return true;
 }
 
-static bool lay_out(const Volume *volume, int slices, ContainerLayout *layout, Error *error) {
-    (void)error;
+static bool lay_out(const Volume *volume, HeaderEncoding encoding, int slices, ContainerLayout *layout, Error *error) {
+    (void)encoding, (void)error;
     layout->file_bytes = slices * volume_slice_bytes(volume);
     return true;
 }

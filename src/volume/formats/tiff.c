@@ -122,7 +122,9 @@ static int64_t stated_clipped(const TiffHeader *header) {
 }
 
 /* A stack is BigTIFF: the header, all slices, then the directories of the pages after the first. */
-static bool lay_out_stack(const Volume *volume, int slices, ContainerLayout *layout, Error *error) {
+static bool lay_out_stack(const Volume *volume, HeaderEncoding encoding, int slices, ContainerLayout *layout,
+                          Error *error) {
+    (void)encoding;
     TiffHeader *header = allocate(1, sizeof *header, error);
     if (header) make_header(volume, slices, -1, true, header);
     *layout = (ContainerLayout){.header = {header, sizeof *header}, .file_bytes = directory_offset(volume, slices)};
