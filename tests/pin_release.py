@@ -1,6 +1,7 @@
-"""pin_release.py NAME FOLDER: stores what a release writes and reads, as tests/releases/NAME.tar.gz.
+"""pin_release.py NAME FOLDER [RUN...]: stores what a release writes and reads, as tests/releases/NAME.tar.gz.
 
 RECON names the release's program. FOLDER must not exist yet; its path ends up in the stored records.
+With RUNs, only their folders are stored: that is for the same release built with another library.
 """
 
 import json
@@ -58,9 +59,9 @@ PARAMETER_FILES = {
 }
 
 
-def pin_folders(runner, scan):
+def pin_folders(runner, scan, names):
     """finished/NAME, killed/NAME and first-shard/NAME, with the keys of each NAME in runs.json."""
-    runs = {name: {"geometry.center": scan.center} | keys for name, keys in RUNS.items()}
+    runs = {name: {"geometry.center": scan.center} | RUNS[name] for name in names}
     for name, keys in runs.items():
         runner(scan, keys | {"output.path": f"finished/{name}"})
         interrupt(runner, scan, keys | {"output.path": f"killed/{name}"}, slices=2)
@@ -83,12 +84,13 @@ def pin_parameter_files(runner, scan):
         shutil.rmtree(result.folder)
 
 
-def main(name, folder):
+def main(name, folder, *runs):
     folder = Path(folder).resolve()
     folder.mkdir(parents=True)
     runner, scan = Runner(folder, "cpu"), add_noise(small_scan(folder, rows=6), 1e4)
-    pin_folders(runner, scan)
-    pin_parameter_files(runner, scan)
+    pin_folders(runner, scan, runs or RUNS)
+    if not runs:
+        pin_parameter_files(runner, scan)
     with tarfile.open(ROOT / "tests" / "releases" / f"{name}.tar.gz", "w:gz") as archive:
         archive.add(folder, ".")
 
