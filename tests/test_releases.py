@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from folders import contents, lasting_record, stamps
+from scan_forms import overwrite
 from support import ROOT, read_volume, relative_rms
 
 ARCHIVES = sorted((ROOT / "tests" / "releases").glob("*.tar.gz"))
@@ -91,7 +92,9 @@ def test_finished_folder_restarts_to_the_same_result(cpu, stored):
 def assert_resumes(cpu, stored):
     """With a revised arithmetic, no stored slice is kept."""
     whole, revised = stamps(stored, "slice_*.tif").items(), stored.name in REVISED
-    assert ("computed again from the start" if revised else "resuming") in run_again(cpu, stored).stderr
+    result = run_again(cpu, stored)
+    assert ("computed again from the start" if revised else "resuming") in result.stderr
+    assert (result.record["processes"][-1]["written"] == result.record["shape"][0]) == revised
     assert whole & stamps(stored).items() == (set() if revised else set(whole))
     expected = todays_result(cpu, stored.name)
     assert_same_result(stored, expected)
@@ -106,6 +109,19 @@ def test_killed_run_resumes(cpu, stored):
 @members("first-shard/*")
 def test_run_with_one_shard_done_resumes(cpu, stored):
     assert_resumes(cpu, stored)
+
+
+@members("finished/hdf5-parts")
+def test_only_a_damaged_part_is_written_again_and_alike_with_any_hdf5(cpu, stored):
+    part, original = stored / "volume_part_04.h5", shutil.copytree(stored, cpu.folder / "original")
+    overwrite(part, 18, b"\x77")
+    before = stamps(stored, "volume_part_*").items()
+    assert run_again(cpu, stored).record["processes"][-1]["written"] == 1
+    assert dict(before - stamps(stored).items()).keys() == {part.name}
+    assert_same_result(stored, original)
+    with tarfile.open(ROOT / "tests" / "releases" / "88be71e.tar.gz") as first:
+        header = first.extractfile(f"./finished/hdf5-parts/{part.name}").read()[: -32 * 32]
+    assert part.read_bytes()[: -32 * 32] == header
 
 
 @members("parameters/*.ini")
