@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "pipeline/devices.h"
 #include "run/batch.h"
+#include "scan/trial.h"
 
 /* A file opened later would take the number of a closed standard stream, and receive its messages. The stand-in is
  * read-only, so writing to it fails as it did before. */
@@ -27,7 +28,10 @@ static Status obey(const Command *command) {
     if (command->action == ACTION_HELP) arguments_print_help(stdout);
     if (command->action == ACTION_VERSION) printf("recon %s\n", RECON_VERSION);
     if (command->action == ACTION_HELP || command->action == ACTION_VERSION) return STATUS_OK;
-    return batch_run(command);
+    trial_process_start();
+    const Status status = batch_run(command);
+    trial_process_stop();
+    return status;
 }
 
 int main(int argc, char **argv) {

@@ -22,7 +22,6 @@ void *pages_allocate(int64_t bytes, Error *error) {
         memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory != MAP_FAILED) {
             madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-            madvise(memory, (size_t)bytes, MADV_DONTFORK); /* keeps the trial opening of the next scan quick */
             return memory;
         }
     }

@@ -17,11 +17,18 @@ static bool take_steps(ScanBuilder *builder, Error *error) {
     return ok && scan_check_complete(builder, error);
 }
 
-static void try_steps(const void *context) {
-    ScanBuilder builder = *(const ScanBuilder *)context;
+static bool find_format(ScanBuilder *builder, Error *error) {
+    Location location = {0};
+    memcpy(location.path, builder->input->path, sizeof location.path);
+    builder->format = scan_format_of(builder, &location, error);
+    return builder->format != NULL;
+}
+
+static void try_steps(const InputSettings *input) {
     Error ignored;
-    builder.pool = NULL;
-    take_steps(&builder, &ignored);
+    ScanBuilder *builder = builder_create(input, NULL, &ignored);
+    if (builder && find_format(builder, &ignored)) take_steps(builder, &ignored);
+    builder_destroy(builder);
 }
 
 static bool needs_trial(const ScanBuilder *builder) {
@@ -36,10 +43,7 @@ static bool needs_trial(const ScanBuilder *builder) {
 }
 
 bool scan_build(ScanBuilder *builder, Error *error) {
-    Location location = {0};
-    memcpy(location.path, builder->input->path, sizeof location.path);
-    builder->format = scan_format_of(builder, &location, error);
-    return builder->format && (!needs_trial(builder) || trial_run(try_steps, builder, location.path, error)) &&
+    return find_format(builder, error) && (!needs_trial(builder) || trial_run(try_steps, builder->input, error)) &&
            take_steps(builder, error);
 }
 
