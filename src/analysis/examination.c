@@ -113,6 +113,9 @@ static bool examine_frames(Workspace *work, Examination *examination, Error *err
         return false;
     measures->pair_count = work->opposites.count;
     examination->geometry = check_geometry(input, measures);
+    const Estimate mirrored = mirrored_center(measures);
+    if (examination->has_center && !examination->geometry.cause[0])
+        center_confirm(&examination->center, mirrored.value, mirrored.deviation);
     examination->summary.tilt_deg = examination->geometry.tilt_deg;
     return draw_opposites(input, &work->opposites, isnan(given) ? measures->center : given, &examination->summary,
                           &examination->heap, error);

@@ -54,7 +54,8 @@ static CenterFit describe(const Views *views, const Estimate *estimate) {
     return (CenterFit){.center = round(100 * views_detector_column(views, axis_column(axis, middle))) / 100,
                        .deviation = estimate->fit.deviation,
                        .slope = axis.slope,
-                       .doubt = doubt};
+                       .doubt = doubt,
+                       .only_weak = estimate->verdict == PARTIAL_MATCH && !estimate->contested};
 }
 
 static bool find_in(const Views *views, Pool *pool, CenterFit *fit, Error *error) {
@@ -92,4 +93,10 @@ bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *
     /* Fine details that move fast can pass for the noise of a shadow. */
     return error->status == STATUS_INPUT && span_length(lit) < search->width &&
            search_columns(search, (Span){0, search->width}, pool, fit, error);
+}
+
+void center_confirm(CenterFit *fit, double center, double deviation) {
+    if (fit->only_weak && fit->deviation <= DOUBTFUL_DEVIATION &&
+        fabs(center - fit->center) + CONFIRMING_SIGMAS * deviation <= HARMFUL_ERROR)
+        fit->doubt = NULL;
 }

@@ -8,7 +8,11 @@ typedef struct {
     double deviation;  /* the standard error of that */
     double slope;      /* columns per row; 0 unless it is significant */
     const char *doubt; /* why the result may be wrong, or NULL */
+    bool only_weak;    /* the doubt is for want of evidence, and nothing speaks against the result */
 } CenterFit;
 
 /* The same whatever the pool's size. When the data cannot decide, STATUS_INPUT with the advice to use --sweep. */
 bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) MUST_CHECK;
+
+/* Lifts the doubt of a weak match, if another measurement of the axis rules out a harmful error. */
+void center_confirm(CenterFit *fit, double center, double deviation);

@@ -34,6 +34,11 @@ static bool contradicts_best(const Estimation *state, AxisLine axis) {
     return state->best.verdict >= STILL_OUTLINE && distance > AGREEMENT + AGREEMENT_SHARE * state->views->width;
 }
 
+static void contest(Estimate *estimate) {
+    estimate->verdict = PARTIAL_MATCH;
+    estimate->contested = true;
+}
+
 static bool refine_peak(const Estimation *state, Verdict verdict, Estimate *estimate, Error *error) {
     AxisFit *fit = &estimate->fit;
     estimate->verdict = verdict;
@@ -64,7 +69,7 @@ static bool by_moving_seam(Estimation *state, Estimate *estimate, Error *error) 
     if (!update_outlines(state, error) || !find_detail_peak(&state->pairs, state->outlines, state->pool, peak, error))
         return false;
     estimate->fit.axis = peak->axis;
-    if (peak->height >= SUSPECT_LIKELIHOOD && contradicts_best(state, peak->axis)) state->best.verdict = PARTIAL_MATCH;
+    if (is_suspect(state->views, *peak) && contradicts_best(state, peak->axis)) contest(&state->best);
     if (outline_on(state, peak->axis) > FAIR_OUTLINE)
         estimate->verdict = judge_peak(*peak, LEAST_LIKELIHOOD, PARTIAL_MATCH);
     return true;
@@ -87,10 +92,11 @@ static bool keep_moving_part(Estimation *state, Error *error) {
 static bool by_moving_details(Estimation *state, Estimate *estimate, Error *error) {
     state->still = false;
     if (!keep_moving_part(state, error) || !by_details(state, estimate, error)) return false;
-    if (estimate->verdict != FULL_MATCH || outline_on(state, estimate->fit.axis) >= CLOSE_OUTLINE) return true;
+    if (estimate->verdict < PARTIAL_MATCH || outline_on(state, estimate->fit.axis) >= CLOSE_OUTLINE) return true;
     MomentMatch match;
     if (!match_moments(&state->pairs, estimate->fit.axis, &match, error)) return false;
-    if (match.misfit > MOST_MISFIT) estimate->verdict = PARTIAL_MATCH;
+    if (match.misfit > MOST_MISFIT) contest(estimate);
+    if (is_pinned(estimate->fit, match)) estimate->verdict = FULL_MATCH;
     return true;
 }
 

@@ -6,6 +6,7 @@
 /* Its columns are those of the views: see views_detector_column(). */
 typedef struct {
     Verdict verdict;
+    bool contested; /* something speaks against it, which a weak match alone does not */
     Peak peak;
     AxisFit fit;
 } Estimate;

@@ -154,7 +154,10 @@ bool match_moments(const Pairs *pairs, AxisLine axis, MomentMatch *match, Error 
         }
         rows++;
     }
-    for (int k = 1; rows > 0 && k < LOW_DEGREES; k++) match->misfit = fmax(match->misfit, misfits[k] / rows);
+    for (int k = 1; rows > 0 && k < LOW_DEGREES; k++) {
+        match->misfit = fmax(match->misfit, misfits[k] / rows);
+        match->excess += pairs->count * fmax(0, misfits[k] - rows);
+    }
     return true;
 }
 

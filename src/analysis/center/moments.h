@@ -7,6 +7,7 @@
 typedef struct {
     double even, odd; /* log likelihood ratios, from the moments that a mirror keeps and from those that it flips */
     double misfit;    /* the worst of the low degrees' mismatches, over that of the high ones, which is noise */
+    double excess;    /* the low degrees' chi-square, less what noise explains */
 } MomentMatch;
 
 bool displacement_by_moments(const Pairs *pairs, const Fft *fft, int row, double center, Displacement *result,

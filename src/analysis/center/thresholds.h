@@ -17,13 +17,13 @@ static const double PENUMBRA_SHARE = 0.01; /* of the width, left out beside a sh
 /* Log likelihood ratios of a match against chance. Chance reaches about 8, the logarithm of the number of columns
  * tried. A small detector cannot give much more, so less will do for a central axis with a FAIR_OUTLINE. */
 static const double LEAST_LIKELIHOOD = 15, LEAST_CENTRAL_LIKELIHOOD = 5;
-static const double SUSPECT_LIKELIHOOD = 3; /* if what moves reaches it at another column, the centre is in doubt */
+static const double SUSPECT_LIKELIHOOD = 3; /* what moves contests the centre with it, at another central column */
 static const double LEAD_OVER_RIVAL = 1.5;  /* the highest peak over the next; with less the axis is ambiguous */
 
 /* Correlations of the two sides' outlines. */
 static const double NO_OUTLINE = 0.15;    /* the details' likelihood counts for nothing here, and fully when SURE */
 static const double FAIR_OUTLINE = 0.6;   /* gives a doubtful centre by itself */
-static const double GOOD_OUTLINE = 0.75;  /* below it, every centre is in doubt */
+static const double GOOD_OUTLINE = 0.75;  /* below it, a match is weak */
 static const double SURE_OUTLINE = 0.85;  /* below it, a full turn's mean view must be symmetric too */
 static const double CLOSE_OUTLINE = 0.95; /* below it, a full turn's moments must fit too */
 static const double MOVING_OUTLINE_PENALTY = 4; /* on 1 - correlation, where the moving part stands in for the whole */
@@ -44,6 +44,10 @@ static const double SLOPE_SIGMAS = 4;  /* a slope of fewer standard errors is ta
 static const double LEAST_DEVIATION = 0.03;                             /* of one row, so that none rules alone */
 static const double DOUBTFUL_DEVIATION = 0.25;                          /* above it, the centre is in doubt */
 static const double MOST_DEVIATION = 1.5, MOST_DEVIATION_SHARE = 0.005; /* above both, it is refused */
+
+/* A weak match is not in doubt if it cannot be wrong by this many pixels. Noise is allowed so many standard errors in
+ * the search's own fit, and so many in a second measurement that confirms it. */
+static const double HARMFUL_ERROR = 0.5, NOISE_SIGMAS = 5, CONFIRMING_SIGMAS = 2;
 
 /* Two estimators contradict each other if they are further apart than these pixels plus this share of the width. */
 static const double AGREEMENT = 3, AGREEMENT_SHARE = 0.01;

@@ -9,9 +9,16 @@ Verdict judge_peak(Peak peak, double least_height, Verdict at_best) {
     return peak.height < LEAD_OVER_RIVAL * peak.rival_height ? AMBIGUOUS : at_best;
 }
 
+static bool is_central(const Views *views, Peak peak) {
+    return fabs(2 * peak.axis.center - views->width) < views->width / 2.0;
+}
+
+bool is_suspect(const Views *views, Peak peak) {
+    return peak.height >= (is_central(views, peak) ? SUSPECT_LIKELIHOOD : LEAST_LIKELIHOOD);
+}
+
 Verdict judge_detail_peak(const Views *views, Peak peak, double outline) {
-    const bool is_central = fabs(2 * peak.axis.center - views->width) < views->width / 2.0;
-    if (peak.height >= LEAST_LIKELIHOOD || outline < FAIR_OUTLINE || !is_central)
+    if (peak.height >= LEAST_LIKELIHOOD || outline < FAIR_OUTLINE || !is_central(views, peak))
         return judge_peak(peak, LEAST_LIKELIHOOD, FULL_MATCH);
     return judge_peak(peak, LEAST_CENTRAL_LIKELIHOOD, outline < CLOSE_OUTLINE ? PARTIAL_MATCH : FULL_MATCH);
 }
@@ -64,10 +71,18 @@ Verdict judge_still_fit(const Views *views, AxisFit fit) {
     return NO_MATCH;
 }
 
-/* A wobbling wall matches its mirror image in the odd moments alone, and a drifting beam in the even ones alone. A
- * drift too slight to see can still move the result by half a pixel, so it is never a full match. */
+/* A wobbling wall matches its mirror image in the odd moments alone, and a drifting beam in the even ones alone. */
+static bool moments_match(MomentMatch match) {
+    return fmin(match.even, match.odd) >= LEAST_LIKELIHOOD && match.misfit <= MOST_MISFIT;
+}
+
+/* A disturbance with a chi-square of X pulls a fit by at most sqrt(X) standard errors. The part of a beam's drift that
+ * pulls is hidden in the fit, and is taken to be no larger than the part that is left over. */
+bool is_pinned(AxisFit fit, MomentMatch match) {
+    return moments_match(match) && fit.deviation * sqrt(NOISE_SIGMAS * NOISE_SIGMAS + match.excess) <= HARMFUL_ERROR;
+}
+
 Verdict judge_moment_fit(const Views *views, AxisFit fit, MomentMatch match) {
-    if (fmin(match.even, match.odd) < LEAST_LIKELIHOOD || match.misfit > MOST_MISFIT || is_lopsided(views, fit.axis))
-        return NO_MATCH;
-    return judge_precision(views, fit, PARTIAL_MATCH);
+    if (!moments_match(match) || is_lopsided(views, fit.axis)) return NO_MATCH;
+    return judge_precision(views, fit, is_pinned(fit, match) ? FULL_MATCH : PARTIAL_MATCH);
 }

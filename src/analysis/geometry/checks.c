@@ -27,19 +27,30 @@ static bool check_span(const Input *input, const GeometryMeasures *measures, Geo
 
 /* The pairs share the flats' errors, so their mean's deviation is put midway between that of independent pairs and
  * that of the best one. It is at least what their scatter gives. */
-static Estimate mean_tilt(const GeometryMeasures *measures) {
+static Estimate mean_of_pairs(const Estimate *estimates, int count) {
     double sum = 0, squares = 0, weights = 0, best = INFINITY;
-    for (int i = 0; i < measures->pair_count; i++) {
-        const Estimate tilt = measures->pairs[i].tilt;
-        if (!isfinite(tilt.deviation)) continue;
-        sum += tilt.value / (tilt.deviation * tilt.deviation);
-        squares += pow(tilt.value / tilt.deviation, 2);
-        weights += 1 / (tilt.deviation * tilt.deviation);
-        best = fmin(best, tilt.deviation);
+    for (const Estimate *pair = estimates; pair < estimates + count; pair++) {
+        if (!isfinite(pair->deviation)) continue;
+        sum += pair->value / (pair->deviation * pair->deviation);
+        squares += pow(pair->value / pair->deviation, 2);
+        weights += 1 / (pair->deviation * pair->deviation);
+        best = fmin(best, pair->deviation);
     }
     if (!(weights > 0)) return (Estimate){0, INFINITY};
     const double mean = sum / weights, scatter = sqrt(fmax(squares / weights - mean * mean, 0) / 2);
     return (Estimate){mean, fmax(sqrt(best / sqrt(weights)), scatter)};
+}
+
+static Estimate mean_tilt(const GeometryMeasures *measures) {
+    Estimate tilts[MOST_OPPOSITES];
+    for (int i = 0; i < measures->pair_count; i++) tilts[i] = measures->pairs[i].tilt;
+    return mean_of_pairs(tilts, measures->pair_count);
+}
+
+Estimate mirrored_center(const GeometryMeasures *measures) {
+    Estimate centers[MOST_OPPOSITES];
+    for (int i = 0; i < measures->pair_count; i++) centers[i] = measures->pairs[i].center;
+    return mean_of_pairs(centers, measures->pair_count);
 }
 
 /* Where whole views do not tell, the centres of the sampled rows may. */

@@ -24,3 +24,6 @@ typedef struct {
 } GeometryVerdict;
 
 GeometryVerdict check_geometry(const Input *input, const GeometryMeasures *measures);
+
+/* The axis's column by all pairs of whole views. */
+Estimate mirrored_center(const GeometryMeasures *measures);
