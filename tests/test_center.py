@@ -160,4 +160,6 @@ def measured_scans(data):
 )
 def test_measured_scans(cpu, public_data, name, center, margin):
     path, keys = measured_scans(public_data)[name]
-    assert abs(cpu(path, AUTO | keys | {"reconstruction.size": 16}).record["center"] - center) <= margin
+    result = cpu(path, AUTO | keys | {"reconstruction.size": 16})
+    assert abs(result.record["center"] - center) <= margin
+    assert ("is in doubt" in result.stderr) == (name == "diamond-dendrite")

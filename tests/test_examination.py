@@ -145,16 +145,57 @@ def test_a_given_centre_that_the_views_contradict(cpu, path, turn):
     assert "doubt" not in cpu(scan, QUICK | {"geometry.center": None}, "--sweep", "geometry.center=50:70:10").stderr
 
 
-def test_sound_scans_draw_few_warnings(cpu, path):
+def sound_seeds():
     """RECON_TEST_SEEDS=FIRST:END tries others."""
-    seeds = range(*map(int, os.environ.get("RECON_TEST_SEEDS", "0:20").split(":")))
-    alarms = {}
+    return range(*map(int, os.environ.get("RECON_TEST_SEEDS", "0:20").split(":")))
+
+
+def test_sound_scans_draw_few_warnings(cpu, path):
+    seeds, alarms = sound_seeds(), {}
     for seed in seeds:
         found = findings(cpu, write_sound_scan(path, seed), {"run.threads": 1})
         if warnings := found.keys() - {"sample_wider_than_field"}:
             alarms[seed] = warnings
     print(alarms)
     assert len(alarms) <= len(seeds) // 100
+
+
+def search_center(cpu, scan, keys=None):
+    """The centre's error, or None if it is refused, and whether anything warns."""
+    result = cpu(scan, AUTO | {"run.threads": 1} | (keys or {}), "--dry-run", status=None)
+    if result.status:
+        assert result.status == 3 and "cannot find the rotation centre" in result.stderr
+        return None, False
+    return abs(number_after("centre found at column", result.stderr) - scan.center), "warning:" in result.stderr
+
+
+def test_sound_scans_draw_few_doubts_and_no_silent_error(cpu, path):
+    seeds, doubted, refused = sound_seeds(), [], []
+    for seed in seeds:
+        error, warned = search_center(cpu, write_sound_scan(path, seed))
+        assert error is None or warned or error <= 0.5, seed
+        doubted += [seed] * warned
+        refused += [seed] * (error is None)
+    print(f"doubted {doubted}, refused {refused}")
+    assert len(doubted) <= 0.05 * len(seeds) and len(refused) <= 0.2 * len(seeds)
+
+
+@pytest.mark.parametrize(
+    ("seed", "needs_whole_views"),
+    [(138, False), (376, False), (171, False), (213, False), (142, True), (290, True)],
+    ids=["faint", "wide", "short_overlap", "chance_peak", "faint_half_turn", "striped_half_turn"],
+)
+def test_a_weak_match_that_fixes_the_centre_is_not_doubted(cpu, path, seed, needs_whole_views):
+    scan = write_sound_scan(path, seed)
+    error, warned = search_center(cpu, scan)
+    assert error <= 0.25 and not warned
+    assert search_center(cpu, scan, {"input.checks": "no"}) == (error, needs_whole_views)
+
+
+@pytest.mark.parametrize("seed", [5, 42, 335])
+def test_a_weak_match_that_misses_the_centre_is_doubted(cpu, path, seed):
+    error, warned = search_center(cpu, write_sound_scan(path, seed))
+    assert warned or error <= 0.5
 
 
 def test_odd_views_spoil_neither_the_checks_nor_the_centre(cpu, path):
