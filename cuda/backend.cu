@@ -250,11 +250,13 @@ Backend make_table() {
     table.tv_pass = cuda_tv_pass;
     table.filter = cuda_filter;
     table.backproject = cuda_backproject;
+    table.project = cuda_project;
     table.phase_scratch = cuda_phase_scratch;
     table.sort_scratch = cuda_sort_scratch;
     table.tv_scratch = cuda_tv_scratch;
     table.filter_scratch = cuda_filter_scratch;
     table.reserve_views = cuda_reserve_views;
+    table.reserve_projector = cuda_reserve_projector;
     return table;
 }
 

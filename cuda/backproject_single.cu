@@ -9,19 +9,20 @@ constexpr int TILE_BINS = 48; // 30 sqrt(2) + 1.01 + 4
 using Tile = Tiles<TILE, TILE>;
 using ViewBins = float4[QUADS][TILE_BINS + 2]; // the padding puts the quads of a bin in different banks
 
-template <bool NEAREST>
+template <BinWeights WEIGHTS>
 __device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, int2 pixel, const ViewBins &bins) {
     const float corner = fmaf((float)pixel.y, ray.y, fmaf((float)pixel.x, ray.x, ray.z));
     const float first_bin = __fadd_rd(corner + fminf(ray.x, 0) + fminf(ray.y, 0), FLOOR_MAGIC);
     const float first = corner - (first_bin - FLOOR_MAGIC);
     float positions[4] = {first, first + ray.x, first + ray.y, first + ray.x + ray.y};
-    if (NEAREST)
+    if (WEIGHTS == WEIGHTS_NEAREST)
         for (float &position : positions) position = floorf(position + 0.5f);
+    const float narrowing = WEIGHTS == WEIGHTS_JOSEPH ? 1 / fmaxf(fabsf(ray.x), fabsf(ray.y)) : 1;
 #pragma unroll
     for (int bin = 0; bin < 4; bin++) {
         float weights[4];
 #pragma unroll
-        for (int i = 0; i < 4; i++) weights[i] = __saturatef(1 - fabsf(positions[i] - (float)bin));
+        for (int i = 0; i < 4; i++) weights[i] = __saturatef(1 - fabsf(positions[i] - (float)bin) * narrowing);
 #pragma unroll
         for (int quad = 0; quad < QUADS; quad++) {
             const float4 value = bins[quad][(__float_as_int(first_bin) & 0xff) + bin];
@@ -35,7 +36,7 @@ __device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, i
     }
 }
 
-template <bool NEAREST>
+template <BinWeights WEIGHTS>
 __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant__ BackprojectJob job) {
     __shared__ ViewBins bins[STEP_VIEWS];
     __shared__ float4 rays[THREADS];
@@ -60,7 +61,7 @@ __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant_
         __syncthreads();
 #pragma unroll 2
         for (int view = 0; view < STEP_VIEWS; view++)
-            add_view<NEAREST>(sums, rays[first % THREADS + view], pixel, bins[view]);
+            add_view<WEIGHTS>(sums, rays[first % THREADS + view], pixel, bins[view]);
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -84,7 +85,9 @@ bool cuda_backproject(Device *base, const BackprojectJob *job, Error *error) {
     CudaDevice *device = cuda_of(base);
     if (job->in.half) return backproject_tensor(device, *job, error);
     const dim3 grid(Tile::count(job->area), divide_up(span_length(job->slices), SINGLE_LANES));
-    (job->nearest ? backproject<true> : backproject<false>)<<<grid, THREADS, 0, device->stream()>>>(*job);
+    constexpr decltype(&backproject<WEIGHTS_LINEAR>) kernels[] = {
+        backproject<WEIGHTS_LINEAR>, backproject<WEIGHTS_NEAREST>, backproject<WEIGHTS_JOSEPH>};
+    kernels[job->weights]<<<grid, THREADS, 0, device->stream()>>>(*job);
     KERNEL_TRY("backproject_single");
     return true;
 }

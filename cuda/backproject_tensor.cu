@@ -22,7 +22,7 @@ using Tile = Tiles<TILE_X, TILE_Y>;
 struct __align__(16) ViewPair {
     float positions[2][4]; // of each patch's corner, from the first of its group's 8 bins
     float2 steps[2];       // dx, dy
-    uint32_t bins[2][4];   // the address of each group's first bin
+    uint32_t bins[2][4];   // the address of each group's first bin; last, the weights' slope as two halves
 };
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -90,7 +90,7 @@ __device__ constexpr int group_patch(PatchSharing sharing, int group, int member
     return patches[sharing][group][member];
 }
 
-template <PatchSharing SHARING>
+template <PatchSharing SHARING, BinWeights WEIGHTS>
 __device__ __forceinline__ void plan_view(ViewPair *pair, int v, float4 ray, uint32_t bins, int bin_bytes) {
     const int warp = threadIdx.x / 32;
     const float corner = fmaf((float)(warp / WARPS_X * 8), ray.y, fmaf((float)(warp % WARPS_X * 8), ray.x, ray.z));
@@ -106,15 +106,18 @@ __device__ __forceinline__ void plan_view(ViewPair *pair, int v, float4 ray, uin
         if (last != first) positions[last] -= first_bin - FLOOR_MAGIC;
     }
     *reinterpret_cast<float4 *>(pair->positions[v]) = {positions[0], positions[1], positions[2], positions[3]};
-    *reinterpret_cast<uint4 *>(pair->bins[v]) = {addresses[0], addresses[1], addresses[2], 0};
+    const __half2 slope = __float2half2_rn(WEIGHTS == WEIGHTS_JOSEPH ? -1 / fmaxf(fabsf(ray.x), fabsf(ray.y)) : 0);
+    *reinterpret_cast<uint4 *>(pair->bins[v]) = {addresses[0], addresses[1], addresses[2],
+                                                 *reinterpret_cast<const uint32_t *>(&slope)};
     pair->steps[v] = {ray.x, ray.y};
 }
 
-// The weights 1 - |distance| of two successive bins, for a pixel this far past the first.
-template <bool NEAREST> __device__ __forceinline__ uint32_t bin_weights(float position, float own_bin) {
-    const float distance = NEAREST ? floorf(position + 0.5f) - own_bin : position;
+// The weights 1 + slope |distance| of two successive bins, for a pixel this far past the first.
+template <BinWeights WEIGHTS>
+__device__ __forceinline__ uint32_t bin_weights(float position, float own_bin, __half2 slope) {
+    const float distance = WEIGHTS == WEIGHTS_NEAREST ? floorf(position + 0.5f) - own_bin : position;
     const __half2 distances = __habs2(__floats2half2_rn(distance, distance - 1));
-    const __half2 weights = __hfma2_sat(distances, __float2half2_rn(-1), __float2half2_rn(1));
+    const __half2 weights = __hfma2_sat(distances, slope, __float2half2_rn(1));
     return *reinterpret_cast<const uint32_t *>(&weights);
 }
 
@@ -126,13 +129,16 @@ struct Role {
     uint32_t bin_offset;
 };
 
-template <PatchSharing SHARING, int LANES, bool NEAREST>
+template <PatchSharing SHARING, int LANES, BinWeights WEIGHTS>
 __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], const Role &role, const ViewPair *pair) {
     const float4 steps = *reinterpret_cast<const float4 *>(pair->steps);
     const uint4 own_bins = *reinterpret_cast<const uint4 *>(pair->bins[role.view]);
     const uint32_t bins[3] = {own_bins.x, own_bins.y, own_bins.z};
     // The nearest bin must be chosen before the thread's own is taken off, or threads could choose differently.
-    const float start = NEAREST ? 0 : -role.own_bin;
+    const float start = WEIGHTS == WEIGHTS_NEAREST ? 0 : -role.own_bin;
+    __half2 slopes[2] = {__float2half2_rn(-1), __float2half2_rn(-1)};
+    if (WEIGHTS == WEIGHTS_JOSEPH)
+        for (int v = 0; v < 2; v++) slopes[v] = *reinterpret_cast<const __half2 *>(&pair->bins[v][3]);
     float pixels[4]; // in the order of the operand's registers
     pixels[0] = fmaf(role.y, steps.y, fmaf(role.x, steps.x, start)), pixels[1] = fmaf(2, steps.y, pixels[0]);
     pixels[2] = fmaf(role.y, steps.w, fmaf(role.x, steps.z, start)), pixels[3] = fmaf(2, steps.w, pixels[2]);
@@ -143,8 +149,8 @@ __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], co
         uint32_t weights[2][4];
 #pragma unroll
         for (int i = 0; i < 4 * members; i++)
-            weights[i / 4][i % 4] =
-                bin_weights<NEAREST>(pair->positions[i % 4 / 2][patches[i / 4]] + pixels[i % 4], role.own_bin);
+            weights[i / 4][i % 4] = bin_weights<WEIGHTS>(pair->positions[i % 4 / 2][patches[i / 4]] + pixels[i % 4],
+                                                         role.own_bin, slopes[i % 4 / 2]);
 #pragma unroll
         for (int octet = 0; octet < LANES / 8; octet += 2) {
             uint32_t b[4];
@@ -164,7 +170,7 @@ __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], co
     }
 }
 
-template <int LANES, bool NEAREST> struct TileSum {
+template <int LANES, BinWeights WEIGHTS> struct TileSum {
     static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS * BIN_BYTES;
     const BackprojectJob &job;
     const int step_views;
@@ -209,15 +215,15 @@ template <int LANES, bool NEAREST> struct TileSum {
             const int first_view = step * step_views;
             __syncwarp();
             if (lane < step_views)
-                plan_view<SHARING>(pairs + lane / 2, lane % 2, rays[(first_view + lane) % (2 * RAYS_AT_ONCE)],
-                                   buffer_address(step, lane), BIN_BYTES);
+                plan_view<SHARING, WEIGHTS>(pairs + lane / 2, lane % 2, rays[(first_view + lane) % (2 * RAYS_AT_ONCE)],
+                                            buffer_address(step, lane), BIN_BYTES);
             loader.wait(step);
             __syncthreads();
             load(step + 1);
             if (first_view % RAYS_AT_ONCE == 0) plan_rays(first_view + RAYS_AT_ONCE);
             const ViewPair *pair = pairs, *end = pairs + step_views / 2;
 #pragma unroll 1
-            do add_two_views<SHARING, LANES, NEAREST>(sums, role, pair);
+            do add_two_views<SHARING, LANES, WEIGHTS>(sums, role, pair);
             while (++pair < end);
         }
     }
@@ -247,7 +253,7 @@ template <int LANES, bool NEAREST> struct TileSum {
         for (int own = 0; own < LANES / 4; own++) {
             const int slice = own / 2 * 8 + lane % 4 * 2 + own % 2;
             if (slice >= span_length(job.slices)) break;
-            const float unscale = __int_as_float((127 - half_exponent(job.in, slice)) << 23);
+            const float unscale = half_scale(job.in.peaks[slice], job.in.gain, -1);
             float *first = pixel_address(job, slice, x0, y0);
 #pragma unroll
             for (int i = 0; i < 8; i++) {
@@ -262,7 +268,7 @@ template <int LANES, bool NEAREST> struct TileSum {
 
 #endif
 
-template <int LANES, bool NEAREST>
+template <int LANES, BinWeights WEIGHTS>
 __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
     backproject(const __grid_constant__ BackprojectJob job, int step_views) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -272,7 +278,7 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
     const int2 corner = Tile::corner(job.area, blockIdx.x);
     ViewPair *pairs = reinterpret_cast<ViewPair *>(memory);
     const uint32_t buffers = shared_address(pairs + WARPS * step_views / 2);
-    TileSum<LANES, NEAREST> tile = {
+    TileSum<LANES, WEIGHTS> tile = {
         job, step_views, corner, rays, pairs + threadIdx.x / 32 * step_views / 2, buffers, Loader(barriers, step_views),
         {}};
     if (Tile::has_work(job, corner)) tile.add_all();
@@ -282,12 +288,12 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
 #endif
 }
 
-template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
+template <int LANES, BinWeights WEIGHTS> bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
     // Cards with less shared memory take shorter steps. The sums are the same.
     constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
     int step_views = SLOT_MULTIPLE;
     while (step_views * BYTES_PER_VIEW + STATIC_BYTES > device->shared_bytes) step_views /= 2;
-    const auto kernel = backproject<LANES, NEAREST>;
+    const auto kernel = backproject<LANES, WEIGHTS>;
     CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, step_views * BYTES_PER_VIEW));
     kernel<<<Tile::count(job.area), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(job, step_views);
     KERNEL_TRY("backproject_tensor");
@@ -297,7 +303,8 @@ template <int LANES, bool NEAREST> bool launch(CudaDevice *device, const Backpro
 } // namespace
 
 bool backproject_tensor(CudaDevice *device, const BackprojectJob &job, Error *error) {
-    if (half_lanes(span_length(job.slices)) == 16)
-        return (job.nearest ? launch<16, true> : launch<16, false>)(device, job, error);
-    return (job.nearest ? launch<64, true> : launch<64, false>)(device, job, error);
+    constexpr decltype(&launch<16, WEIGHTS_LINEAR>) launches[2][3] = {
+        {launch<16, WEIGHTS_LINEAR>, launch<16, WEIGHTS_NEAREST>, launch<16, WEIGHTS_JOSEPH>},
+        {launch<64, WEIGHTS_LINEAR>, launch<64, WEIGHTS_NEAREST>, launch<64, WEIGHTS_JOSEPH>}};
+    return launches[half_lanes(span_length(job.slices)) == 64][job.weights](device, job, error);
 }

@@ -74,9 +74,11 @@ bool cuda_sort(Device *device, const SortJob *job, Error *error);
 bool cuda_tv_pass(Device *device, const TvJob *job, Error *error);
 bool cuda_filter(Device *device, const FilterJob *job, Error *error);
 bool cuda_backproject(Device *device, const BackprojectJob *job, Error *error);
+bool cuda_project(Device *device, const ProjectJob *job, Error *error);
 
 int64_t cuda_phase_scratch(const Device *device, const PhaseJob *job);
 int64_t cuda_sort_scratch(const Device *device, const SortJob *job);
 int64_t cuda_tv_scratch(const Device *device, const TvJob *job);
 int64_t cuda_filter_scratch(const Device *device, const FilterJob *job);
 PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena);
+Projector cuda_reserve_projector(const ProjectorTable *table, Arena *arena);

@@ -1,7 +1,7 @@
 // How the filter lays out its views for the two backprojectors.
 #pragma once
 
-#include "device.cuh"
+#include "half_scale.cuh"
 
 // Tensor cores truncate as they accumulate, so their sums restart for each chunk of views and are added in float32.
 // That also bounds the buffer of filtered views.
@@ -20,10 +20,4 @@ __host__ __device__ constexpr int half_bin_bytes(int lanes) {
 
 inline int half_lanes(int slices) {
     return slices > 16 ? 64 : 16;
-}
-
-// Each slice is scaled by its own power of two, so that its largest possible filtered value is just below half's limit.
-__device__ inline int half_exponent(const PackedViews &packed, int slice) {
-    const int exponent = (int)(__float_as_uint(__uint_as_float(packed.peaks[slice]) * packed.gain) >> 23) - 127;
-    return min(14 - exponent, 100);
 }

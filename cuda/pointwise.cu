@@ -2,7 +2,7 @@
 #include "device.cuh"
 
 extern "C" {
-#include "operators/formulas.h"
+#include "formulas/list.h"
 }
 
 namespace {

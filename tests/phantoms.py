@@ -126,3 +126,26 @@ def add_noise(scan, photons, seed=0):
     arrived = np.random.default_rng(seed).poisson(photons * np.exp(-scan.line_integrals))
     scan.data = np.clip(DARK + (FLAT - DARK) * arrived / photons, 0, 65535).astype(scan.data.dtype)
     return scan.save()
+
+
+def foam(width, seed, holes=25, rows=None):
+    """A rod with holes that do not touch. They are rods too, or balls among `rows` detector rows."""
+    random, mu = np.random.default_rng(seed), 1 / width
+    found = []
+    while len(found) < holes:
+        radius, (x, y) = random.uniform(0.015, 0.07) * width, random.uniform(-0.45, 0.45, 2) * width
+        hole = Ball(x, y, None if rows is None else random.uniform(0, rows - 1), radius, -mu)
+        apart = all(np.hypot(x - other.x, y - other.y) > radius + other.radius + 1 for other in found)
+        if apart and np.hypot(x, y) + radius < 0.44 * width:
+            found.append(hole)
+    return [Ball(0, 0, None, 0.45 * width, mu), *found]
+
+
+def smooth_volume(balls, rows, size):
+    """The attenuation with each edge spread over one pixel, as a pixel's mean would be."""
+    x = np.arange(size) - (size - 1) / 2
+    volume = np.zeros((rows, size, size))
+    for ball in balls:
+        radius = np.sqrt(np.maximum(ball.squared_radius_at(np.arange(rows)), 0))[:, None, None]
+        volume += ball.mu * (radius > 0) * np.clip(radius + 0.5 - np.hypot(x - ball.x, -x[:, None] - ball.y), 0, 1)
+    return volume

@@ -1,6 +1,7 @@
 """Filtered backprojection as the conventions page states it: slow direct sums in float64."""
 
 import numpy as np
+import scipy.sparse
 
 WINDOWS = {
     "ramp": lambda q: (q <= 1) * 1.0,
@@ -43,3 +44,29 @@ def fbp(sinogram, angles_deg, center, size=None, nearest=False, mask=True, **fil
 
 def fbp_volume(line_integrals, *arguments, **options):
     return np.stack([fbp(sinogram, *arguments, **options) for sinogram in line_integrals.swapaxes(0, 1)])
+
+
+def joseph_matrix(angles_deg, width, center, size):
+    """Rays (view, column) by pixels: a pixel d columns from a ray weighs (1 - |d|/m) / m, m = max(|cos|, |sin|)."""
+    x = np.arange(size) - (size - 1) / 2
+    pixels, blocks = np.tile(np.arange(size * size), 2), []
+    for theta in np.deg2rad(angles_deg):
+        spacing = max(abs(np.cos(theta)), abs(np.sin(theta)))
+        place = np.tile((center + x * np.cos(theta) - x[:, None] * np.sin(theta)).ravel(), 2)
+        columns = np.floor(place).astype(int) + np.repeat([0, 1], size * size)
+        weights = np.maximum(1 - np.abs(place - columns) / spacing, 0) / spacing
+        seen = (columns >= 0) & (columns < width)
+        blocks.append(scipy.sparse.csr_array((weights[seen], (columns[seen], pixels[seen])), shape=(width, size**2)))
+    return scipy.sparse.vstack(blocks).tocsr()
+
+
+def sirt(matrix, data, iterations, nonnegative):
+    """The slice, and |Au - b| / |b| before each iteration."""
+    ray_sums, pixel_sums = matrix.sum(axis=1), matrix.sum(axis=0)
+    slice_, residuals = np.zeros(matrix.shape[1]), []
+    for _ in range(iterations):
+        misfit = data - matrix @ slice_
+        residuals.append(np.linalg.norm(misfit) / np.linalg.norm(data))
+        slice_ += matrix.T @ (misfit / np.where(ray_sums > 0, ray_sums, np.inf)) / pixel_sums
+        slice_ = np.maximum(slice_, 0) if nonnegative else slice_
+    return slice_, residuals

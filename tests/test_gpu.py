@@ -46,8 +46,11 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
         ),
         ((45, 21, 23), EVERYTHING | {"input.binning": 2, "denoise.tv_iterations": 4, "output.type": "uint8"}),
         ((9, 1, 4200), {"correction.rings": "stripes"}),
+        ((65, 67, 31), {"reconstruction.method": "tv", "reconstruction.iterations": 2}),
+        ((33, 1, 7), {"reconstruction.method": "sirt", "reconstruction.iterations": 1}),
+        ((47, 19, 131), SINGLE | {"reconstruction.method": "cgls", "reconstruction.iterations": 2}),
     ],
-    ids=["one row", "two slabs", "single", "everything", "two chunks"],
+    ids=["one row", "two slabs", "single", "everything", "two chunks", "tv", "sirt", "cgls"],
 )
 def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):
     if not shutil.which("compute-sanitizer"):

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/solver_values.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/order.h"
@@ -20,9 +21,13 @@ typedef struct {
     int range_count;
     /* Per slice; NAN where it was not measured. */
     float noise[MOST_SLICES], low[MOST_SLICES], high[MOST_SLICES];
+    SinogramMeasures sinograms[MOST_SLICES];
 } Sampler;
 
-static SliceSample choose_slices(Sampler *sampler, bool denoised) {
+typedef enum { SAMPLE_SINOGRAMS, SAMPLE_NOISY, SAMPLE_DENOISED } SampleKind;
+
+static SliceSample choose_slices(Sampler *sampler, SampleKind kind) {
+    const bool denoised = kind == SAMPLE_DENOISED;
     const Grid *grid = &sampler->whole->geometry.grid;
     const int slices = grid->slices, reach = denoised ? min_int(sampler->whole->denoiser.reach[2], STACK_REACH) : 0;
     const bool stacked = reach > 0 && slices > MOST_SLICES;
@@ -39,7 +44,8 @@ static SliceSample choose_slices(Sampler *sampler, bool denoised) {
     return (SliceSample){.rows = sampler->rows,
                          .slices = count * height,
                          .stack_height = stacked ? height : count,
-                         .denoised = denoised};
+                         .denoised = denoised,
+                         .sinograms = kind == SAMPLE_SINOGRAMS};
 }
 
 /* The median absolute second difference, scaled to the deviation of white noise. Neighbouring pixels of a
@@ -94,10 +100,17 @@ static bool measure_range(void *context, Span block, Strips *whole, int64_t clip
     return true;
 }
 
+static bool measure_sinogram(void *context, Span block, Strips *whole, int64_t clipped, int writer, Error *error) {
+    (void)clipped, (void)writer;
+    Sampler *sampler = context;
+    return sinogram_measure(whole->current.voxels, &sampler->plan->geometry, opaque_level(sampler->plan->input),
+                            &sampler->sinograms[block.first], error);
+}
+
 /* The sample's stages stay out of the run's timings. */
-static bool run_sample(Sampler *sampler, const AutoValues *values, bool denoised, Sink sink, Error *error) {
+static bool run_sample(Sampler *sampler, const AutoValues *values, SampleKind kind, Sink sink, Error *error) {
     Resources *resources = sampler->resources;
-    const SliceSample sample = choose_slices(sampler, denoised);
+    const SliceSample sample = choose_slices(sampler, kind);
     sampler->plan = plan_create(sampler->whole->input, values, &sample, error);
     const Work work = {
         .plan = sampler->plan, .ranges = sampler->ranges, .range_count = sampler->range_count, .sink = sink};
@@ -117,9 +130,36 @@ static double rounded(double value, int digits) {
     return strtod(text, NULL);
 }
 
+/* A run that cannot fit is refused first, with its own need and not the sample's. */
+static bool find_solver_values(Sampler *sampler, AutoValues *values, Error *error) {
+    const Plan *plan = sampler->whole;
+    const Sink sink = {.take = measure_sinogram, .context = sampler, .depth = 1};
+    const Work whole = {.plan = plan, .ranges = &(Span){0, plan->geometry.grid.slices}, .range_count = 1, .sink = sink};
+    if (!pipeline_check_memory(&whole, sampler->resources, error) ||
+        !run_sample(sampler, values, SAMPLE_SINOGRAMS, sink, error))
+        return false;
+    const int count = sampler->ranges[0].end;
+    if (isnan(values->field_size)) {
+        values->field_size = choose_field_size(sampler->sinograms, count, &plan->geometry);
+        if (values->field_size > plan->geometry.grid.seen_size)
+            log_info("the sample reaches the detector's ends, so the field is widened to %g", values->field_size);
+    }
+    if (plan->input->settings->reconstruction.method != METHOD_TV || !isnan(values->solver_weight)) return true;
+    double weight;
+    if (!choose_solver_weight(sampler->sinograms, count, &plan->geometry, plan->method.reach > 0, &weight, error))
+        return false;
+    if (!(weight > 0))
+        return FAIL(error, STATUS_INPUT, "%s: the sampled rows are blank; set reconstruction.tv_weight",
+                    plan->input->settings->input.path);
+    values->solver_weight = rounded(weight * output_scale(plan->input, plan->input->selection.binning), 3);
+    log_info("reconstruction.tv_weight %g", values->solver_weight);
+    return true;
+}
+
 static bool find_tv_weight(Sampler *sampler, AutoValues *values, Error *error) {
     const Input *input = sampler->whole->input;
-    if (!run_sample(sampler, values, false, (Sink){.take = measure_noise, .context = sampler, .depth = 1}, error))
+    if (!run_sample(sampler, values, SAMPLE_NOISY, (Sink){.take = measure_noise, .context = sampler, .depth = 1},
+                    error))
         return false;
     int count = 0;
     for (int i = 0; i < MOST_SLICES; i++)
@@ -138,7 +178,8 @@ static bool find_tv_weight(Sampler *sampler, AutoValues *values, Error *error) {
 /* A tenth more on each side, for the slices that were not seen. */
 static bool find_range(Sampler *sampler, AutoValues *values, Error *error) {
     const Input *input = sampler->whole->input;
-    if (!run_sample(sampler, values, true, (Sink){.take = measure_range, .context = sampler, .depth = 1}, error))
+    if (!run_sample(sampler, values, SAMPLE_DENOISED, (Sink){.take = measure_range, .context = sampler, .depth = 1},
+                    error))
         return false;
     double low = INFINITY, high = -INFINITY, *range = values->range;
     for (int i = 0; i < MOST_SLICES; i++) {
@@ -155,6 +196,12 @@ static bool find_range(Sampler *sampler, AutoValues *values, Error *error) {
     return true;
 }
 
+static bool needs_solver_values(const Plan *plan) {
+    const bool weighted = plan->input->settings->reconstruction.method == METHOD_TV;
+    return plan->method.iterations &&
+           (isnan(plan->values.field_size) || (weighted && isnan(plan->values.solver_weight)));
+}
+
 static bool needs_tv_weight(const Plan *plan) {
     return plan->input->settings->denoise.method == DENOISE_TV && isnan(plan->values.tv_weight);
 }
@@ -164,7 +211,7 @@ static bool needs_range(const Plan *plan) {
 }
 
 bool slice_sample_is_needed(const Plan *plan) {
-    return needs_tv_weight(plan) || needs_range(plan);
+    return needs_solver_values(plan) || needs_tv_weight(plan) || needs_range(plan);
 }
 
 bool slice_sample_measure(const Plan *plan, Resources *resources, bool hold, AutoValues *values, Error *error) {
@@ -172,7 +219,8 @@ bool slice_sample_measure(const Plan *plan, Resources *resources, bool hold, Aut
     if (!slice_sample_is_needed(plan)) return true;
     const double started = clock_seconds();
     Sampler sampler = {.whole = plan, .resources = resources, .hold = hold};
-    const bool ok = (!needs_tv_weight(plan) || find_tv_weight(&sampler, values, error)) &&
+    const bool ok = (!needs_solver_values(plan) || find_solver_values(&sampler, values, error)) &&
+                    (!needs_tv_weight(plan) || find_tv_weight(&sampler, values, error)) &&
                     (!needs_range(plan) || find_range(&sampler, values, error));
     timings_add(resources->timings, "sample", clock_seconds() - started);
     return ok;

@@ -85,6 +85,14 @@ Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
                     .capacity = capacity};
 }
 
+Planes arena_zeroed_planes(Arena *arena, int capacity, int lines, int pitch) {
+    const int64_t plane = (int64_t)lines * pitch;
+    return (Planes){.base = arena_zeros(arena, capacity * plane * (int64_t)sizeof(float)),
+                    .plane_stride = plane,
+                    .line_stride = pitch,
+                    .capacity = capacity};
+}
+
 void arena_pin(Arena *arena) {
     Device *device = arena->device;
     for (; !device->backend->on_host && arena->pinned < min_int(arena->taken, arena->held); arena->pinned++)

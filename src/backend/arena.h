@@ -34,6 +34,7 @@ void *arena_state(Arena *arena, const void *from, size_t bytes);
 
 /* `capacity` planes of floats, with lines `pitch` apart. */
 Planes arena_planes(Arena *arena, int capacity, int lines, int pitch);
+Planes arena_zeroed_planes(Arena *arena, int capacity, int lines, int pitch);
 
 /* Pins the staging memory taken so far. The host may use it meanwhile, but no device may. */
 void arena_pin(Arena *arena);

@@ -8,6 +8,7 @@
 #include "primitives/filter.h"
 #include "primitives/mix_lines.h"
 #include "primitives/phase.h"
+#include "primitives/project.h"
 #include "primitives/sort.h"
 #include "primitives/tv.h"
 
@@ -67,7 +68,7 @@ struct Backend {
      */
     bool (*enter)(Device *device, const char *stage, Error *error);
 
-    /* The primitives. `formula` is a place in the list of operators/formulas.h, and `job` is of that formula's type. */
+    /* The primitives. `formula` is a place in the list of formulas/list.h, and `job` is of that formula's type. */
     bool (*pointwise)(Device *device, int formula, const void *job, Error *error);
     bool (*blur)(Device *device, const BlurJob *job, Error *error);
     bool (*mix_lines)(Device *device, const MixLinesJob *job, Error *error);
@@ -76,6 +77,7 @@ struct Backend {
     bool (*tv_pass)(Device *device, const TvJob *job, Error *error);
     bool (*filter)(Device *device, const FilterJob *job, Error *error);
     bool (*backproject)(Device *device, const BackprojectJob *job, Error *error);
+    bool (*project)(Device *device, const ProjectJob *job, Error *error);
 
     /* The bytes that `job->scratch` must have, for this job and any smaller one. Only its sizes are read. */
     int64_t (*phase_scratch)(const Device *device, const PhaseJob *job);
@@ -83,6 +85,7 @@ struct Backend {
     int64_t (*tv_scratch)(const Device *device, const TvJob *job);
     int64_t (*filter_scratch)(const Device *device, const FilterJob *job);
     PackedViews (*reserve_views)(const ViewTable *table, Arena *arena);
+    Projector (*reserve_projector)(const ProjectorTable *table, Arena *arena);
 };
 
 /* Ends the timing of a stage. */
@@ -90,8 +93,8 @@ static inline bool leave_stage(Device *device, Error *error) {
     return device->backend->enter(device, NULL, error);
 }
 
-/* An operator's header declares apply_NAME(), which evaluates its NAME_at(job, plane, line, column) at every point of
- * job->extent. operators/formulas.h lists the formulas. */
+/* The header of an operator or method declares apply_NAME(), which evaluates its NAME_at(job, plane, line, column) at
+ * every point of job->extent. formulas/list.h lists the formulas. */
 #define DECLARE_FORMULA(name, Job) bool apply_##name(Device *device, const Job *job, Error *error) MUST_CHECK
 
 const Backend *cpu_backend(void);

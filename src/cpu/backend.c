@@ -114,11 +114,13 @@ static const Backend TABLE = {
     .tv_pass = cpu_tv_pass,
     .filter = cpu_filter,
     .backproject = cpu_backproject,
+    .project = cpu_project,
     .phase_scratch = cpu_phase_scratch,
     .sort_scratch = cpu_sort_scratch,
     .tv_scratch = cpu_tv_scratch,
     .filter_scratch = cpu_filter_scratch,
     .reserve_views = cpu_reserve_views,
+    .reserve_projector = cpu_reserve_projector,
 };
 
 const Backend *cpu_backend(void) {

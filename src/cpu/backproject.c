@@ -1,5 +1,4 @@
 /* Backprojection, a tile of pixels at a time, with the slices as vector lanes. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/primitives.h"
@@ -16,57 +15,25 @@ typedef struct {
 
 typedef struct {
     int count;
-    float blend; /* 1 interpolates; 0 takes the bin below */
+    BinWeights weights;
     TileRay rays[GROUP_VIEWS];
     const float *upcoming[GROUP_VIEWS];
-} ViewGroup;
+} ViewBatch;
 
-#define KERNEL add_views_portable
-#define TARGET
-#define VECTOR_FLOATS 4
-#include "cpu/backproject_kernel.h"
-
-#ifdef __x86_64__
-#define KERNEL add_views_avx2
-#define TARGET __attribute__((target("avx2")))
-#define VECTOR_FLOATS 8
-#include "cpu/backproject_kernel.h"
-
-#define KERNEL add_views_avx512
-#define TARGET __attribute__((target("avx512f")))
-#define VECTOR_FLOATS 16
-#include "cpu/backproject_kernel.h"
-#endif
-
-typedef struct {
-    const char *name;
-    void (*add_views)(TileSums sums, const ViewGroup *group);
-} Kernel;
-
-static Kernel choose_kernel(void) {
-#ifdef __x86_64__
-    const char *limit = getenv("RECON_CPU_VECTORS");
-    const bool portable = limit && strcmp(limit, "portable") == 0, avx2 = limit && strcmp(limit, "avx2") == 0;
-    if (!portable && !avx2 && __builtin_cpu_supports("avx512f")) return (Kernel){"avx512", add_views_avx512};
-    if (!portable && __builtin_cpu_supports("avx2")) return (Kernel){"avx2", add_views_avx2};
-#endif
-    return (Kernel){"portable", add_views_portable};
-}
-
-const char *cpu_vector_name(void) {
-    return choose_kernel().name;
-}
+typedef void Kernel(TileSums sums, const ViewBatch *group);
+#define KERNEL_FILE "cpu/backproject_kernel.h"
+#include "cpu/each_vector_width.h"
 
 /* Tiles lie on a grid from the region's corner, so that a pixel's sum does not depend on the area. */
 typedef struct {
     const BackprojectJob *job;
-    Kernel kernel;
+    Kernel *kernel;
     Rectangle grid;
 } Tiles;
 
 static TileRay tile_ray(const BackprojectJob *job, int view, int x, int y) {
     const Ray *ray = &job->in.rays[view];
-    const double nearest = job->nearest ? 0.5 : 0;
+    const double nearest = job->weights == WEIGHTS_NEAREST ? 0.5 : 0;
     const double position = ray->origin + x * ray->dx + y * ray->dy + nearest;
     const int first = (int)(position + (TILE - 1) * ((ray->dx < 0 ? ray->dx : 0) + (ray->dy < 0 ? ray->dy : 0)) - 0.01);
     const int64_t bin = (int64_t)(view - job->slots.first) * job->in.stride + first;
@@ -81,14 +48,14 @@ static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
     const int count = span_length(job->slots);
     TileRay rays[MOST_CHUNK_VIEWS];
     for (int i = 0; i < count; i++) rays[i] = tile_ray(job, job->slots.first + i, x, y);
-    ViewGroup group = {.blend = job->nearest ? 0.F : 1.F};
+    ViewBatch group = {.weights = job->weights};
     for (int first = 0; first < count; first += GROUP_VIEWS) {
         group.count = min_int(GROUP_VIEWS, count - first);
         for (int i = 0; i < group.count; i++) {
             group.rays[i] = rays[first + i];
             group.upcoming[i] = rays[min_int(first + i + GROUP_VIEWS, count - 1)].bins;
         }
-        tiles->kernel.add_views(sums, &group);
+        tiles->kernel(sums, &group);
     }
 }
 
@@ -154,7 +121,7 @@ static bool backproject_tile(void *context, int tile, int thread, Error *error) 
 bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error) {
     const Rectangle area = job->area;
     Tiles tiles = {.job = job,
-                   .kernel = choose_kernel(),
+                   .kernel = KERNELS[cpu_vectors()],
                    .grid = {{area.x.first / TILE, divide_up(area.x.end, TILE)},
                             {area.y.first / TILE, divide_up(area.y.end, TILE)}}};
     return pool_run(device->pool, span_length(tiles.grid.x) * span_length(tiles.grid.y), backproject_tile, &tiles,

@@ -1,6 +1,8 @@
 #include "cpu/device.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { POINTS_PER_ITEM = 1 << 15 };
 
@@ -54,4 +56,19 @@ void fft_pair_destroy(FftPair *pair) {
     if (pair->inverse) fftwf_destroy_plan(pair->inverse);
     pthread_mutex_unlock(&planner_lock);
     *pair = (FftPair){0};
+}
+
+Vectors cpu_vectors(void) {
+#ifdef __x86_64__
+    const char *limit = getenv("RECON_CPU_VECTORS");
+    const bool portable = limit && strcmp(limit, "portable") == 0, avx2 = limit && strcmp(limit, "avx2") == 0;
+    if (!portable && !avx2 && __builtin_cpu_supports("avx512f")) return VECTORS_AVX512;
+    if (!portable && __builtin_cpu_supports("avx2")) return VECTORS_AVX2;
+#endif
+    return VECTORS_PORTABLE;
+}
+
+const char *cpu_vector_name(void) {
+    static const char *const names[] = {"portable", "avx2", "avx512"};
+    return names[cpu_vectors()];
 }

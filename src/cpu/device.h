@@ -38,3 +38,8 @@ bool cpu_each_line(Device *device, const Extent *extent, LineTask task, const vo
 /* With a height of 1, complex from `signal` to `spectrum`; else real, in place. Planning leaves the arrays alone. */
 void fft_pair_plan(FftPair *pair, int height, int width, void *signal, void *spectrum);
 void fft_pair_destroy(FftPair *pair);
+
+/* The widest vectors that this processor has, unless RECON_CPU_VECTORS names narrower ones. All give the same sums. */
+typedef enum { VECTORS_PORTABLE, VECTORS_AVX2, VECTORS_AVX512 } Vectors;
+Vectors cpu_vectors(void);
+const char *cpu_vector_name(void);

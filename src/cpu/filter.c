@@ -35,21 +35,19 @@ static void load_view(const FilterJob *job, int sinogram, int view, fftwf_comple
     const float *pixels = line_of(&job->in, sinogram, view);
     const ViewWeight weight = job->out.weights[view];
     const Overlap overlap = job->overlap;
-    for (int column = 0; column < job->columns; column++)
-        line[column][part] = weight.weight * weighted_sample(&overlap, pixels, column, weight.center);
+    const float factor = job->unpacked.base ? 1 : weight.weight;
+    const int end = min_int(job->columns, job->first_column + job->length);
+    for (int column = max_int(job->first_column, 0); column < end; column++)
+        line[column - job->first_column][part] = factor * blended(&overlap, pixels[column], column, weight.center);
 }
 
-static void filter_pair(const FilterJob *job, const FftPair *fft, int sinogram, int view, fftwf_complex *line,
-                        fftwf_complex *spectrum) {
+static void convolve_pair(const FilterJob *job, const FftPair *fft, fftwf_complex *line, fftwf_complex *spectrum) {
     const int length = job->length, last = job->columns - 1, bins = job->out.stride - 2 * BIN_MARGIN;
-    memset(line, 0, (size_t)length * sizeof *line);
-    load_view(job, sinogram, view, line, 0);
-    load_view(job, sinogram, view + 1, line, 1);
     const float firsts[2] = {line[0][0], line[0][1]}, lasts[2] = {line[last][0], line[last][1]};
     line[0][0] = line[0][1] = line[last][0] = line[last][1] = 0;
 
     fftwf_execute_dft(fft->forward, line, spectrum);
-    const float *response = job->response, *ends = job->ends, scale = job->out.scale;
+    const float *response = job->response, *ends = job->ends;
     for (int64_t i = 0; i < length; i++) {
         const float real = spectrum[i][0], imaginary = spectrum[i][1];
         spectrum[i][0] = real * response[2 * i] - imaginary * response[2 * i + 1];
@@ -58,8 +56,25 @@ static void filter_pair(const FilterJob *job, const FftPair *fft, int sinogram, 
     fftwf_execute_dft(fft->inverse, spectrum, line);
     for (int64_t bin = 0; bin < bins; bin++)
         for (int part = 0; part < 2; part++)
-            line[bin][part] =
-                scale * (line[bin][part] + (firsts[part] * ends[2 * bin] + lasts[part] * ends[2 * bin + 1]));
+            line[bin][part] += firsts[part] * ends[2 * bin] + lasts[part] * ends[2 * bin + 1];
+}
+
+static void filter_pair(const FilterJob *job, const FftPair *fft, int sinogram, int view, fftwf_complex *line,
+                        fftwf_complex *spectrum) {
+    memset(line, 0, (size_t)job->length * sizeof *line);
+    load_view(job, sinogram, view, line, 0);
+    load_view(job, sinogram, view + 1, line, 1);
+    if (job->response) convolve_pair(job, fft, line, spectrum);
+    const float scale = job->unpacked.base ? 1 : job->out.scale;
+    for (int bin = 0; bin < job->out.stride - 2 * BIN_MARGIN; bin++)
+        for (int part = 0; part < 2; part++) line[bin][part] *= scale;
+}
+
+static void unpack_pair(const FilterJob *job, int sinogram, int view, fftwf_complex *line) {
+    for (int part = 0; part < 2 && view + part < job->views; part++) {
+        float *out = line_of(&job->unpacked, sinogram, view + part);
+        for (int bin = 0; bin < job->out.stride - 2 * BIN_MARGIN; bin++) out[bin] = line[bin][part];
+    }
 }
 
 typedef struct {
@@ -78,6 +93,9 @@ static bool filter_lanes(void *context, int pair, int thread, Error *error) {
     for (int lane = 0; lane < lanes; lane++)
         filter_pair(job, pairs->fft, job->sinograms.first + lane, job->slots.first + 2 * pair, lines + lane * stride,
                     spectrum);
+    for (int lane = 0; job->unpacked.base && lane < lanes; lane++)
+        unpack_pair(job, job->sinograms.first + lane, job->slots.first + 2 * pair, lines + lane * stride);
+    if (job->unpacked.base) return true;
     float *to = (float *)job->out.values + 2 * view_floats * pair + (int64_t)BIN_MARGIN * LANES;
     for (int bin = 0; bin < bins; bin++, to += LANES)
         for (int lane = 0; lane < lanes; lane++) {

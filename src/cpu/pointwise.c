@@ -1,6 +1,6 @@
 /* One parallel loop for each formula of the operators. */
 #include "cpu/primitives.h"
-#include "operators/formulas.h"
+#include "formulas/list.h"
 
 static void add_events(const Extent *extent, int plane, const unsigned counts[EVENT_KINDS]) {
     for (int event = EVENT_NONE + 1; extent->events && event < EVENT_KINDS; event++)

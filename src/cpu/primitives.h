@@ -14,12 +14,11 @@ bool cpu_sort(Device *device, const SortJob *job, Error *error);
 bool cpu_tv_pass(Device *device, const TvJob *job, Error *error);
 bool cpu_filter(Device *device, const FilterJob *job, Error *error);
 bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error);
+bool cpu_project(Device *device, const ProjectJob *job, Error *error);
 
 int64_t cpu_phase_scratch(const Device *device, const PhaseJob *job);
 int64_t cpu_sort_scratch(const Device *device, const SortJob *job);
 int64_t cpu_tv_scratch(const Device *device, const TvJob *job);
 int64_t cpu_filter_scratch(const Device *device, const FilterJob *job);
 PackedViews cpu_reserve_views(const ViewTable *table, Arena *arena);
-
-/* The widest vectors that this processor has, unless RECON_CPU_VECTORS names narrower ones. All give the same sums. */
-const char *cpu_vector_name(void);
+Projector cpu_reserve_projector(const ProjectorTable *table, Arena *arena);

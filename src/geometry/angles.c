@@ -137,6 +137,19 @@ bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error 
     return widest_gap(angles, views, 2 * M_PI, degrees, error);
 }
 
+bool widest_step(const double *angles, int views, double *step, Error *error) {
+    Direction *directions = sort_directions(angles, views, M_PI, error);
+    Group *groups = allocate(views, sizeof *groups, error);
+    const bool ok = directions && groups;
+    const int count = ok ? group_directions(directions, views, M_PI, groups) : 0;
+    const double ordinary = ordinary_gap(groups, count);
+    *step = 0;
+    for (int i = 0; i < count; i++) *step = fmax(*step, credited_gap(groups[i].gap, ordinary));
+    free(directions);
+    free(groups);
+    return ok;
+}
+
 double turns_scanned(const double *angles, int views) {
     double advance = 0;
     for (int view = 1; view < views; view++) {

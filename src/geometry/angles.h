@@ -23,5 +23,8 @@ bool widest_gap(const double *angles, int views, double period, double *degrees,
 /* How far the views are from going all the way round: 180 or more for a half turn. */
 bool widest_gap_in_turn(const double *angles, int views, double *degrees, Error *error) MUST_CHECK;
 
+/* The widest gap between the directions of a half turn that is no wedge. */
+bool widest_step(const double *angles, int views, double *step, Error *error) MUST_CHECK;
+
 /* The turns of a scan that advances in small steps; 0 for golden-angle and other scattered orders. */
 double turns_scanned(const double *angles, int views);

@@ -8,6 +8,7 @@
 
 typedef struct {
     int size, width, height; /* the side of a whole slice; the region of it that is reconstructed */
+    int seen_size;           /* the diameter that the detector sees, which is what size = auto stands for */
     Circle mask;             /* voxels outside it are 0 */
     Circle computed;         /* the mask, widened where a denoiser reads across its rim */
     int slices;

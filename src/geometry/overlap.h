@@ -15,10 +15,10 @@ SHARED_INLINE float smooth_step(float x) {
     return t * t * (3 - 2 * t);
 }
 
-SHARED_INLINE float weighted_sample(const Overlap *overlap, const float *line, int column, float center) {
-    if (overlap->direction == 0) return line[column];
+SHARED_INLINE float blended(const Overlap *overlap, float value, int column, float center) {
+    if (overlap->direction == 0) return value;
     const float d = ((float)column - center) * overlap->direction;
-    return line[column] * 0.5F *
+    return value * 0.5F *
            (smooth_step((d + overlap->half_width) / overlap->ramp_width) +
             smooth_step((d - overlap->half_width) / overlap->ramp_width + 1));
 }

@@ -1,5 +1,6 @@
 /* Filtered backprojection in a parallel beam: the sum over the views of weight x (ramp * view), taken where each pixel
  * falls. */
+#include "methods/chunks.h"
 #include "methods/method.h"
 #include "methods/ramp_filter.h"
 
@@ -8,16 +9,6 @@ typedef struct {
     RampFilter ramp;
     FilterJob filter; /* a worker's, without its sinograms and slots */
 } State;
-
-static Footprint needs(const Method *self, Box voxels) {
-    return geometry_footprint(self->geometry, voxels);
-}
-
-static double unit_scale(const Input *input) {
-    const Settings *settings = input->settings;
-    const double per_pixel = settings->reconstruction.filter == FILTER_NONE ? 1 : 1.0 / input->selection.binning;
-    return settings->output.units == UNITS_PER_CM ? per_pixel * 1e4 / input->pixel_size_um : per_pixel;
-}
 
 /* The largest weight goes into the scale, which keeps 16-bit floats in range. */
 static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error *error) {
@@ -31,7 +22,10 @@ static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error 
         weights[view] = (ViewWeight){
             .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->blend_centers[view]};
     table->weights = weights;
-    table->scale = (float)(largest * unit_scale(self->input));
+    /* Without a filter the sum is no attenuation, and has no length in it for the binning to change. */
+    const int binning =
+        self->input->settings->reconstruction.filter == FILTER_NONE ? 1 : self->input->selection.binning;
+    table->scale = (float)(largest * output_scale(self->input, binning));
     return true;
 }
 
@@ -42,7 +36,11 @@ static bool create(Method *self, Heap *heap, Error *error) {
     if (!rays) return false;
     const Span bins = parallel_rays(self->geometry, rays);
     for (int view = 0; view < views; view++) rays[view].origin += BIN_MARGIN - bins.first;
-    if (!ramp_filter_create(self->input, bins, &state->ramp, heap, error)) return false;
+    if (!ramp_filter_create(&(RampShape){.settings = &self->input->settings->reconstruction,
+                                         .window = &self->input->filter_window,
+                                         .columns = self->geometry->columns},
+                            bins, &state->ramp, heap, error))
+        return false;
     state->views = (ViewTable){.views = views,
                                .bins = span_length(bins),
                                .rays = rays,
@@ -68,29 +66,19 @@ static void reserve(Method *self, int slab, Arena *arena) {
     filter->scratch = arena_zeros(arena, backend->filter_scratch(arena->device, filter));
 }
 
-static bool run(const Method *self, Device *device, const MethodJob *job, Error *error) {
-    const Backend *backend = device->backend;
+static bool run(Method *self, Device *device, const MethodJob *job, Error *error) {
+    const ReconstructionSettings *settings = &self->input->settings->reconstruction;
     FilterJob filter = ((const State *)self->state)->filter;
     filter.in = job->sinograms;
-    filter.sinograms = needs(self, job->voxels).sinograms;
-    const PackedViews *packed = &filter.out;
-    for (int first = 0; first < packed->slots; first += packed->chunk_slots) {
-        filter.slots = (Span){first, min_int(first + packed->chunk_slots, packed->slots)};
-        const BackprojectJob sum = {.in = *packed,
-                                    .slots = filter.slots,
-                                    .slices = job->voxels.slices,
-                                    .out = job->out,
-                                    .area = job->voxels.area,
-                                    .circle = self->geometry->grid.computed,
-                                    .nearest =
-                                        self->input->settings->reconstruction.interpolation == INTERPOLATION_NEAREST,
-                                    .accumulate = first > 0};
-        if (!backend->enter(device, "filter", error) || !backend->filter(device, &filter, error) ||
-            !backend->enter(device, "backproject", error) || !backend->backproject(device, &sum, error))
-            return false;
-    }
-    return true;
+    filter.sinograms = geometry_footprint(self->geometry, job->voxels).sinograms;
+    const BackprojectJob sum = {.slices = job->voxels.slices,
+                                .out = job->out,
+                                .area = job->voxels.area,
+                                .circle = self->geometry->grid.computed,
+                                .weights = settings->interpolation == INTERPOLATION_NEAREST ? WEIGHTS_NEAREST
+                                                                                            : WEIGHTS_LINEAR};
+    return filter_and_backproject(device, filter, sum, error);
 }
 
 const MethodKind FILTERED_BACKPROJECTION = {
-    .state_bytes = sizeof(State), .needs = needs, .create = create, .reserve = reserve, .run = run};
+    .state_bytes = sizeof(State), .create = create, .reserve = reserve, .run = run};

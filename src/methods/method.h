@@ -2,8 +2,10 @@
 #pragma once
 
 #include "backend/arena.h"
+#include "base/progress.h"
 #include "geometry/geometry.h"
 #include "input/input.h"
+#include "params/auto_values.h"
 
 typedef struct Method Method;
 
@@ -11,25 +13,45 @@ typedef struct Method Method;
 typedef struct {
     Box voxels;
     Planes sinograms; /* by their numbers in the geometry; it holds those that the voxels need */
-    Planes out;       /* by slice; its first pixel is the area's */
+    bool starts_range;
+    Span kept;          /* the slices of the range that count as results, and not as a halo */
+    Progress *progress; /* for a method that takes long over one slab */
+    Planes out;         /* by slice; its first pixel is the area's */
 } MethodJob;
 
 typedef struct {
     size_t state_bytes;
-    bool (*is_wanted)(const Settings *settings);
-    /* It is also asked before the centre is known, when there is no state yet. */
-    Footprint (*needs)(const Method *self, Box voxels);
-    /* Makes its tables in `heap`. */
+    int iterations;      /* what auto stands for; 0 unless it is iterative */
+    bool couples_slices; /* each iteration reaches one slice further */
+    /* Makes its tables in `heap`. This and `reserve` may be NULL. */
     bool (*create)(Method *self, Heap *heap, Error *error);
     /* Takes device memory for `slab` slices. `self` and its state are then one worker's own copy. */
     void (*reserve)(Method *self, int slab, Arena *arena);
     /* Names its own stages for the timings. */
-    bool (*run)(const Method *self, Device *device, const MethodJob *job, Error *error);
+    bool (*run)(Method *self, Device *device, const MethodJob *job, Error *error);
 } MethodKind;
 
 struct Method {
     const MethodKind *kind;
     const Input *input;
     const Geometry *geometry;
+    const AutoValues *values;
+    int iterations;
+    int reach; /* the slices on each side whose data a slice depends on */
+    /* On the device, for each iteration: the squared misfit before it, summed over the kept slices. Then the squared
+     * data. NULL unless it is iterative. */
+    double *residuals;
     void *state; /* `state_bytes`, zeroed */
 };
+
+/* From attenuation per pixel, at this binning, to output.units. */
+static inline double output_scale(const Input *input, int binning) {
+    const double per_pixel = 1.0 / binning;
+    return input->settings->output.units == UNITS_PER_CM ? per_pixel * 1e4 / input->pixel_size_um : per_pixel;
+}
+
+/* Line integrals from this one up were held at the least transmission. Ring removal moves such a value a little. */
+static inline float opaque_level(const Input *input) {
+    if (input->scan->values == VALUES_LINE_INTEGRALS) return INFINITY;
+    return (float)(-0.98 * log(input->settings->correction.min_transmission));
+}

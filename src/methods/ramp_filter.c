@@ -13,11 +13,11 @@ static double tabulated_window(const Column *window, double q) {
 }
 
 /* q = frequency / (cutoff Nyquist) */
-static double window_at(const Input *input, double q) {
-    const ReconstructionSettings *settings = &input->settings->reconstruction;
+static double window_at(const RampShape *shape, double q) {
+    const ReconstructionSettings *settings = shape->settings;
     if (settings->filter == FILTER_BUTTERWORTH) return 1 / (1 + pow(q, 2 * settings->butterworth_order));
     if (q > 1) return 0;
-    if (input->filter_window.values) return tabulated_window(&input->filter_window, q);
+    if (shape->window->values) return tabulated_window(shape->window, q);
     switch (settings->filter) {
     case FILTER_SHEPP_LOGAN: return q > 0 ? sin(M_PI_2 * q) / (M_PI_2 * q) : 1;
     case FILTER_COSINE: return cos(M_PI_2 * q);
@@ -30,17 +30,17 @@ static double window_at(const Input *input, double q) {
 
 /* Adds the integral of |f| (window(f) - window(0)) cos(2 pi f n) over -1/2 to 1/2, by the trapezoidal rule. The kink
  * of |f| at 0, which the rule would miss, is in the exact ramp. */
-static bool add_window(const Input *input, double *kernel, int lags, Error *error) {
+static bool add_window(const RampShape *shape, double *kernel, int lags, Error *error) {
     int intervals = 1 << 16;
     while (intervals < 8 * lags) intervals *= 2;
     double *samples = allocate(intervals + 1, sizeof *samples, error);
     if (!samples) return false;
     fftw_plan transform =
         fftw_plan_r2r_1d(intervals + 1, samples, samples, FFTW_REDFT00, FFTW_ESTIMATE | FFTW_UNALIGNED);
-    const double at_zero = window_at(input, 0);
+    const double at_zero = window_at(shape, 0);
     for (int i = 0; i <= intervals; i++) {
         const double of_nyquist = (double)i / intervals;
-        samples[i] = of_nyquist / 2 * (window_at(input, of_nyquist / input->settings->reconstruction.cutoff) - at_zero);
+        samples[i] = of_nyquist / 2 * (window_at(shape, of_nyquist / shape->settings->cutoff) - at_zero);
     }
     fftw_execute(transform);
     fftw_destroy_plan(transform);
@@ -50,24 +50,24 @@ static bool add_window(const Input *input, double *kernel, int lags, Error *erro
 }
 
 /* kernel[n] = h[n] = h[-n], and tails[n] = the sum of h from n on. */
-static bool make_kernel(const Input *input, double *kernel, double *tails, int lags, Error *error) {
-    const ReconstructionSettings *settings = &input->settings->reconstruction;
+static bool make_kernel(const RampShape *shape, double *kernel, double *tails, int lags, Error *error) {
+    const ReconstructionSettings *settings = shape->settings;
     if (settings->filter == FILTER_NONE) {
         kernel[0] = tails[0] = 1;
         return true;
     }
     kernel[0] = 0.25;
     for (int n = 1; n < lags; n += 2) kernel[n] = -1 / (M_PI * M_PI * n * n);
-    const bool windowed = settings->filter != FILTER_RAMP || settings->cutoff < 1 || input->filter_window.values;
-    if (windowed && !add_window(input, kernel, lags, error)) return false;
+    const bool windowed = settings->filter != FILTER_RAMP || settings->cutoff < 1 || shape->window->values;
+    if (windowed && !add_window(shape, kernel, lags, error)) return false;
     tails[0] = kernel[0] / 2; /* the whole kernel sums to 0 */
     for (int n = 1; n < lags; n++) tails[n] = tails[n - 1] - kernel[n - 1];
     return true;
 }
 
 /* What an end value of 1 adds to the bin `inward` columns inside it. */
-static float end_response(const Input *input, const double *kernel, const double *tails, int inward) {
-    if (input->settings->reconstruction.padding == PADDING_ZERO) return (float)kernel[abs(inward)];
+static float end_response(const RampShape *shape, const double *kernel, const double *tails, int inward) {
+    if (shape->settings->padding == PADDING_ZERO) return (float)kernel[abs(inward)];
     const double total = tails[0] + tails[1];
     return (float)(inward >= 0 ? tails[inward] : total - tails[1 - inward]);
 }
@@ -92,18 +92,18 @@ static bool make_response(int width, Span bins, const double *kernel, RampFilter
     return true;
 }
 
-bool ramp_filter_create(const Input *input, Span bins, RampFilter *filter, Heap *heap, Error *error) {
-    const int width = input->selection.width, count = span_length(bins);
+bool ramp_filter_create(const RampShape *shape, Span bins, RampFilter *filter, Heap *heap, Error *error) {
+    const int width = shape->columns, count = span_length(bins);
     const int lags = abs(bins.first) + count + width + 2;
     filter->length = fast_fft_length(max_int(width + count - 3, max_int(width, count)));
     filter->response = heap_allocate(heap, filter->length, 2 * sizeof(float), error);
     filter->ends = heap_allocate(heap, count, 2 * sizeof(float), error);
     double *kernel = allocate(lags, sizeof *kernel, error), *tails = allocate(lags, sizeof *tails, error);
-    bool ok = filter->response && filter->ends && kernel && tails && make_kernel(input, kernel, tails, lags, error);
+    bool ok = filter->response && filter->ends && kernel && tails && make_kernel(shape, kernel, tails, lags, error);
     for (int bin = 0; ok && bin < count; bin++) {
         float *ends = filter->ends + 2 * (int64_t)bin;
-        ends[0] = end_response(input, kernel, tails, bins.first + bin);
-        ends[1] = end_response(input, kernel, tails, width - 1 - bins.first - bin);
+        ends[0] = end_response(shape, kernel, tails, bins.first + bin);
+        ends[1] = end_response(shape, kernel, tails, width - 1 - bins.first - bin);
         filter->gain = max_float(filter->gain, fabsf(ends[0]) + fabsf(ends[1]));
     }
     ok = ok && make_response(width, bins, kernel, filter, error);

@@ -1,7 +1,16 @@
 /* The filter's kernel, in double precision, and the tables that make an FFT apply it as a linear convolution. */
 #pragma once
 
-#include "input/input.h"
+#include "base/column.h"
+#include "base/heap.h"
+#include "base/span.h"
+#include "params/settings.h"
+
+typedef struct {
+    const ReconstructionSettings *settings; /* the filter, its cutoff and its padding */
+    const Column *window;                   /* from 0 to Nyquist, in place of a named one; may be empty */
+    int columns;
+} RampShape;
 
 /* As in a FilterJob. */
 typedef struct {
@@ -11,4 +20,4 @@ typedef struct {
 } RampFilter;
 
 /* For filtered views over these `bins`, which count like the sinogram's columns and may reach beyond them. */
-bool ramp_filter_create(const Input *input, Span bins, RampFilter *filter, Heap *heap, Error *error) MUST_CHECK;
+bool ramp_filter_create(const RampShape *shape, Span bins, RampFilter *filter, Heap *heap, Error *error) MUST_CHECK;

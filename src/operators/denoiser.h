@@ -40,8 +40,3 @@ struct Denoiser {
     Planes noisy; /* the method writes its slices here */
     void *state;  /* `state_bytes`, zeroed */
 };
-
-/* Lines of slices on a device start on whole vectors, and wide ones on whole cache lines. */
-static inline int slice_pitch(int width) {
-    return round_up(width, width < 512 ? 4 : 32);
-}

@@ -41,11 +41,7 @@ static bool create(Denoiser *self, Heap *heap, Error *error) {
 
 /* A pass relies on zeros outside the mask and the area, which it never writes. */
 static Planes take_zeros(Arena *arena, int capacity, int fields, const DenoiseSize *size) {
-    const int64_t pitch = slice_pitch(size->width), plane = pitch * fields * size->height;
-    return (Planes){.base = arena_zeros(arena, capacity * plane * (int64_t)sizeof(float)),
-                    .plane_stride = plane,
-                    .line_stride = pitch,
-                    .capacity = capacity};
+    return arena_zeroed_planes(arena, capacity, fields * size->height, slice_pitch(size->width));
 }
 
 static void reserve(Denoiser *self, const DenoiseSize *size, Arena *arena) {

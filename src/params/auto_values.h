@@ -8,15 +8,19 @@
 /* A number is NAN where it is not known yet, or where the run has no use for it. */
 typedef struct {
     double center, range[2], tv_weight;
+    double solver_weight, field_size; /* reconstruction.tv_weight and reconstruction.field_size */
     BackendKind backend;
 } AutoValues;
 
 static inline AutoValues auto_values_given(const Settings *settings) {
     const bool integers = settings->output.type != VOXEL_FLOAT32;
+    const ReconstructionSettings *solver = &settings->reconstruction;
     return (AutoValues){
         .center = settings->geometry.center,
         .range = {integers ? settings->output.range[0] : NAN, integers ? settings->output.range[1] : NAN},
         .tv_weight = settings->denoise.method == DENOISE_TV ? settings->denoise.tv_weight : NAN,
+        .solver_weight = solver->method == METHOD_TV ? solver->tv_weight : NAN,
+        .field_size = solver->method != METHOD_FBP && solver->field_size ? (double)solver->field_size : NAN,
         .backend = settings->run.backend};
 }
 
@@ -24,5 +28,7 @@ static inline AutoValues auto_values_given(const Settings *settings) {
 static inline void auto_values_fill_in(const AutoValues *values, Settings *resolved) {
     if (!isnan(values->center)) resolved->geometry.center = values->center;
     if (!isnan(values->tv_weight)) resolved->denoise.tv_weight = values->tv_weight;
+    if (!isnan(values->solver_weight)) resolved->reconstruction.tv_weight = values->solver_weight;
+    if (!isnan(values->field_size)) resolved->reconstruction.field_size = (int)values->field_size;
     for (int i = 0; i < 2 && !isnan(values->range[0]); i++) resolved->output.range[i] = values->range[i];
 }

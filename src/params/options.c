@@ -20,6 +20,9 @@ CONDITION(RING_WINDOW, "correction.rings = mean or stripes",
 CONDITION(STRIPES, "correction.rings = stripes", settings->correction.rings == RINGS_STRIPES);
 CONDITION(WAVELET, "correction.rings = wavelet", settings->correction.rings == RINGS_WAVELET);
 CONDITION(PAGANIN, "phase.method = paganin", settings->phase.method == PHASE_PAGANIN);
+CONDITION(FBP, "reconstruction.method = fbp", settings->reconstruction.method == METHOD_FBP);
+CONDITION(ITERATIVE, "reconstruction.method = sirt, cgls or tv", settings->reconstruction.method != METHOD_FBP);
+CONDITION(TV_METHOD, "reconstruction.method = tv", settings->reconstruction.method == METHOD_TV);
 CONDITION(BUTTERWORTH, "reconstruction.filter = butterworth", settings->reconstruction.filter == FILTER_BUTTERWORTH);
 CONDITION(TV, "denoise.method = tv", settings->denoise.method == DENOISE_TV);
 CONDITION(GAUSSIAN, "denoise.method = gaussian", settings->denoise.method == DENOISE_GAUSSIAN);
@@ -148,22 +151,38 @@ const Option OPTIONS[] = {
      WITHIN(0, 1000)},
     {KEY(phase.unsharp_amount, REAL, "0", "The a of the unsharp mask (1 + a) I - a Gaussian(I)."), WITHIN(0, 1000)},
 
+    {KEY(reconstruction.method, KEYWORD, "fbp",
+         "Filtered backprojection, or an iterative method. For few or noisy views, or a missing wedge, use tv."),
+     WORDS("fbp", "sirt", "cgls", "tv")},
+    {KEY(reconstruction.iterations, INTEGER, "auto", "Auto is 200 for sirt, 20 for cgls and 50 for tv."),
+     .unset = "auto", WITHIN(1, 10000), .condition = &ITERATIVE},
+    {KEY(reconstruction.tv_weight, REAL, "auto",
+         "The w, in output units, of the misfit plus w TV(u) that tv minimises. Auto follows the noise and the "
+         "attenuation in the sinograms."),
+     .unset = "auto", WITHIN(1e-15, 1e15), .condition = &TV_METHOD},
+    {KEY(reconstruction.nonnegative, KEYWORD, "auto", "Allows no negative voxel. Auto is yes for sirt and tv."),
+     WORDS("auto", "yes", "no"), .condition = &ITERATIVE},
+    {KEY(reconstruction.field_size, INTEGER, "auto",
+         "The diameter, in output pixels, that an iterative method solves for. Auto is what the detector sees, or up "
+         "to 1.5 times that if the sample is wider."),
+     .unset = "auto", WITHIN(1, MAX_SLICE_SIZE), .condition = &ITERATIVE},
     {KEY(reconstruction.filter, KEYWORD, "ramp",
          "The window on the ramp filter. Ramp has no window, and none is plain backprojection."),
-     WORDS("ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "butterworth", "none")},
+     WORDS("ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen", "butterworth", "none"), .condition = &FBP},
     {KEY(reconstruction.filter_file, PATH, "",
          "A window of your own, as a text column sampled evenly from 0 to Nyquist. The filter must stay ramp."),
-     .example = "window.txt"},
-    {KEY(reconstruction.cutoff, REAL, "1", "Where the window ends, as a fraction of Nyquist."), POSITIVE(1)},
+     .example = "window.txt", .condition = &FBP},
+    {KEY(reconstruction.cutoff, REAL, "1", "Where the window ends, as a fraction of Nyquist."), POSITIVE(1),
+     .condition = &FBP},
     {KEY(reconstruction.butterworth_order, INTEGER, "8",
          "The n of the window 1 / (1 + q^(2n)), where q is the frequency over the cutoff."),
      WITHIN(1, 100), .condition = &BUTTERWORTH},
     {KEY(reconstruction.padding, KEYWORD, "edge",
          "How views continue past the detector. Edge repeats each end value, which suits samples wider than the "
          "field."),
-     WORDS("edge", "zero")},
+     WORDS("edge", "zero"), .condition = &FBP},
     {KEY(reconstruction.interpolation, KEYWORD, "linear", "How a view is read between its pixels."),
-     WORDS("linear", "nearest")},
+     WORDS("linear", "nearest"), .condition = &FBP},
     {KEY(reconstruction.precision, KEYWORD, "mixed",
          "Mixed uses 16-bit operands and 32-bit sums where the device has them. Single uses 32 bits throughout."),
      WORDS("mixed", "single")},

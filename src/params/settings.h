@@ -50,6 +50,7 @@ typedef enum {
     FILTER_BUTTERWORTH,
     FILTER_NONE
 } Filter;
+typedef enum { METHOD_FBP, METHOD_SIRT, METHOD_CGLS, METHOD_TV, METHOD_SINOGRAMS /* no key gives it */ } MethodName;
 typedef enum { PADDING_EDGE, PADDING_ZERO } Padding;
 typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
 typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;
@@ -99,6 +100,10 @@ typedef struct {
 } PhaseSettings;
 
 typedef struct {
+    MethodName method;
+    int iterations, field_size;
+    double tv_weight;
+    Choice nonnegative;
     Filter filter;
     char filter_file[MAX_PATH_BYTES];
     double cutoff;

@@ -8,7 +8,7 @@ Span slices_with_halo(const Plan *plan, Span kept) {
 
 Span sinograms_needed(const Plan *plan, Span slices) {
     const Box voxels = {.area = grid_area(&plan->geometry.grid), .slices = slices};
-    return plan->method.kind->needs(&plan->method, voxels).sinograms;
+    return method_needs(&plan->method, voxels).sinograms;
 }
 
 int most_sinograms_needed(const Plan *plan, int slab) {

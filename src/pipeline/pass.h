@@ -1,7 +1,7 @@
 /* One pass through the work's slices, for one tile: its buffers, its threads, and their end. */
 #pragma once
 
-#include "pipeline/progress.h"
+#include "base/progress.h"
 #include "pipeline/sizing.h"
 
 typedef struct {

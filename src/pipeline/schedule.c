@@ -12,7 +12,7 @@ void schedule_init(Schedule *schedule, const Work *work, int workers) {
     int rows = 0;
     for (int i = 0; i < plan->corrections.frame_count; i++)
         rows = (rows + plan->corrections.list[i].reach) / plan->corrections.list[i].binning;
-    schedule->halo = plan->denoiser.reach[2] + rows / row_step;
+    schedule->halo = plan->denoiser.reach[2] + plan->method.reach + rows / row_step;
     schedule->depth = work->sink.depth;
     schedule->share = round_up(max_int(divide_up(work_slices(work), workers), schedule->halo), schedule->depth);
 }

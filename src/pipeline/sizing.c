@@ -21,7 +21,9 @@ static void find_longest_range(Problem *problem) {
     const Work *work = problem->work;
     for (int i = 0; i < work->range_count; i++)
         problem->longest_range =
-            max_int(problem->longest_range, span_length(slices_with_halo(work->plan, work->ranges[i])));
+            max_int(problem->longest_range,
+                    span_length(span_widened(slices_with_halo(work->plan, work->ranges[i]), work->plan->method.reach,
+                                             work->plan->geometry.grid.slices)));
 }
 
 /* A band holds a whole group of rows that are decoded together, and enough more to be worth a pass over the files. */
@@ -126,7 +128,10 @@ static bool fit_tiles(const Problem *problem, Sizing *sizing, int least_slab, in
     for (int across = 1, down = 1;;) {
         set_tiles(&plan->geometry.grid, sizing, across, down);
         if (fit_workers(problem, sizing, least_slab, band_share)) return true;
-        if (!plan->denoiser.kind || max_int(sizing->tile_width, sizing->tile_height) <= smallest) return false;
+        /* An iterative method solves for whole slices, so tiles would only repeat its work. */
+        if (!plan->denoiser.kind || plan->method.iterations ||
+            max_int(sizing->tile_width, sizing->tile_height) <= smallest)
+            return false;
         int *cuts = sizing->tile_height >= sizing->tile_width ? &down : &across;
         *cuts += 1 + *cuts / 8;
     }
@@ -139,6 +144,13 @@ static bool fit(const Problem *problem, Sizing *sizing) {
            (problem->wanted_band_rows > 0 && fit_tiles(problem, sizing, 1, SMALLEST_TILE, 0));
 }
 
+/* Rounded up, so that a cap of what is printed suffices. */
+static ByteText format_needed(int64_t bytes) {
+    int64_t unit = 1;
+    while (bytes / unit >= 1024) unit *= 1024;
+    return format_bytes(bytes + unit / 20);
+}
+
 static bool report_shortage(const Problem *problem, const Sizing *sizing, Error *error) {
     Resources *resources = problem->resources;
     const WorkerSize *least = &sizing->workers[0];
@@ -147,11 +159,11 @@ static bool report_shortage(const Problem *problem, const Sizing *sizing, Error 
         return FAIL(error, STATUS_FAILED,
                     "not enough GPU memory: the smallest slab needs %s, and %s has %s for it; free the card, raise "
                     "run.gpu_memory, %s",
-                    format_bytes(least->device_bytes).text, resources->devices.list[0].device->name,
+                    format_needed(least->device_bytes).text, resources->devices.list[0].device->name,
                     format_bytes(max_int64(problem->device_budgets[0], 0)).text, advice);
     return FAIL(error, STATUS_FAILED,
                 "not enough host memory: the smallest slab needs %s, and the cap is %s; raise run.host_memory, %s",
-                format_bytes(least->host_bytes * resources->devices.count + sizing->shared_host_bytes).text,
+                format_needed(least->host_bytes * resources->devices.count + sizing->shared_host_bytes).text,
                 format_bytes(resources->host_memory).text, advice);
 }
 

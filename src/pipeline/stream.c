@@ -16,7 +16,7 @@ void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Ar
     const Grid *grid = &plan->geometry.grid;
     *stream = (Stream){.device = arena->device, .plan = plan, .slab = size->slab, .depth = work->sink.depth};
     corrector_reserve(&stream->corrector, plan, size->slab, size->memory_share, arena);
-    stream->method = method_reserve(&plan->method, size->slab, arena);
+    method_reserve(&plan->method, size->slab, arena, &stream->method);
     const DenoiseSize largest = {.slab = size->slab,
                                  .width = min_int(size->tile_width + 2 * plan->denoiser.reach[0], grid->width),
                                  .height = min_int(size->tile_height + 2 * plan->denoiser.reach[1], grid->height),
@@ -152,6 +152,9 @@ bool stream_step(Stream *stream, const Step *step, Error *error) {
         return false;
     const MethodJob job = {.voxels = {.area = stream->area, .slices = step->slices},
                            .sinograms = stream->corrector.sinograms.rows,
+                           .starts_range = step->slices.first == step->volume.first,
+                           .kept = step->kept,
+                           .progress = stream->progress,
                            .out = direct ? stream->filling->voxels : stream->denoiser.noisy};
     if (!stream->method.kind->run(&stream->method, stream->device, &job, error) || !leave_stage(stream->device, error))
         return false;

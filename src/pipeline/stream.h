@@ -38,6 +38,7 @@ typedef struct {
     OutputBuffer outputs[2], *filling;
     Rectangle tile, area; /* the area is the tile with its halo */
     Queue *free_outputs, *tasks;
+    Progress *progress;
 } Stream;
 
 /* Takes all device memory from the arena, which may be only measuring. */

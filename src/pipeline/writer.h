@@ -2,7 +2,7 @@
  * on the card and the host needs no pool of slices. */
 #pragma once
 
-#include "pipeline/progress.h"
+#include "base/progress.h"
 #include "pipeline/stream.h"
 
 typedef struct {

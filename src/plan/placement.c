@@ -120,6 +120,7 @@ bool place_grid(const Input *input, double center, int rim, Geometry *geometry, 
         return false;
     /* A half acquisition sees as far on both sides of the axis as the detector reaches on its longer one. */
     const int field = half ? (int)ceil(2 * fmax(axis + 0.5, geometry->columns - 0.5 - axis)) : geometry->columns;
+    geometry->grid.seen_size = field;
     geometry->grid.size = settings->reconstruction.size ? settings->reconstruction.size : field;
     return cut_region(&settings->reconstruction, rim, &geometry->grid, error) &&
            cover_directions(input, geometry, heap, error);

@@ -7,18 +7,24 @@
 #include "geometry/parallel.h"
 #include "plan/placement.h"
 
-static bool make_parts(Plan *plan, bool denoised, Error *error) {
+static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Error *error) {
     const Input *input = plan->input;
     Geometry *geometry = &plan->geometry;
     Heap *heap = &plan->heap;
     const bool has_center = !isnan(plan->values.center);
     plan->denoiser = (Denoiser){
         .settings = &input->settings->denoise, .weight = plan->values.tv_weight, .one_slice = plan->stack_height == 1};
-    if ((denoised && !denoiser_create(&plan->denoiser, heap, error)) ||
+    if ((slices->denoised && !denoiser_create(&plan->denoiser, heap, error)) ||
         (has_center && !place_grid(input, plan->values.center, plan->denoiser.rim, geometry, heap, error)) ||
         !geometry_list_sinograms(geometry, heap, error))
         return false;
-    plan->method = method_choose(input, geometry);
+    if (slices->sinograms) {
+        geometry->grid.width = geometry->columns;
+        geometry->grid.height = geometry->views;
+        geometry->grid.mask.squared_diameter = INT64_MAX;
+    }
+    const MethodName name = slices->sinograms ? METHOD_SINOGRAMS : input->settings->reconstruction.method;
+    plan->method = method_choose(name, input, geometry, &plan->values, is_sample || slices->slices == 1);
     return corrections_create(input, &plan->corrections, heap, error) &&
            (!has_center || method_create(&plan->method, heap, error));
 }
@@ -42,7 +48,7 @@ Plan *plan_create(const Input *input, const AutoValues *values, const SliceSampl
                                 .grid = {.slices = slices->slices, .slice_rows = slices->rows}},
                    .stack_height = slices->stack_height,
                    .type = sample ? VOXEL_FLOAT32 : input->settings->output.type};
-    if (make_parts(plan, slices->denoised, error)) return plan;
+    if (make_parts(plan, slices, sample != NULL, error)) return plan;
     plan_destroy(plan);
     return NULL;
 }
@@ -58,6 +64,10 @@ void plan_resolve_settings(const Plan *plan, Settings *resolved) {
     auto_values_fill_in(&plan->values, resolved);
     resolved->geometry.half_acquisition = plan->geometry.overlap.direction != 0 ? CHOICE_YES : CHOICE_NO;
     resolved->reconstruction.size = plan->geometry.grid.size;
+    ReconstructionSettings *reconstruction = &resolved->reconstruction;
+    if (plan->method.iterations) reconstruction->iterations = plan->method.iterations;
+    if (plan->method.iterations && reconstruction->nonnegative == CHOICE_AUTO)
+        reconstruction->nonnegative = reconstruction->method == METHOD_CGLS ? CHOICE_NO : CHOICE_YES;
     for (int i = 0; i < plan->corrections.count; i++) {
         const Correction *correction = &plan->corrections.list[i];
         if (correction->kind->fill_in) correction->kind->fill_in(correction, resolved);

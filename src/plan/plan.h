@@ -12,6 +12,7 @@ typedef struct {
     const int *rows; /* as in Grid; they outlive the plan */
     int slices, stack_height;
     bool denoised;
+    bool sinograms; /* the corrected sinograms of those rows, in place of their slices */
 } SliceSample;
 
 typedef struct {

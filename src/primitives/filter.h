@@ -14,8 +14,11 @@ typedef struct {
     int views, columns;
     Overlap overlap;
     int length;            /* of the FFT */
-    const float *response; /* `length` complex numbers, with the FFT pair's 1/length */
+    const float *response; /* `length` complex numbers, with the FFT pair's 1/length; may be NULL */
     const float *ends;     /* per bin, the responses to the view's first and last value */
+    int first_column;      /* without a response nothing is convolved, and bin j is column first_column + j */
     PackedViews out;
+    /* If it has a base, all slots go here at once, unweighted, with a line for each view. It may be `in`. */
+    Planes unpacked;
     void *scratch; /* zeroed once */
 } FilterJob;

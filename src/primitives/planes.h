@@ -39,3 +39,8 @@ typedef enum {
     EVENT_ZINGER,     /* replaced by the median of its neighbours */
     EVENT_KINDS
 } Event;
+
+/* Lines of slices on a device start on whole vectors, and wide ones on whole cache lines. */
+static inline int slice_pitch(int width) {
+    return round_up(width, width < 512 ? 4 : 32);
+}

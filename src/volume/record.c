@@ -83,6 +83,8 @@ static bool unpack(Record *record) {
         (AutoValues){.center = number_or_nan(center),
                      .range = {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
                      .tv_weight = number_or_nan(tv_weight),
+                     .solver_weight = number_or_nan(json_object_get(record->json, "solver_weight")),
+                     .field_size = number_or_nan(json_object_get(record->json, "field_size")),
                      .backend = strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
     record->format = volume_format_named(format);
     return record->format && unpack_shape(record->json, &record->shape) && unpack_provenance(record);
@@ -170,6 +172,9 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
     ok &= update(json, json_pack("{s:s, s:[], s:[], s:[], s:{s:f}, s:[]}", "backend",
                                  values->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "findings", "warnings",
                                  "seconds", "total", 0.0, "processes"));
+    if (!isnan(values->field_size))
+        ok &= update(json, json_pack("{s:o, s:i}", "solver_weight", number_or_null(values->solver_weight), "field_size",
+                                     (int)values->field_size));
     ok &= update(json, identity);
     return (ok && unpack(record)) || RECORD_FAIL(error);
 }

@@ -115,6 +115,27 @@ class Bench:
             timing = reconstruct(scan, CUDA | SQUARE | TV)
             self.add("TV, square", 50 * n * n / timing.per_slice(GPU_SLAB, "denoise") / 1e9, "Gvoxel-it/s")
 
+    def iterative(self):
+        """SIRT's field is the whole square. An iteration is all of its stages, from one run of one slab."""
+        n, iterations = self.size, 100
+        for views in (n, n // 8):
+            with self.scan(views, GPU_SLAB, n) as scan:
+                keys = {"reconstruction.method": "sirt", "reconstruction.iterations": iterations}
+                timing = reconstruct(scan, CUDA | keys, repeats=1)
+                print("on", timing.device)
+                projection = timing.stages["project"][0] / GPU_SLAB
+                total = sum(timing.stages[stage][1] for stage in ("project", "filter", "backproject", "solve"))
+                ours = {"projection": projection, "SIRT": total / iterations / GPU_SLAB}
+                self.add(f"forward projection, {views} views of {n}", views * n * n / projection / 1e12, "TU/s")
+                self.add(f"one SIRT iteration, {views} views of {n}", 1e3 * ours["SIRT"], "ms/slice")
+                for name, seconds in run_peer("astra-gpu", scan):
+                    self.add(f"  {name}", 1e3 * seconds, "ms/slice", ("recon", 1e3 * ours[name.split()[-1]]))
+        with self.scan(n // 8, n, n) as scan:
+            timing = reconstruct(scan, CUDA | {"reconstruction.method": "tv"}, repeats=1)
+            self.add(f"method = tv, {n} slices from {n // 8} views", timing.seconds, "s")
+            for stage in ("project", "precondition", "filter", "backproject", "solve"):
+                self.add(f"  {stage}", timing.stages[stage][1], "s")
+
     def files(self):
         n = self.size
         with self.scan(n, n, n) as scan:
@@ -241,7 +262,7 @@ class Bench:
         self.add("  a separate process on each", limit, "slices/s", one_core)
 
 
-GPU_PARTS = ["limits", "kernels", "stages"]
+GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
 PARTS = [*GPU_PARTS, "files", "sizes", "compressed", "frames", "cpu", "disk"]
 
 

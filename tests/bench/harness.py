@@ -113,13 +113,13 @@ class Timing:
         )
 
 
-def reconstruct(scan, keys, before=lambda: None, cores=CORES):
+def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS):
     """The median of the runs, on `cores` alone. Each is checked at its middle row."""
     folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2
     command = [PROGRAM] if cores == CORES else ["taskset", "-c", ",".join(map(str, cores)), PROGRAM]
     keys = {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center} | keys
     truth, runs = scan.truth(row), []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         before()
         seconds, done = timed(
             *command, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))

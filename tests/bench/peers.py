@@ -25,6 +25,7 @@ REPEATS = 3
 PROCESS_TIMEOUT_S = 90
 
 ASTRA_PROJECTORS = {name: name for name in ("linear", "line")}
+ASTRA_SLAB = 32
 
 TOMOBAR_SLAB_PIXELS = 64 * 2048**2
 TOMOBAR_MAX_SLICES = 64
@@ -143,6 +144,41 @@ def time_astra(args, truth):
     return [measure(name, "slice", truth, run, ASTRA_PROJECTORS) for name, run in runs.items()]
 
 
+def time_astra_gpu(args, truth):
+    """A slab that stays on the GPU. SIRT's set-up is left out, as the difference between a long and a short run."""
+    import astra
+    import cupy
+
+    _, rows, columns = scan_shape(args.scan)
+    first = max(min(args.row, rows - ASTRA_SLAB), 0)
+    sinograms, angles = read_sinograms(args.scan, slice(first, first + ASTRA_SLAB))
+    sinograms = ndimage.shift(sinograms, (0, 0, shift_to_middle(columns, args.center)), order=1, mode="nearest")
+    slices = len(sinograms)
+    volume, data = cupy.zeros((slices, columns, columns), np.float32), cupy.asarray(sinograms)
+    volume_id = astra.data3d.link("-vol", astra.create_vol_geom(columns, columns, slices), volume)
+    data_id = astra.data3d.link("-sino", astra.create_proj_geom("parallel3d", 1.0, 1.0, slices, columns, angles), data)
+
+    def seconds(algorithm, role, iterations):
+        job = astra.algorithm.create(astra.astra_dict(algorithm) | {role: volume_id, "ProjectionDataId": data_id})
+        start = time.perf_counter()
+        astra.algorithm.run(job, iterations)
+        cupy.cuda.Device().synchronize()
+        elapsed = time.perf_counter() - start
+        astra.algorithm.delete(job)
+        return elapsed / slices
+
+    def iterate(_):
+        short, long = (seconds("SIRT3D_CUDA", "ReconstructionDataId", count) for count in (1, 5))
+        return (long - short) / 4, volume[args.row - first].get()
+
+    def project(_):
+        return seconds("FP3D_CUDA", "VolumeDataId", 1), volume[args.row - first].get()
+
+    seconds("SIRT3D_CUDA", "ReconstructionDataId", 8)  # A slice good enough to be checked.
+    runs = {"ASTRA SIRT": iterate, "ASTRA forward projection": project}
+    return [measure(name, "slice", truth, run, {"3-D": None}) for name, run in runs.items()]
+
+
 def time_tomobar(args, truth):
     """Filter and Fourier inversion of a slab that is already on the GPU, and stays there."""
     import cupy
@@ -210,7 +246,7 @@ def time_tomocupy(args, truth):
     ]
 
 
-PEERS = {"astra": time_astra, "tomobar": time_tomobar, "tomocupy": time_tomocupy}
+PEERS = {"astra": time_astra, "astra-gpu": time_astra_gpu, "tomobar": time_tomobar, "tomocupy": time_tomocupy}
 
 
 def main():

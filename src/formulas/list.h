@@ -1,7 +1,13 @@
-/* Every operator's formulas: functions NAME_at(job, plane, line, column) that compile as C and as CUDA C++.
- * Each back end turns this list into its loops or kernels, so a formula stands once. */
+/* The formulas of all operators and methods: functions NAME_at(job, plane, line, column) that compile as C and as CUDA
+ * C++. Each back end turns this list into its loops or kernels, so a formula stands once. */
 #pragma once
 
+#include "methods/copy_sinograms.h"
+#include "methods/iterative/cgls.h"
+#include "methods/iterative/crop.h"
+#include "methods/iterative/sirt.h"
+#include "methods/iterative/sums.h"
+#include "methods/iterative/tv.h"
 #include "operators/beam_level.h"
 #include "operators/binning.h"
 #include "operators/convert.h"
@@ -35,5 +41,25 @@
     FORMULA(bound_changes, RingJob)                                                                                    \
     FORMULA(stripe_scatter, WaveletJob)                                                                                \
     FORMULA(bound_details, WaveletJob)                                                                                 \
+    FORMULA(copy, CopyJob)                                                                                             \
+    FORMULA(find_offset, OffsetJob)                                                                                    \
+    FORMULA(start, StartJob)                                                                                           \
+    FORMULA(misfit, MisfitJob)                                                                                         \
+    FORMULA(column_squares, SquaresJob)                                                                                \
+    FORMULA(plane_squares, SquaresJob)                                                                                 \
+    FORMULA(add_to_total, TotalJob)                                                                                    \
+    FORMULA(crop, CropJob)                                                                                             \
+    FORMULA(sirt_field, SirtJob)                                                                                       \
+    FORMULA(sirt_mark_rays, SirtJob)                                                                                   \
+    FORMULA(sirt_weigh, SirtJob)                                                                                       \
+    FORMULA(sirt_update, SirtJob)                                                                                      \
+    FORMULA(add_scaled, AddScaledJob)                                                                                  \
+    FORMULA(mask_rays, MisfitJob)                                                                                      \
+    FORMULA(tv_guess, TvRaysJob)                                                                                       \
+    FORMULA(tv_misfit, TvRaysJob)                                                                                      \
+    FORMULA(tv_unknown, TvRaysJob)                                                                                     \
+    FORMULA(tv_start, TvVoxelsJob)                                                                                     \
+    FORMULA(tv_edges, TvVoxelsJob)                                                                                     \
+    FORMULA(tv_descend, TvVoxelsJob)                                                                                   \
     FORMULA(tv_seed, TvSeedJob)                                                                                        \
     FORMULA(convert, ConvertJob)

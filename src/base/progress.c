@@ -1,5 +1,6 @@
-#include "pipeline/progress.h"
+#include "base/progress.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -35,11 +36,13 @@ static void show(const Progress *progress, double fraction, double now) {
     log_transient(line);
 }
 
-void progress_advance(Progress *progress, int slices) {
+static void add(Progress *progress, int finished, double computed) {
     if (!progress->shown) return;
     pthread_mutex_lock(&progress->lock);
-    progress->done += slices;
-    const double now = clock_seconds(), fraction = (double)progress->done / progress->slices / progress->tiles;
+    progress->done += finished;
+    progress->computed += computed;
+    const double now = clock_seconds(), part = fmax((double)progress->done, progress->computed);
+    const double fraction = fmin(part / progress->slices / progress->tiles, 1);
     const int tenth = (int)(10 * fraction);
     if (progress->on_terminal ? now - progress->last_shown >= 0.1
                               : now - progress->last_shown >= 5 && tenth > progress->last_tenth) {
@@ -48,6 +51,14 @@ void progress_advance(Progress *progress, int slices) {
         progress->last_tenth = tenth;
     }
     pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_advance(Progress *progress, int slices) {
+    add(progress, slices, 0);
+}
+
+void progress_compute(Progress *progress, double slices) {
+    if (slices > 0) add(progress, 0, slices);
 }
 
 void progress_end(Progress *progress) {

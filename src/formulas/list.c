@@ -1,4 +1,4 @@
-#include "operators/formulas.h"
+#include "formulas/list.h"
 
 #define NUMBER(name, Job) FORMULA_##name,
 enum { FORMULAS(NUMBER) };
