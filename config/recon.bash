@@ -44,6 +44,11 @@ phase.method none paganin
 phase.delta_beta
 phase.unsharp_sigma_px
 phase.unsharp_amount
+reconstruction.method fbp sirt cgls tv
+reconstruction.iterations auto
+reconstruction.tv_weight auto
+reconstruction.nonnegative auto yes no
+reconstruction.field_size auto
 reconstruction.filter ramp shepp-logan cosine hamming hann parzen butterworth none
 reconstruction.filter_file PATH
 reconstruction.cutoff

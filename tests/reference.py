@@ -61,12 +61,12 @@ def joseph_matrix(angles_deg, width, center, size):
 
 
 def sirt(matrix, data, iterations, nonnegative):
-    """The slice, and |Au - b| / |b| before each iteration."""
+    """The slice, and |Au - b| before each iteration."""
     ray_sums, pixel_sums = matrix.sum(axis=1), matrix.sum(axis=0)
     slice_, residuals = np.zeros(matrix.shape[1]), []
     for _ in range(iterations):
         misfit = data - matrix @ slice_
-        residuals.append(np.linalg.norm(misfit) / np.linalg.norm(data))
+        residuals.append(np.linalg.norm(misfit))
         slice_ += matrix.T @ (misfit / np.where(ray_sums > 0, ray_sums, np.inf)) / pixel_sums
         slice_ = np.maximum(slice_, 0) if nonnegative else slice_
     return slice_, residuals

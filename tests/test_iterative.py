@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import reference
 import scipy.sparse.linalg
+import tifffile
 from phantoms import (
     DARK,
     INTEGRALS,
@@ -49,9 +50,13 @@ def small(path):
 def test_sirt_is_the_textbook_iteration(recon, small, nonnegative):
     result = recon(small, method("sirt", 30, mask="none", field_size=45, nonnegative=nonnegative))
     matrix = reference.joseph_matrix(small.angles, 45, small.center, 45)
+    squares = 0
     for row in range(3):
-        expected, _ = reference.sirt(matrix, small.line_integrals[:, row].ravel(), 30, nonnegative == "yes")
+        expected, misfits = reference.sirt(matrix, small.line_integrals[:, row].ravel(), 30, nonnegative == "yes")
         assert relative_rms(result.volume[row].ravel(), expected) < recon.rounding
+        squares += np.square(misfits)
+    assert result.record["residuals"] == pytest.approx(np.sqrt(squares) / np.linalg.norm(small.line_integrals), 0.01)
+    assert "Residual of each iteration" in (result.folder / "report.html").read_text()
     assert (result.volume.min() >= 0) == (nonnegative == "yes")
 
 
@@ -90,7 +95,8 @@ def test_binning_units_and_a_region(recon, path, name):
     keys = {"input.binning": 2, "output.units": "per_cm", "geometry.pixel_size_um": 5}
     whole = recon(scan, keys | method(name)).volume
     truth, clear = true_volume(scan.balls, [0.5, 2.5], 48, pixel=2)
-    assert relative_rms(whole, truth / 5e-4, clear) < 0.05
+    for level in np.unique(truth[clear & (truth > 0)]):
+        assert whole[clear & (truth == level)].mean() == pytest.approx(level / 5e-4, rel=0.02)
     part = recon(scan, keys | method(name, region_x="7:30", region_y="11:40")).volume
     assert_same_voxels(part, whole[:, 11:40, 7:30])
 
@@ -184,14 +190,16 @@ def test_the_bytes_do_not_depend_on_caps_workers_or_shards(recon, tall, tmp_path
     whole = recon(tall, keys)
     cap = "run.gpu_memory" if recon.backend == "cuda" else "run.host_memory"
     least = "1K"
-    for _ in range(2):  # The checks of the scan are refused first.
+    for _ in range(2):  # The first refusal does not know the output format yet.
         refusal = recon(tall, keys | {cap: least}, status=None).stderr
         least = re.search(r"needs ([\d.]+) (.)iB|$", refusal).expand(r"\1\2") or least
     assert_same_voxels(recon(tall, keys | {cap: least}).volume, whole.volume)
-    assert_same_voxels(recon(tall, keys | {"run.threads": 1, "run.devices": "0,0"}).volume, whole.volume)
+    shared = recon(tall, keys | {"run.threads": 1, "run.devices": "0,0"})
     for shard in (2, 0, 1):
         parts = recon(tall, keys | {"output.path": tmp_path / "shards"}, "--shard", f"{shard}/3")
-    assert_same_voxels(parts.volume, whole.volume)
+    for other in (shared, parts):
+        assert_same_voxels(other.volume, whole.volume)
+        assert other.record["residuals"] == pytest.approx(whole.record["residuals"], 1e-6)
 
 
 def test_the_memory_of_tv_does_not_grow_with_the_rows(recon, tmp_path):
@@ -222,6 +230,22 @@ def test_the_gpu_is_within_a_hundredth_of_the_cpu(gpu, cpu, path, name):
     keys, _ = write_foam(path, 14, turn(47), noise=1, width=139, rows=21)
     keys |= method(name)
     assert relative_rms(gpu(path, keys).volume, cpu(path, keys).volume) < 0.01
+
+
+def test_a_sweep_over_the_weight(cpu, path, out):
+    keys, _ = write_foam(path, 15, turn(20), noise=1, width=48)
+    cpu(path, keys | TV | {"output.path": out}, "--sweep", "reconstruction.tv_weight=0.0005,0.01")
+    files = sorted(out.with_name("out_try").glob("*.tif"))
+    for file, weight in zip(files, (0.0005, 0.01), strict=True):
+        assert_same_voxels(tifffile.imread(file), cpu(path, keys | method("tv", tv_weight=weight)).volume[0])
+
+
+def test_missing_slices_are_made_again_with_the_same_bytes(cpu, tall, out):
+    keys = method("tv", 5) | {"output.path": out}
+    whole = cpu(tall, keys).volume
+    for number in (0, 40, 41, 47, 120):
+        (out / f"slice_{number:05}.tif").unlink()
+    assert_same_voxels(cpu(tall, keys).volume, whole)
 
 
 def test_cgls_cannot_be_kept_from_negative_values(cpu, small):

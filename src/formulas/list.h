@@ -47,7 +47,8 @@
     FORMULA(misfit, MisfitJob)                                                                                         \
     FORMULA(column_squares, SquaresJob)                                                                                \
     FORMULA(plane_squares, SquaresJob)                                                                                 \
-    FORMULA(add_to_total, TotalJob)                                                                                    \
+    FORMULA(note_squares, HistoryJob)                                                                                  \
+    FORMULA(add_history, HistoryJob)                                                                                   \
     FORMULA(crop, CropJob)                                                                                             \
     FORMULA(sirt_field, SirtJob)                                                                                       \
     FORMULA(sirt_mark_rays, SirtJob)                                                                                   \

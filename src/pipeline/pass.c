@@ -174,11 +174,24 @@ static void join_threads(Running *running) {
     for (int i = 0; i < running->pass->sizing->writers; i++) join_thread(&running->writing[i]);
 }
 
+static bool collect_residuals(const Stream *stream, double *sums, Error *error) {
+    const int count = stream->method.iterations + 1;
+    double *own = allocate(count, sizeof *own, error);
+    const bool ok = own && stream->device->backend->transfer(stream->device, own, stream->method.residuals,
+                                                             count * (int64_t)sizeof *own, error);
+    for (int i = 0; ok && i < count; i++) sums[i] += own[i];
+    free(own);
+    return ok;
+}
+
 /* Also after a failure: no copy may still be under way when the buffers are reused. */
 static void stop_worker(Running *running, Worker *worker) {
     Device *device = worker->stream.device;
     Error error;
-    if (!device->backend->drain(device, &error)) queue_group_fail(&running->queues, &error);
+    double *residuals = running->queues.failed ? NULL : running->pass->work->residuals;
+    if (!device->backend->drain(device, &error) ||
+        (residuals && !collect_residuals(&worker->stream, residuals, &error)))
+        queue_group_fail(&running->queues, &error);
     device->timings = NULL;
     pages_release(worker->loader.band.views,
                   row_block_bytes(running->pass->work->plan->input, worker->loader.band.capacity));

@@ -10,9 +10,6 @@ bool pipeline_run(const Work *work, Resources *resources, Error *error) MUST_CHE
 /* Fails as pipeline_run() would if the work does not fit the memory. */
 bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) MUST_CHECK;
 
-/* Fails as pipeline_run() would if the work does not fit the memory. */
-bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) MUST_CHECK;
-
 /* Prints how the work would be divided, and its memory. */
 bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) MUST_CHECK;
 

@@ -34,6 +34,7 @@ typedef struct {
     int range_count;
     Sink sink;
     bool show_progress;
+    double *residuals; /* gets the sum of the workers' Method.residuals; may be NULL */
 } Work;
 
 static inline int work_slices(const Work *work) {

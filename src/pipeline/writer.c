@@ -63,10 +63,14 @@ static bool fetch_strip(void *source, Strip *strip, Error *error) {
     return ok;
 }
 
-/* Those that no earlier slice needs, so that each row is counted once. */
+/* Those that show these slices and no earlier one, so that each row is counted once. */
 static Span own_sinograms(const Plan *plan, Span block) {
-    Span sinograms = sinograms_needed(plan, block);
-    if (block.first > 0) sinograms.first = max_int(sinograms.first, sinograms_needed(plan, (Span){0, block.first}).end);
+    const Rectangle area = grid_area(&plan->geometry.grid);
+    Span sinograms = geometry_footprint(&plan->geometry, (Box){.area = area, .slices = block}).sinograms;
+    if (block.first > 0)
+        sinograms.first =
+            max_int(sinograms.first,
+                    geometry_footprint(&plan->geometry, (Box){.area = area, .slices = {0, block.first}}).sinograms.end);
     return sinograms;
 }
 

@@ -24,6 +24,7 @@ void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream) {
     fprintf(stream, "centre       %.2f%s\n", plan->values.center, acquisition(plan));
     fprintf(stream, "volume       %d slices of %d x %d, %d to do\n", selection->slices, grid->width, grid->height,
             slices_to_do);
+    if (plan->method.iterations) fprintf(stream, "iterations   %d\n", plan->method.iterations);
     fprintf(stream, "output       %s\n", plan->input->settings->output.path);
     fprintf(stream, "disk         %s\n", format_bytes(plan_slice_bytes(plan) * slices_to_do).text);
 }

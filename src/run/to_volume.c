@@ -13,6 +13,7 @@ typedef struct {
     Span slices;
     Span *ranges;
     int missing;
+    double *residuals;
 } State;
 
 /* Shards get equal numbers of whole blocks. */
@@ -115,15 +116,17 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
     if (!output_begin(state->output, &shape, slices, error)) return false;
     Span *ranges = state->ranges = allocate(span_length(slices) / 2 + 1, sizeof *ranges, error);
     if (!ranges) return false;
+    const int iterations = run->plan->method.iterations, reach = run->plan->denoiser.reach[2] + run->plan->method.reach;
+    if (iterations && !(state->residuals = allocate(iterations + 1, sizeof *state->residuals, error))) return false;
     int count = 0;
     for (int slice = slices.first; slice < slices.end; slice++) {
         if (output_has_slice(state->output, slice)) continue;
         state->missing++;
-        if (count == 0 || slice - ranges[count - 1].end > 2 * run->plan->denoiser.reach[2])
-            ranges[count++].first = slice;
+        if (count == 0 || slice - ranges[count - 1].end > 2 * reach) ranges[count++].first = slice;
         ranges[count - 1].end = slice + 1;
     }
     *work = work_for(run, ranges, count);
+    work->residuals = state->residuals;
     if (run->command->dry_run) summarise_plan(run->plan, state->missing, stdout);
     return true;
 }
@@ -139,6 +142,8 @@ static bool finish(Run *run, Error *error) {
                         .scan = run->summary,
                         .sinogram_pixels = (int64_t)selection->views * selection->width,
                         .binning = selection->binning,
+                        .iterations = run->plan->method.iterations,
+                        .residuals = state->residuals,
                         .started = run->started};
     for (int i = 0; run->has_devices && i < resources->devices.count; i++) {
         described[i] = *resources->devices.list[i].device;
@@ -163,6 +168,7 @@ static void close_folder(Run *run) {
     if (!state) return;
     output_close(state->output);
     free(state->ranges);
+    free(state->residuals);
     free(state);
 }
 

@@ -249,8 +249,9 @@ static bool update_record(Output *output, const RunReport *report, bool complete
     if (idle && (output->decision.ownership == FOLDER_FINISHED || !record_has_findings(record))) return true;
     if (!counts_report(&output->store, report, record, error) || !add_findings(output, error)) return false;
     record->complete = complete;
-    return idle || (record_add_measurements(record, report->scan, error) &&
-                    record_add_process(record, report, output->slices, output->written, error));
+    return idle ||
+           (record_add_measurements(record, report->scan, error) && record_add_residuals(record, report, error) &&
+            record_add_process(record, report, output->slices, output->written, error));
 }
 
 static bool finish_folder(Output *output, const RunReport *report, Error *error) {

@@ -198,6 +198,23 @@ bool record_add_measurements(Record *record, const ScanSummary *scan, Error *err
            RECORD_FAIL(error);
 }
 
+bool record_add_residuals(Record *record, const RunReport *report, Error *error) {
+    if (!report->residuals || !(report->residuals[report->iterations] > 0)) return true;
+    const json_t *earlier = json_object_get(record->json, "residuals");
+    const double before = json_number_value(json_object_get(record->json, "squared_data"));
+    const double total = before + report->residuals[report->iterations];
+    json_t *list = json_array();
+    int failures = 0;
+    for (int i = 0; i < report->iterations; i++) {
+        const double squares =
+            before * pow(json_number_value(json_array_get(earlier, (size_t)i)), 2) + report->residuals[i];
+        failures += json_array_append_new(list, number_or_null(sqrt(squares / total))) != 0;
+    }
+    return (update(record->json, json_pack("{s:o, s:o}", "residuals", list, "squared_data", number_or_null(total))) &&
+            failures == 0) ||
+           RECORD_FAIL(error);
+}
+
 /* {"devices": [...], "seconds": {...}}, or NULL. */
 static json_t *describe_work(const RunReport *report) {
     json_t *work = json_pack("{s:[], s:{}}", "devices", "seconds");

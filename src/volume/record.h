@@ -38,6 +38,9 @@ Volume record_volume(const Record *record, const OutputSettings *output, const V
 /* What one process did. */
 bool record_add_process(Record *record, const RunReport *report, Span slices, int written, Error *error) MUST_CHECK;
 
+/* Joins an iterative method's residuals with those of the earlier processes. */
+bool record_add_residuals(Record *record, const RunReport *report, Error *error) MUST_CHECK;
+
 /* What was measured of the axis, unless the record has it. `scan` may be NULL. */
 bool record_add_measurements(Record *record, const ScanSummary *scan, Error *error) MUST_CHECK;
 

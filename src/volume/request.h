@@ -40,5 +40,7 @@ typedef struct {
     const ScanSummary *scan; /* NULL if it was not examined */
     int64_t sinogram_pixels; /* after binning */
     int binning;
-    double started; /* clock_seconds() at the start of the run */
+    int iterations;
+    const double *residuals; /* the squared misfit before each iteration, and then the squared data; or NULL */
+    double started;          /* clock_seconds() at the start of the run */
 } RunReport;

@@ -394,10 +394,10 @@ static Span widening_rows(const Geometry *geometry, Box voxels) {
     return (Span){first - first / 20, min_int(last + last / 8 + 1, ROWS)};
 }
 
-static bool sum_footprints(const Method *self, Device *device, const MethodJob *job, Error *error) {
+static bool sum_footprints(Method *self, Device *device, const MethodJob *job, Error *error) {
     (void)device, (void)error;
     for (int slice = job->voxels.slices.first; slice < job->voxels.slices.end; slice++) {
-        const Span seen = self->kind->needs(self, (Box){.slices = {slice, slice + 1}}).sinograms;
+        const Span seen = method_needs(self, (Box){.slices = {slice, slice + 1}}).sinograms;
         float *sum = line_of(&job->out, slice, 0);
         *sum = 0;
         for (int sinogram = seen.first; sinogram < seen.end; sinogram++)

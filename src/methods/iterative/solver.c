@@ -95,6 +95,7 @@ void solver_reserve(Solver *solver, Method *method, int slab, int held, int leng
     const int64_t slab_bytes = slab * (int64_t)sizeof(double);
     solver->column_squares = arena_take(arena, slab_bytes * max_int(solver->size, solver->columns));
     solver->slice_squares = arena_take(arena, slab_bytes);
+    solver->history = arena_planes(arena, held, 1, method->iterations + 1);
     method->residuals = arena_zeros(arena, (method->iterations + 1) * (int64_t)sizeof(double));
 }
 
@@ -123,14 +124,14 @@ static Span kept_part(const MethodJob *job, Span slices) {
     return (Span){max_int(slices.first, job->kept.first), min_int(slices.end, job->kept.end)};
 }
 
-static bool add_to_residual(const Solver *solver, Device *device, Span slices, int index, Planes values, Error *error) {
+static bool note_squares(const Solver *solver, Device *device, Span slices, int index, Planes values, Error *error) {
     if (slices.first >= slices.end) return true;
-    const TotalJob job = {.extent = {.planes = {0, 1}, .lines = 1, .columns = 1},
-                          .terms = solver->slice_squares,
-                          .count = span_length(slices),
-                          .total = solver->method->residuals + index};
+    const HistoryJob job = {.extent = {.planes = slices, .lines = 1, .columns = 1},
+                            .history = solver->history,
+                            .squares = solver->slice_squares,
+                            .index = index};
     return solver_squares(solver, device, solver_rays(solver, slices), values, solver->slice_squares, error) &&
-           apply_add_to_total(device, &job, error);
+           apply_note_squares(device, &job, error);
 }
 
 bool solver_begin(Solver *solver, Device *device, const MethodJob *job, Span slices, Planes scratch, Error *error) {
@@ -140,7 +141,7 @@ bool solver_begin(Solver *solver, Device *device, const MethodJob *job, Span sli
     const MisfitJob data = {.extent = solver_rays(solver, slices), .data = offset->data, .out = scratch};
     return device->backend->enter(device, "solve", error) && apply_find_offset(device, offset, error) &&
            apply_misfit(device, &data, error) &&
-           add_to_residual(solver, device, kept_part(job, slices), solver->method->iterations, scratch, error);
+           note_squares(solver, device, kept_part(job, slices), solver->method->iterations, scratch, error);
 }
 
 bool solver_start(const Solver *solver, Device *device, Span slices, Planes out, Error *error) {
@@ -158,7 +159,7 @@ bool solver_note_misfit(const Solver *solver, Device *device, const MethodJob *j
                         Planes misfit, Error *error) {
     const Span kept = kept_part(job, slices);
     progress_compute(job->progress, (double)max_int(span_length(kept), 0) / solver->method->iterations);
-    return keep_running(error) && add_to_residual(solver, device, kept, iteration, misfit, error);
+    return keep_running(error) && note_squares(solver, device, kept, iteration, misfit, error);
 }
 
 bool solver_project(const Solver *solver, Device *device, Span slices, Planes in, Planes out, Error *error) {
@@ -200,5 +201,10 @@ bool solver_finish(const Solver *solver, Device *device, const MethodJob *job, P
         .x = (solver->size - 1 - grid->mask.twice_x) / 2,
         .y = (solver->size - 1 - grid->mask.twice_y) / 2,
         .scale = (float)output_scale(input, input->selection.binning)};
-    return device->backend->enter(device, "solve", error) && apply_crop(device, &crop, error);
+    const HistoryJob sum = {.extent = {.planes = {0, 1}, .lines = 1, .columns = solver->method->iterations + 1},
+                            .history = solver->history,
+                            .finished = kept_part(job, job->voxels.slices),
+                            .totals = solver->method->residuals};
+    return device->backend->enter(device, "solve", error) && apply_crop(device, &crop, error) &&
+           apply_add_history(device, &sum, error);
 }

@@ -24,6 +24,7 @@ typedef struct {
     FilterJob pack;
     Projector projector;
     double *column_squares, *slice_squares;
+    Planes history;
 } Solver;
 
 bool solver_create(Solver *solver, const Method *method, const SolverShape *shape, Heap *heap, Error *error) MUST_CHECK;

@@ -30,20 +30,28 @@ SHARED_INLINE Event plane_squares_at(const SquaresJob *job, int plane, int line,
     return EVENT_NONE;
 }
 
-/* The extent is one point. */
+/* A slice's squared misfits wait in `history` until it is finished, since another worker may yet take it over. */
 typedef struct {
     Extent extent;
-    const double *terms;
-    int count;
-    double *total;
-} TotalJob;
+    Planes history; /* for each slice, a line as Method.residuals is */
+    const double *squares;
+    int index;
+    Span finished;
+    double *totals;
+} HistoryJob;
 
-SHARED_INLINE Event add_to_total_at(const TotalJob *job, int plane, int line, int column) {
-    (void)plane, (void)line, (void)column;
-    for (int i = 0; i < job->count; i++) *job->total += job->terms[i];
+SHARED_INLINE Event note_squares_at(const HistoryJob *job, int slice, int line, int column) {
+    line_of(&job->history, slice, line)[job->index + column] = (float)job->squares[slice - job->extent.planes.first];
+    return EVENT_NONE;
+}
+
+SHARED_INLINE Event add_history_at(const HistoryJob *job, int plane, int line, int index) {
+    for (int slice = job->finished.first; slice < job->finished.end; slice++)
+        job->totals[index] += line_of(&job->history, plane + slice, line)[index];
     return EVENT_NONE;
 }
 
 DECLARE_FORMULA(column_squares, SquaresJob);
 DECLARE_FORMULA(plane_squares, SquaresJob);
-DECLARE_FORMULA(add_to_total, TotalJob);
+DECLARE_FORMULA(note_squares, HistoryJob);
+DECLARE_FORMULA(add_history, HistoryJob);
