@@ -250,7 +250,7 @@ __global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__
         asm volatile("cp.async.wait_group 1;" ::: "memory");
         __syncthreads();
         load(line + 2 * step_lines, (buffer + 2) % BUFFERS);
-#pragma unroll 1
+#pragma unroll 2
         for (int within = 0; active && within < step_lines; within += 4)
             add_four_lines(sums, band, slope, offsets, line + within,
                            buffers + buffer * buffer_bytes + within * LINE_BYTES);

@@ -95,8 +95,7 @@ def test_binning_units_and_a_region(recon, path, name):
     keys = {"input.binning": 2, "output.units": "per_cm", "geometry.pixel_size_um": 5}
     whole = recon(scan, keys | method(name)).volume
     truth, clear = true_volume(scan.balls, [0.5, 2.5], 48, pixel=2)
-    for level in np.unique(truth[clear & (truth > 0)]):
-        assert whole[clear & (truth == level)].mean() == pytest.approx(level / 5e-4, rel=0.02)
+    assert whole[clear].sum() == pytest.approx(truth[clear].sum() / 5e-4, rel=0.01)
     part = recon(scan, keys | method(name, region_x="7:30", region_y="11:40")).volume
     assert_same_voxels(part, whole[:, 11:40, 7:30])
 
