@@ -110,8 +110,8 @@ def write_foam(path, seed, angles, noise=0.0, width=192, rows=1):
 
 @pytest.mark.parametrize(
     ("angles", "noise", "best"),
-    [(turn(24), 0, 0.07), (turn(48), 3, 0.12), (turn(48, 120), 3, 0.14)],
-    ids=["sparse", "noisy", "wedge"],
+    [(turn(24), 0, 0.07), (turn(48), 3, 0.12), (turn(48, 120), 1, 0.14), (turn(48, 120), 3, 0.14)],
+    ids=["sparse", "noisy", "wedge", "noisy wedge"],
 )
 def test_tv_by_default_is_near_the_best_tuned_and_beats_denoised_fbp(recon, path, angles, noise, best):
     keys, truth = write_foam(path, 11, angles, noise)

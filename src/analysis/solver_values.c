@@ -75,7 +75,7 @@ static bool holds_sample(const SinogramMeasures *measures, int count, int index)
 /* The solver's filter is a ramp up to f = 1 / (step size), and level from there. Backprojected, it turns noise of
  * deviation s into noise of variance s^2 f^2 (1 - 4 f / 3) times the sum of the views' squared weights. The TV
  * weight is about that deviation. Clean data still differ from any sum of pixels, by about a hundredth of the sample's
- * attenuation. */
+ * attenuation. With a missing wedge the data hold TV back in fewer directions, so the weight shrinks in proportion. */
 bool choose_solver_weight(const SinogramMeasures *measures, int count, const Geometry *geometry, bool in_3d,
                           double *weight, Error *error) {
     double step;
@@ -91,11 +91,14 @@ bool choose_solver_weight(const SinogramMeasures *measures, int count, const Geo
             attenuations[used++] = measures[i].attenuation;
         }
     const double level = fmin(1 / (step * geometry->grid.seen_size), 0.5);
-    double squared_weights = 0;
-    for (int view = 0; view < geometry->views; view++) squared_weights += pow(geometry->weights[view], 2);
+    double covered = 0, squared_weights = 0;
+    for (int view = 0; view < geometry->views; view++) {
+        covered += geometry->weights[view];
+        squared_weights += pow(geometry->weights[view], 2);
+    }
     if (geometry->overlap.direction != 0) squared_weights /= 2; /* a pixel is in half of the views */
     const double noise = select_median(noises, used) * level * sqrt(squared_weights * (1 - 4 * level / 3));
-    *weight = hypot((in_3d ? 0.7 : 0.95) * noise, 0.01 * select_median(attenuations, used));
+    *weight = fmin(covered / M_PI, 1) * hypot((in_3d ? 0.7 : 0.95) * noise, 0.01 * select_median(attenuations, used));
     free(noises);
     return true;
 }

@@ -31,10 +31,10 @@ static bool make_filter(State *state, double level, Heap *heap, Error *error) {
 }
 
 /* The method converges while the products of primal and dual steps with their operators' squared norms, 0.45 for the
- * data, 0.8 for TV and 0.2 for the unknown rays, give a joint norm below 4/3. Where views are few, much of the slice is
- * set by TV alone, and a longer primal step gets there sooner. */
-static void choose_steps(State *state, const Method *self, double level) {
-    const double tau = fmin(0.7 / sqrt(level), 5), sigma = 0.45 / (1.5 * tau);
+ * data, 0.8 for TV and 0.2 for the unknown rays, give a joint norm below 4/3. Where views are few, or have `covered`
+ * less than a half turn, much of the slice is set by TV alone, and a longer primal step gets there sooner. */
+static void choose_steps(State *state, const Method *self, double level, double covered) {
+    const double tau = fmin(0.7 / sqrt(level), 5) * fmin(M_PI / covered, 2), sigma = 0.45 / (1.5 * tau);
     const double weight = self->values->solver_weight / output_scale(self->input, self->input->selection.binning);
     state->rays.sigma = (float)sigma;
     state->rays.rho = (float)(0.2 / (sigma * level));
@@ -48,11 +48,12 @@ static void choose_steps(State *state, const Method *self, double level) {
 static bool create(Method *self, Heap *heap, Error *error) {
     State *state = self->state;
     const Geometry *geometry = self->geometry;
-    double *weights = heap_allocate(heap, geometry->views, sizeof *weights, error), step;
+    double *weights = heap_allocate(heap, geometry->views, sizeof *weights, error), step, covered = 0;
     float *centers = heap_allocate(heap, geometry->views, 2 * sizeof *centers, error);
     if (!weights || !centers || !widest_step(geometry->angles, geometry->views, &step, error)) return false;
     for (int view = 0; view < geometry->views; view++) {
         weights[view] = geometry->weights[view] / (geometry->overlap.direction != 0 ? 2 : 1);
+        covered += weights[view];
         centers[view] = (float)geometry->centers[view];
         centers[geometry->views + view] = (float)geometry->blend_centers[view];
     }
@@ -61,7 +62,7 @@ static bool create(Method *self, Heap *heap, Error *error) {
     state->rays =
         (TvRaysJob){.overlap = geometry->overlap, .centers = centers, .radius = (float)state->solver.size / 2};
     const double level = fmin(1 / (step * state->solver.columns), 0.5);
-    choose_steps(state, self, level);
+    choose_steps(state, self, level, covered);
     return make_filter(state, level, heap, error);
 }
 
