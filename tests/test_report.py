@@ -2,11 +2,12 @@
 
 import base64
 import html
+import io
 import re
 
-import imagecodecs
 import numpy as np
 import pytest
+import skimage.io
 from browser import needs_chromium, open_page
 from folders import CLIPPING, assert_same_folder, the_error
 from report_scans import shutter_scan, sound_scan
@@ -24,7 +25,7 @@ def page_of(result):
 def pictures(page):
     """The three cuts, the sinogram and the overlay."""
     found = re.findall('src="data:image/png;base64,(.*?)"', page)
-    return [imagecodecs.png_decode(base64.b64decode(text, validate=True)) for text in found]
+    return [skimage.io.imread(io.BytesIO(base64.b64decode(text, validate=True))) for text in found]
 
 
 def histogram(page):
