@@ -1,6 +1,7 @@
 """Draws the manual's pictures. Needs matplotlib.
 
 python tests/bench/figures.py rings docs/rings.png
+PYTHONPATH=tests python tests/bench/figures.py methods docs/methods.png
 python tests/bench/figures.py speed docs/speed.png BENCH.json...
 """
 
@@ -50,6 +51,35 @@ def rings():
     return figure
 
 
+def methods():
+    """Also prints each method's mean error on six foams. The picture is of the first."""
+    from support import Runner, relative_rms
+    from test_iterative import DENOISED_FBP, method, turn, write_foam
+
+    scans = {
+        "24 views": (turn(24), 0),
+        "48 noisy views": (turn(48), 3),
+        "48 views over 120°": (turn(48, 120), 1),
+        "300 noisy views": (turn(300), 3),
+    }
+    keys = {"fbp": {}, "fbp, denoised": DENOISED_FBP} | {name: method(name) for name in ("cgls", "sirt", "tv")}
+    figure, panels = plt.subplots(len(scans), len(keys), figsize=(9, 7.4), layout="constrained")
+    with tempfile.TemporaryDirectory() as folder:
+        recon, path = Runner(folder, "cpu"), Path(folder) / "foam.h5"
+        for row, (label, scan) in zip(panels, scans.items(), strict=True):
+            errors = []
+            for seed in range(46, 40, -1):
+                given, truth = write_foam(path, seed, *scan)
+                volumes = [recon(path, given | more).volume for more in keys.values()]
+                errors.append([relative_rms(volume, truth) for volume in volumes])
+            print(f"{label:20}", np.mean(errors, 0).round(2))
+            for panel, volume, name in zip(row, volumes, keys, strict=True):
+                panel.imshow(volume[0], "gray", vmin=0, vmax=1.4 * truth.max())
+                panel.set(xticks=[], yticks=[], title=name if row[0] is panels[0, 0] else "")
+            row[0].set_ylabel(label)
+    return figure
+
+
 def speed(*files):
     rows = [row for path in files for row in json.loads(Path(path).read_text())]
     figure, panel = plt.subplots(figsize=(6, 3.6), layout="constrained")
@@ -72,4 +102,4 @@ def speed(*files):
 
 
 if __name__ == "__main__":
-    {"rings": rings, "speed": speed}[sys.argv[1]](*sys.argv[3:]).savefig(sys.argv[2], dpi=90)
+    {"rings": rings, "methods": methods, "speed": speed}[sys.argv[1]](*sys.argv[3:]).savefig(sys.argv[2], dpi=90)
