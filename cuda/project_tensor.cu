@@ -205,8 +205,8 @@ __device__ __forceinline__ void store_sums(const StripSums &sums, const Band &ba
 #endif
 
 // The grid is (group of views, band, segment): blocks that run together read the same pixels, from the L2 cache.
-// Each buffer in shared memory holds `step_lines` lines. Two are being loaded while the third is read.
-__global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__ ProjectJob job, int step_lines) {
+// Each buffer in shared memory holds STEP lines. Two are being loaded while the third is read.
+template <int STEP> __global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__ ProjectJob job) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
     extern __shared__ __align__(128) char memory[];
     const ViewGroup &group = job.projector.groups[blockIdx.x];
@@ -219,8 +219,8 @@ __global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__
                        group.rays[0].slope,
                        group.rays[group.count - 1].slope};
     Span lines = {INT_MAX, 0};
-    for (int line = first_line + lane * step_lines; line < first_line + segment; line += 32 * step_lines)
-        if (band.has_work({line, line + step_lines})) lines = {min(lines.first, line), line + step_lines};
+    for (int line = first_line + lane * STEP; line < first_line + segment; line += 32 * STEP)
+        if (band.has_work({line, line + STEP})) lines = {min(lines.first, line), line + STEP};
     lines = {__reduce_min_sync(~0u, lines.first), __reduce_max_sync(~0u, lines.end)};
     if (lines.first >= lines.end) return;
 
@@ -229,14 +229,14 @@ __global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__
     const bool active = warp < group.count && max(ends[0], ends[1]) + 8 > 0 && min(ends[0], ends[1]) < job.columns;
     if (!__syncthreads_or(active)) return;
 
-    const uint32_t buffers = (uint32_t)__cvta_generic_to_shared(memory), buffer_bytes = step_lines * LINE_BYTES;
+    const uint32_t buffers = (uint32_t)__cvta_generic_to_shared(memory), buffer_bytes = STEP * LINE_BYTES;
     const auto load = [&](int line, int buffer) {
-        if (line < lines.end && warp < step_lines)
+        if (line < lines.end && warp < STEP)
             band.load_line(line + warp, buffers + buffer * buffer_bytes + warp * LINE_BYTES);
         asm volatile("cp.async.commit_group;" ::: "memory");
     };
     load(lines.first, 0);
-    load(lines.first + step_lines, 1);
+    load(lines.first + STEP, 1);
     const float slope = ray.slope;
     const double inverse = 1 / ray.along, on_middle_line = ray.origin + band.middle_line * ray.across;
     float offsets[STRIPS];
@@ -246,12 +246,13 @@ __global__ void __launch_bounds__(32 * WARPS, 1) project(const __grid_constant__
                                  (band.first_column(ray, strip) + lane / 4 - on_middle_line) * inverse);
 
     StripSums sums = {};
-    for (int line = lines.first, buffer = 0; line < lines.end; line += step_lines, buffer = (buffer + 1) % BUFFERS) {
+    for (int line = lines.first, buffer = 0; line < lines.end; line += STEP, buffer = (buffer + 1) % BUFFERS) {
         asm volatile("cp.async.wait_group 1;" ::: "memory");
         __syncthreads();
-        load(line + 2 * step_lines, (buffer + 2) % BUFFERS);
-#pragma unroll 2
-        for (int within = 0; active && within < step_lines; within += 4)
+        load(line + 2 * STEP, (buffer + 2) % BUFFERS);
+        if (!active) continue;
+#pragma unroll
+        for (int within = 0; within < STEP; within += 4)
             add_four_lines(sums, band, slope, offsets, line + within,
                            buffers + buffer * buffer_bytes + within * LINE_BYTES);
     }
@@ -288,13 +289,13 @@ std::vector<ViewGroup> group_views(const ProjectorTable *table, int segment_line
 
 Projector reserve_project_tensor(const ProjectorTable *table, Arena *arena) {
     // Long segments add fewer sums to memory, and short ones let views that lie far apart share a block. Adding them
-    // costs about as much as 24 lines.
+    // costs about as much as 60 lines.
     Projector projector = {};
     std::vector<ViewGroup> groups;
-    for (int lines = 32; lines <= 512; lines *= 2) {
+    for (int lines = 32; lines <= 1024; lines *= 2) {
         const std::vector<ViewGroup> trial = group_views(table, lines);
         const auto cost = [&](size_t count, int length) {
-            return count * divide_up(table->size, length) * (length + 24);
+            return count * divide_up(table->size, length) * (length + 60);
         };
         if (!groups.empty() && cost(trial.size(), lines) >= cost(groups.size(), projector.segment_lines)) break;
         groups = trial;
@@ -317,12 +318,13 @@ bool project_tensor(CudaDevice *device, const ProjectJob &job, Error *error) {
     pack_slices<<<dim3(job.size, divide_up(job.size, 32)), PACK_THREADS, 0, stream>>>(job);
     KERNEL_TRY("pack_slices");
     // Cards with less shared memory take shorter steps. The sums are the same.
-    const int step_lines = BUFFERS * 8 * LINE_BYTES <= device->shared_bytes ? 8 : 4,
-              bytes = BUFFERS * step_lines * LINE_BYTES;
-    CUDA_TRY(cudaFuncSetAttribute(project, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    const bool roomy = BUFFERS * 8 * LINE_BYTES <= device->shared_bytes;
+    const auto kernel = roomy ? project<8> : project<4>;
+    const int bytes = BUFFERS * (roomy ? 8 : 4) * LINE_BYTES;
+    CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     const dim3 grid(projector.group_count, divide_up(job.size + 2 * overhang(projector), BAND),
                     divide_up(job.size, projector.segment_lines));
-    project<<<grid, 32 * WARPS, bytes, stream>>>(job, step_lines);
+    kernel<<<grid, 32 * WARPS, bytes, stream>>>(job);
     KERNEL_TRY("project_tensor");
     unpack_sums<<<dim3(job.views, divide_up(job.columns, 32)), PACK_THREADS, 0, stream>>>(job);
     KERNEL_TRY("unpack_sums");

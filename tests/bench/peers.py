@@ -25,7 +25,7 @@ REPEATS = 3
 PROCESS_TIMEOUT_S = 90
 
 ASTRA_PROJECTORS = {name: name for name in ("linear", "line")}
-ASTRA_SLAB = 32
+ASTRA_SLAB = 16
 
 TOMOBAR_SLAB_PIXELS = 64 * 2048**2
 TOMOBAR_MAX_SLICES = 64
@@ -145,7 +145,8 @@ def time_astra(args, truth):
 
 
 def time_astra_gpu(args, truth):
-    """A slab that stays on the GPU. SIRT's set-up is left out, as the difference between a long and a short run."""
+    """The projector's slab stays on the GPU. SIRT takes only host arrays, so its copies and set-up are left out as the
+    difference between a long and a short run."""
     import astra
     import cupy
 
@@ -154,27 +155,29 @@ def time_astra_gpu(args, truth):
     sinograms, angles = read_sinograms(args.scan, slice(first, first + ASTRA_SLAB))
     sinograms = ndimage.shift(sinograms, (0, 0, shift_to_middle(columns, args.center)), order=1, mode="nearest")
     slices = len(sinograms)
-    volume, data = cupy.zeros((slices, columns, columns), np.float32), cupy.asarray(sinograms)
-    volume_id = astra.data3d.link("-vol", astra.create_vol_geom(columns, columns, slices), volume)
-    data_id = astra.data3d.link("-sino", astra.create_proj_geom("parallel3d", 1.0, 1.0, slices, columns, angles), data)
+    grid = astra.create_vol_geom(columns, columns, slices)
+    geometry = astra.create_proj_geom("parallel3d", 1.0, 1.0, slices, columns, angles)
+    volume, sinograms = np.zeros((slices, columns, columns), np.float32), np.ascontiguousarray(sinograms, np.float32)
 
-    def seconds(algorithm, role, iterations):
-        job = astra.algorithm.create(astra.astra_dict(algorithm) | {role: volume_id, "ProjectionDataId": data_id})
+    def seconds(algorithm, role, arrays, iterations):
+        ids = astra.data3d.link("-vol", grid, arrays[0]), astra.data3d.link("-sino", geometry, arrays[1])
+        job = astra.algorithm.create(astra.astra_dict(algorithm) | {role: ids[0], "ProjectionDataId": ids[1]})
         start = time.perf_counter()
         astra.algorithm.run(job, iterations)
         cupy.cuda.Device().synchronize()
         elapsed = time.perf_counter() - start
-        astra.algorithm.delete(job)
+        astra.clear()
         return elapsed / slices
 
     def iterate(_):
-        short, long = (seconds("SIRT3D_CUDA", "ReconstructionDataId", count) for count in (1, 5))
-        return (long - short) / 4, volume[args.row - first].get()
+        short, long = (seconds("SIRT3D_CUDA", "ReconstructionDataId", (volume, sinograms), count) for count in (1, 5))
+        return (long - short) / 4, volume[args.row - first]
 
     def project(_):
-        return seconds("FP3D_CUDA", "VolumeDataId", 1), volume[args.row - first].get()
+        on_card = cupy.asarray(volume), cupy.asarray(sinograms)
+        return seconds("FP3D_CUDA", "VolumeDataId", on_card, 1), volume[args.row - first]
 
-    seconds("SIRT3D_CUDA", "ReconstructionDataId", 8)  # A slice good enough to be checked.
+    seconds("SIRT3D_CUDA", "ReconstructionDataId", (volume, sinograms), 8)  # A slice good enough to be checked.
     runs = {"ASTRA SIRT": iterate, "ASTRA forward projection": project}
     return [measure(name, "slice", truth, run, {"3-D": None}) for name, run in runs.items()]
 
