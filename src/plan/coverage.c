@@ -22,7 +22,8 @@ static bool weigh_half_turn(const Geometry *geometry, double *weights, Error *er
     if (wedge_deg > 0)
         finding_report(
             missing_wedge(wedge_deg),
-            "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values",
+            "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values; "
+            "reconstruction.method = tv copes best with that",
             wedge_deg);
     return true;
 }
