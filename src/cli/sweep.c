@@ -110,7 +110,8 @@ static bool add_values(Sweep *sweep, char *list, Error *error) {
     if (option->flags & NOT_SWEPT)
         return FAIL(error, STATUS_USAGE, "this key cannot be swept, since %s; use separate runs with --set",
                     option_in_section(option, "input") ? "a sweep is of one scan" : "it leaves the slice as it is");
-    const bool numeric = option->type == KEY_REAL || option->type == KEY_INTEGER || option->flags & TAKES_ONE_FOR_ALL;
+    const bool numeric = option->type == KEY_REAL || option->type == KEY_INTEGER || option->type == KEY_TERMS ||
+                         option->flags & TAKES_ONE_FOR_ALL;
     /* In 290:300:0,5 the comma could be a decimal mark, so ranges and lists do not mix. */
     if (numeric && strchr(list, ':')) return add_range(sweep, list, error);
     while (list)

@@ -15,6 +15,9 @@ CONDITION(EVEN_ANGLES, "input.angle_step_deg or input.angle_last_deg",
 CONDITION(HALF, "geometry.half_acquisition = auto or yes", settings->geometry.half_acquisition != CHOICE_NO);
 CONDITION(BORDERS, "correction.beam = borders or input.values = counts",
           settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS);
+CONDITION(COUNTS, "input.values = auto or counts",
+          settings->input.values == VALUES_AUTO || settings->input.values == VALUES_COUNTS);
+CONDITION(ZINGERS, "correction.zingers", !isnan(settings->correction.zingers));
 CONDITION(RING_WINDOW, "correction.rings = mean or stripes",
           settings->correction.rings == RINGS_MEAN || settings->correction.rings == RINGS_STRIPES);
 CONDITION(STRIPES, "correction.rings = stripes", settings->correction.rings == RINGS_STRIPES);
@@ -71,6 +74,10 @@ const Option OPTIONS[] = {
      WITHIN(-1e9, 1e9)},
     {KEY(input.angle_unit, KEYWORD, "auto", "The unit of stored angles. Auto takes their label, else their span."),
      WORDS("auto", "degrees", "radians")},
+    {KEY(input.flip, KEYWORD, "none",
+         "Mirrors every view, flat and dark; horizontal reverses the columns. Auto does what the scan states. Rows, "
+         "columns, shifts and the centre then count in the flipped frames."),
+     WORDS("none", "auto", "horizontal", "vertical", "both")},
     {KEY(input.rows, RANGE, "all", "The detector rows to reconstruct. A step does not go with binning."),
      .flags = TAKES_MIDDLE},
     {KEY(input.columns, RANGE, "all", "The detector columns to use. The centre still counts from column 0."),
@@ -92,6 +99,8 @@ const Option OPTIONS[] = {
          "Auto looks at the whole detector, whatever rows are selected; failing that, at input.columns alone. It stops "
          "if the data cannot decide."),
      .unset = "auto", WITHIN(-MAX_COLUMNS, 2 * MAX_COLUMNS)},
+    {KEY(geometry.reverse_angles, SWITCH, "no",
+         "Negates every angle before the offset is added, for a stage that turns the other way: mirrors the slices.")},
     {KEY(geometry.angle_offset_deg, REAL, "0", "Added to every angle: turns the slices."), WITHIN(-1e9, 1e9)},
     {KEY(geometry.half_acquisition, KEYWORD, "auto",
          "A full turn with the axis near one edge, which widens the field. Auto says yes for a turn that lacks at most "
@@ -111,6 +120,12 @@ const Option OPTIONS[] = {
     {KEY(correction.flat_method, KEYWORD, "auto",
          "How flats are combined. Auto interpolates in time between several series, else takes the mean."),
      WORDS("auto", "mean", "median", "interpolated")},
+    {KEY(correction.flat_scale, REAL, "1", "Multiplies flat - dark: the views' exposure over that of the flats."),
+     WITHIN(1e-6, 1e6), .condition = &COUNTS},
+    {KEY(correction.dark_scale, REAL, "1", "Multiplies the darks: 1/N for a dark that is the sum of N frames."),
+     WITHIN(1e-6, 1e6), .condition = &COUNTS},
+    {KEY(correction.dark_level, REAL, "", "The counts of every pixel without beam, in place of dark frames."),
+     .example = "100", WITHIN(-1e12, 1e12), .condition = &COUNTS},
     {KEY(correction.beam, KEYWORD, "none", "Borders scales each view so that its open beam is 1."),
      WORDS("none", "borders")},
     {KEY(correction.air_columns, RANGES, "auto", "The detector columns that always see the open beam."),
@@ -120,6 +135,12 @@ const Option OPTIONS[] = {
     {KEY(correction.zingers, REAL, "off",
          "A pixel this much brighter in transmission than its neighbours' median is replaced by it; try 0.1."),
      .unset = "off", POSITIVE(1000)},
+    {KEY(correction.zinger_size_px, INTEGER, "3",
+         "The side of that median's window, in unbinned pixels. It must be about twice as wide as the spots."),
+     WITHIN(3, 15), .flags = ONLY_ODD, .condition = &ZINGERS},
+    {KEY(correction.beam_hardening, TERMS, "0",
+         "Against cupping: b2, or b2, b3. Each line integral p becomes p + b2 p^2 + b3 p^3, before ring removal."),
+     WITHIN(-1000, 1000)},
     {KEY(correction.rings, KEYWORD, "none",
          "Ring removal. Mean subtracts the high-passed mean view. Stripes is the sorting method of Vo, Atwood and "
          "Drakopoulos (2018), with large and dead stripes. Wavelet is that of Muench and others (2009)."),

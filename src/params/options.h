@@ -12,6 +12,7 @@ typedef enum {
     KEY_INTEGER,  /* int */
     KEY_REAL,     /* double */
     KEY_INTERVAL, /* double[2], rising */
+    KEY_TERMS,    /* double[2], of which the second is 0 unless given */
     KEY_XYZ,      /* double[3] */
     KEY_BYTES,    /* int64_t */
     KEY_RANGE,    /* Range */

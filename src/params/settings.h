@@ -35,6 +35,7 @@ typedef struct {
 typedef enum { ORDER_AUTO, ORDER_PROJECTIONS, ORDER_SINOGRAMS } Order;
 typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTEGRALS } Values;
 typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUnit;
+typedef enum { FLIP_NONE, FLIP_AUTO, FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH } Flip;
 typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
 typedef enum { FLAT_AUTO, FLAT_MEAN, FLAT_MEDIAN, FLAT_INTERPOLATED } FlatMethod;
 typedef enum { BEAM_NONE, BEAM_BORDERS } BeamCorrection;
@@ -69,6 +70,7 @@ typedef struct {
     Location flats, darks, angles;
     double angle_start_deg, angle_step_deg, angle_last_deg; /* the start too is NAN unless given */
     AngleUnit angle_unit;
+    Flip flip;
     Range rows, columns, views; /* the columns' step is 1 */
     RangeList exclude;
     int binning;
@@ -77,6 +79,7 @@ typedef struct {
 
 typedef struct {
     double center, angle_offset_deg;
+    bool reverse_angles;
     Choice half_acquisition;
     double blend_px;
     char shifts[MAX_PATH_BYTES];
@@ -85,10 +88,13 @@ typedef struct {
 
 typedef struct {
     FlatMethod flat_method;
+    double flat_scale, dark_scale, dark_level;
     BeamCorrection beam;
     RangeList air_columns; /* empty is `auto` */
     double min_transmission;
     double zingers; /* NAN is `off` */
+    int zinger_size_px;
+    double beam_hardening[2]; /* b2, b3 */
     Rings rings;
     int rings_width_px, rings_large_width_px, rings_levels; /* the widths are odd */
     double rings_snr, rings_sigma;

@@ -109,6 +109,29 @@ static void print_reals(const Option *option, const void *field, FILE *stream) {
         fprintf(stream, "%s%s", i ? ", " : "", number_format(((const double *)field)[i]).text);
 }
 
+/* With one number allowed, the count cannot tell what the comma of "0,1" is. */
+static bool parse_terms(const Reading *reading, Error *error) {
+    const Excerpt whole = text_excerpt(reading->text);
+    double *values = reading->field, number;
+    char *items[2];
+    if (strchr(reading->text, ',') && number_scan(reading->text, &number) != NUMBER_INVALID)
+        return FAIL(error, STATUS_USAGE, "'%s' may be one number or two; write a point, or a space after the comma",
+                    whole.text);
+    const int count = list_split(reading->text, strchr(reading->text, ' ') != NULL, items, 2);
+    values[1] = 0;
+    for (int i = 0; i < count; i++)
+        if (!parse_real(&(Reading){.option = reading->option, .text = items[i], .field = values + i}, error))
+            return false;
+    return count > 0 || FAIL(error, STATUS_USAGE, "'%s' is not one or two numbers", whole.text);
+}
+
+static void print_terms(const Option *option, const void *field, FILE *stream) {
+    (void)option;
+    const double *values = field;
+    fputs(number_format(values[0]).text, stream);
+    if (values[1] != 0) fprintf(stream, ", %s", number_format(values[1]).text);
+}
+
 /* As in Slurm, G, GB and GiB all mean 2^30 bytes. */
 static bool parse_bytes(const Reading *reading, Error *error) {
     const Excerpt whole = text_excerpt(reading->text);
@@ -239,6 +262,7 @@ static const struct {
     [KEY_INTEGER] = {parse_integer, print_integer, sizeof(int), "a whole number"},
     [KEY_REAL] = {parse_real, print_reals, sizeof(double), "a number"},
     [KEY_INTERVAL] = {parse_reals, print_reals, 2 * sizeof(double), "two numbers: low, high"},
+    [KEY_TERMS] = {parse_terms, print_terms, 2 * sizeof(double), "one or two numbers"},
     [KEY_XYZ] = {parse_reals, print_reals, 3 * sizeof(double), "three numbers x, y, z"},
     [KEY_BYTES] = {parse_bytes, print_bytes, sizeof(int64_t), "a size such as 512M or 8G"},
     [KEY_RANGE] = {parse_range, print_range, sizeof(Range), "all, one number, or start:stop"},

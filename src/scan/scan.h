@@ -14,7 +14,7 @@ static inline const char *frame_kind_name(FrameKind kind) {
 typedef struct {
     int count;
     PixelType type;
-    /* A read decodes whole groups of this many rows, from row 0: 1 for plain data, `rows` for frames that are
+    /* A read decodes whole groups of this many rows, from stored row 0: 1 for plain data, `rows` for frames that are
      * compressed whole. The caller then asks for tall bands. */
     int rows_decoded_together;
     int frames_decoded_together; /* the same across frames: 1 unless compressed blocks span several */
@@ -42,6 +42,7 @@ typedef struct {
     int *views_before_flat;       /* per flat, the views taken before it; flats with equal numbers form a series */
     Order order;                  /* never auto */
     Values values;                /* never auto */
+    Flip flip; /* never auto; reads deliver the flipped frames, and all rows and columns count in them */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as the scan states them, or NAN */
     StatedGeometry stated;
     /* Changes when the input does; the same on every node, and after the files are moved or copied. */
@@ -52,5 +53,14 @@ typedef struct {
     int64_t scratch_bytes_per_thread; /* the most that one pool thread holds during a read */
     ScanSources *sources;
 } Scan;
+
+static inline bool scan_flips(const Scan *scan, Flip direction) {
+    return scan->flip == direction || scan->flip == FLIP_BOTH;
+}
+
+/* From a row of the flipped frames to the stored one, or back. */
+static inline int scan_stored_row(const Scan *scan, int row) {
+    return scan_flips(scan, FLIP_VERTICAL) ? scan->rows - 1 - row : row;
+}
 
 void scan_close(Scan *scan);
