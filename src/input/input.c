@@ -38,6 +38,9 @@ static void make_digests(Input *input) {
     uint64_t digest =
         XXH3_64bits_withSeed(input->scan->fingerprint, sizeof input->scan->fingerprint, references->method);
     digest = XXH3_64bits_withSeed(&references->open_beam, sizeof references->open_beam, digest);
+    const float numbers[] = {(float)input->scan->flip, references->flat_scale, references->dark_scale,
+                             references->dark_level};
+    digest = XXH3_64bits_withSeed(numbers, sizeof numbers, digest);
     digest = hash_numbers(selection->frames, selection->views, digest);
     digest = hash_numbers(references->darks, references->dark_count, digest);
     digest = hash_numbers(references->flats, references->flat_count, digest);
@@ -85,6 +88,7 @@ void input_destroy(Input *input) {
 
 void input_fill_in(const Input *input, Settings *resolved) {
     resolved->input.order = input->scan->order;
+    resolved->input.flip = input->scan->flip;
     resolved->input.values = input->scan->values;
     resolved->geometry.pixel_size_um = input->pixel_size_um;
     resolved->geometry.energy_kev = input->energy_kev;

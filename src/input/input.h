@@ -13,7 +13,8 @@ typedef struct Input {
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as given, else as the scan states them, else NAN */
     Column filter_window;                                      /* reconstruction.filter_file; no values without it */
     char side_files[33];                                       /* a digest of the shifts and the filter window */
-    uint64_t rows_digest; /* inputs with the same digest read the same bytes into a RowBlock */
+    uint64_t
+        rows_digest; /* inputs with the same digest read the same bytes into a RowBlock, and normalise them alike */
     Heap heap;
 } Input;
 

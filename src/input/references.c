@@ -38,10 +38,31 @@ static bool drop_flats(Levels *flats, const bool *marked) {
     return true;
 }
 
+/* A scale of frames that the scan lacks is 1. */
+static float scale_of(const Scan *scan, FrameKind kind, double given, const char *key) {
+    if (scan->frames[kind].count > 0) return (float)given;
+    if (given != 1) log_warning("%s has no effect, since the scan has no %s", key, frame_kind_name(kind));
+    return 1;
+}
+
+/* A frame has 1/N of the level and of the variance of a sum of N. */
+static void scale_darks(Levels *darks, float scale) {
+    for (int i = 0; i < darks->count; i++) darks->means[i] *= scale;
+    darks->noise *= sqrtf(scale);
+    if (scale != 1) darks->factor = 0;
+}
+
+/* Flats are judged against the views, so those are brought to the exposure of the flats. */
+static void scale_views(Levels *views, float dark, float flat_scale) {
+    if (flat_scale == 1) return;
+    for (int i = 0; i < views->count; i++) views->means[i] = dark + (views->means[i] - dark) / flat_scale;
+    for (int i = 0; i < views->count * views->rows * views->patches_per_row; i++)
+        views->patches[i] = dark + (views->patches[i] - dark) / flat_scale;
+}
+
 /* The usual level of the flats that saw the beam. Most may have been taken with the shutter closed, so a median of all
  * would not do: a flat counts only if it has at least a quarter of the signal of the views. */
-static float beam_level(const Levels *flats, const Levels *darks, float view_level) {
-    const float unlit = usual_level(darks, -INFINITY, view_level), dark = isnan(unlit) ? 0 : unlit;
+static float beam_level(const Levels *flats, float dark, float view_level) {
     const float lit = usual_level(flats, dark + 0.25F * (view_level - dark), INFINITY);
     return isnan(lit) ? usual_level(flats, -INFINITY, INFINITY) : lit;
 }
@@ -68,7 +89,7 @@ static bool check_beam(const char *path, const Levels *flats, float beam, float 
     if (beam > dark) return true;
     return FAIL(error, STATUS_INPUT,
                 "%s: the %s (mean %g) are not brighter than the darks (%g); check input.flats, input.darks and "
-                "input.values",
+                "input.values, or correction.dark_scale and correction.dark_level",
                 path, flats->count ? "flats" : "borders of the views", beam, dark);
 }
 
@@ -85,12 +106,16 @@ static bool drop_false_frames(const Settings *settings, const Scan *scan, Levels
                               Heap *heap, Error *error) {
     Levels *views = &levels[FRAMES_VIEWS], *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
     references->open_beam = select_median(views->borders, views->count);
+    const float constant = isnan(settings->correction.dark_level) ? 0 : (float)settings->correction.dark_level;
+    const float found = usual_level(darks, -INFINITY, usual_level(views, -INFINITY, INFINITY)),
+                unlit = isnan(found) ? constant : found;
+    scale_views(views, unlit, references->flat_scale);
     const float view_level = usual_level(views, -INFINITY, INFINITY);
     float dimmest = darks->count ? INFINITY : 0;
     for (int i = 0; i < darks->count; i++) dimmest = min_float(dimmest, darks->means[i]);
-    const float beam = flats->count ? beam_level(flats, darks, view_level) : references->open_beam;
+    const float beam = flats->count ? beam_level(flats, unlit, view_level) : references->open_beam;
     drop_false_darks(darks, dimmest, view_level, beam);
-    const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : 0;
+    const float dark = darks->count ? usual_level(darks, -INFINITY, INFINITY) : constant;
     if (!check_beam(settings->input.path, flats, beam, dark, view_level, error)) return false;
     bool *shadowed = heap_allocate(heap, flats->count, sizeof(bool), error);
     if (!shadowed || !find_shadowed_flats(settings, scan, levels, dark, beam, shadowed, error)) return false;
@@ -136,9 +161,20 @@ static bool group_series(FlatMethod method, const Scan *scan, const Selection *s
 bool references_choose(const Settings *settings, const Scan *scan, const Selection *selection, Pool *pool,
                        References *references, Heap *heap, Error *error) {
     if (scan->values != VALUES_COUNTS) return true;
-    Levels levels[FRAME_KINDS], *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
+    const CorrectionSettings *given = &settings->correction;
+    const bool uses_darks = isnan(given->dark_level);
+    if (uses_darks && scan->frames[FRAMES_DARKS].count == 0 && !settings->input.darks.none)
+        log_warning("%s has no darks, so the dark level is taken as zero; set input.darks, to none if that is right, "
+                    "or correction.dark_level",
+                    settings->input.path);
+    references->flat_scale = scale_of(scan, FRAMES_FLATS, given->flat_scale, "correction.flat_scale");
+    references->dark_scale = scale_of(scan, FRAMES_DARKS, given->dark_scale, "correction.dark_scale");
+    Levels levels[FRAME_KINDS] = {0}, *flats = &levels[FRAMES_FLATS], *darks = &levels[FRAMES_DARKS];
     for (FrameKind kind = 0; kind < FRAME_KINDS; kind++)
-        if (!measure_levels(scan, selection, kind, pool, &levels[kind], heap, error)) return false;
+        if ((kind != FRAMES_DARKS || uses_darks) &&
+            !measure_levels(scan, selection, kind, pool, &levels[kind], heap, error))
+            return false;
+    scale_darks(darks, references->dark_scale);
     if (!check_sign(settings->input.path, &levels[FRAMES_VIEWS], flats, error) ||
         !drop_false_frames(settings, scan, levels, references, heap, error))
         return false;

@@ -54,6 +54,7 @@ typedef struct {
     PixelType type;
     const int *series_ends;
     bool median;
+    float scale;
     float fallback; /* for a series without frames */
 } Reduction;
 
@@ -68,7 +69,7 @@ static bool median_of_frames(const Reduction *reduction, int64_t first_pixel, in
                 pixel_value(reduction->block->frames, reduction->type, first_pixel + frame * frame_pixels + column);
             count += isfinite(values[count]) != 0;
         }
-        out[column] = count ? select_median(values, count) : NAN;
+        out[column] = count ? reduction->scale * select_median(values, count) : NAN;
     }
     free(values);
     return true;
@@ -89,7 +90,8 @@ static bool reduce_row(void *context, int item, int thread, Error *error) {
     for (int frame = first; frame < first + frames; frame++)
         for (int column = 0; column < columns; column++)
             out[column] += pixel_value(pixels, reduction.type, frame * frame_pixels + in_frame + column);
-    for (int column = 0; frames && column < columns; column++) out[column] /= (float)frames;
+    for (int column = 0; frames && column < columns; column++)
+        out[column] = out[column] / (float)frames * reduction.scale;
     return true;
 }
 
@@ -108,7 +110,8 @@ static bool read_references(RowBlock *block, const Input *input, FrameKind kind,
                            .type = input->scan->frames[kind].type,
                            .series_ends = flats ? references->series_ends : &references->dark_count,
                            .median = references->method == FLAT_MEDIAN,
-                           .fallback = flats ? references->open_beam : 0};
+                           .scale = flats ? 1 : references->dark_scale,
+                           .fallback = flats ? references->open_beam : references->dark_level};
     return (read.frame_count == 0 || scan_read(input->scan, &read, input->pool, error)) &&
            pool_run(input->pool, (flats ? references->series_count : 1) * block->count, reduce_row, &reduction, error);
 }

@@ -7,7 +7,7 @@ typedef struct {
     int count, capacity;
     int *rows;         /* ascending */
     void *views;       /* [view][count][column] */
-    float *references; /* [the dark, then each series of flats][count][column] */
+    float *references; /* [the dark times dark_scale, then each series of flats][count][column] */
     void *frames;      /* room to read the flats or darks into */
 } RowBlock;
 

@@ -17,6 +17,7 @@ NormaliseJob normalise_job(const Input *input, Extent extent, Planes raw, Planes
                           .values = scan->values,
                           .to_line_integrals = true,
                           .min_transmission = (float)input->settings->correction.min_transmission,
+                          .flat_scale = input->references.flat_scale,
                           .least_beam = input->references.least_beam,
                           .detector_rows = {0, scan->rows},
                           .detector_columns = scan->columns,

@@ -1,4 +1,5 @@
-/* Flat and dark correction, (view - dark) / (flat - dark), with bad pixels filled from their neighbours. */
+/* Flat and dark correction, (view - dark) / (flat_scale (flat - dark)), with bad pixels filled from their neighbours.
+ */
 #pragma once
 
 #include "backend/backend.h"
@@ -19,7 +20,7 @@ typedef struct {
     PixelType type;
     Values values;
     bool to_line_integrals; /* else to transmission */
-    float min_transmission;
+    float min_transmission, flat_scale;
     float least_beam; /* a flat that is less above its dark is only noise */
     Span detector_rows;
     int detector_columns, first_column;
@@ -35,7 +36,7 @@ SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, i
         float flat = flats[column];
         if (mix.fraction > 0) flat += mix.fraction * (flats[column + job->references.line_stride] - flat);
         const float beam = flat - darks[column];
-        value = beam > job->least_beam && beam < INFINITY ? (value - darks[column]) / beam : NAN;
+        value = beam > job->least_beam && beam < INFINITY ? (value - darks[column]) / (job->flat_scale * beam) : NAN;
     }
     /* Anything larger is a marker and no measurement, and could overflow in the filter. */
     return fabsf(value) < 1e20F ? value : NAN;

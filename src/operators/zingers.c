@@ -8,7 +8,7 @@ static bool is_wanted(const Input *input) {
 
 static bool create(Correction *self, Heap *heap, Error *error) {
     (void)heap, (void)error;
-    self->reach = 1;
+    self->reach = self->input->settings->correction.zinger_size_px / 2;
     return true;
 }
 
@@ -17,6 +17,7 @@ static bool run(const Correction *self, Device *device, const CorrectionJob *job
                            .in = job->in,
                            .out = job->out,
                            .rows = self->in.rows,
+                           .reach = self->reach,
                            .threshold = (float)self->input->settings->correction.zingers,
                            .integrals = !self->in.transmission};
     return apply_zingers(device, &own, error);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/order.h"
+#include "scan/flip.h"
 #include "scan/sources.h"
 
 enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4, FILES_PER_CHECK = 16 };
@@ -29,7 +30,7 @@ bool scan_check_signal(const Scan *scan, int plane, Error *error) {
         return FAIL(error, STATUS_INPUT,
                     "%s: the sinogram of row %d holds only %s, so it was never written; copy the scan again, or "
                     "leave the row out with input.rows",
-                    views->stack->name, plane, content);
+                    views->stack->name, scan_stored_row(scan, plane), content);
     return FAIL(error, STATUS_INPUT,
                 "%s: frame %d (view %d) holds only %s, so it was never written or exposed; copy the scan again, or "
                 "leave such views out with input.views or input.exclude",
@@ -67,7 +68,8 @@ static bool check_indices(const int *indices, int count, int size, const char *w
     return true;
 }
 
-/* Selects those of the frames asked for that lie in `subset`, whose first frame is number `first` of its kind. */
+/* Selects those of the frames asked for that lie in `subset`, whose first frame is number `first` of its kind.
+ * Rows arrive in their stored order, so that neighbours are read in one piece. */
 static bool select_subset(const Scan *scan, const ScanRead *read, const FrameSubset *subset, int first, ReadPlan *plan,
                           StackRead *part, Error *error) {
     const PixelType type = scan->frames[read->kind].type;
@@ -75,7 +77,9 @@ static bool select_subset(const Scan *scan, const ScanRead *read, const FrameSub
     Pick *picks = heap_allocate(&plan->heap, read->row_count + read->frame_count, sizeof(Pick), error);
     if (!picks) return false;
     int count = 0;
-    for (int i = 0; i < read->row_count; i++) picks[count++] = (Pick){read->rows[i], i};
+    const bool upside_down = scan_flips(scan, FLIP_VERTICAL);
+    for (int i = 0; i < read->row_count; i++)
+        picks[count++] = (Pick){scan_stored_row(scan, read->rows[upside_down ? read->row_count - 1 - i : i]), i};
     for (int i = 0; i < read->frame_count; i++)
         if (read->frames[i] >= first && read->frames[i] < first + subset->count)
             picks[count++] = (Pick){subset->indices[read->frames[i] - first], i};
@@ -110,7 +114,7 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
     if (ok && read->kind == FRAMES_VIEWS && (scan->values != VALUES_LINE_INTEGRALS || views_of(scan)->stack->fill != 0))
         ok = check_signals(scan, &part, error);
     read_plan_release(&plan);
-    return ok;
+    return ok && flip_frames(scan, read->pixels, set->type, read->frame_count, read->row_count, pool, error);
 }
 
 bool scan_check_unchanged(const Scan *scan, Error *error) {

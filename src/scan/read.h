@@ -1,4 +1,4 @@
-/* Reads any rows of any frames of an open scan. */
+/* Reads any rows of any frames of an open scan, flipped as input.flip asks. */
 #pragma once
 
 #include "base/pool.h"

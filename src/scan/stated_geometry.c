@@ -11,17 +11,28 @@ static Finding ignored_value(double value) {
     return (Finding){.code = FINDING_GEOMETRY_IGNORED, .has_value = true, .value = value};
 }
 
-/* Reversed columns show what the opposite view would, so they turn the slices by 180 degrees. */
-static void report_flips(const StatedGeometry *stated, const GeometrySettings *geometry) {
-    if (stated->columns_flipped.place && fabs(remainder(geometry->angle_offset_deg, 360)) < 90)
+void scan_choose_flip(Scan *scan, Flip given) {
+    static const Flip stated[2][2] = {{FLIP_NONE, FLIP_HORIZONTAL}, {FLIP_VERTICAL, FLIP_BOTH}};
+    const bool rows = scan->stated.rows_flipped.place, columns = scan->stated.columns_flipped.place;
+    scan->flip = given == FLIP_AUTO ? stated[rows][columns] : given;
+}
+
+/* Reversed columns show what the opposite view would, so they turn the slices by 180 degrees. An offset of the angles
+ * can turn them back as well. */
+static void report_flips(const Scan *scan, const Settings *settings) {
+    const StatedGeometry *stated = &scan->stated;
+    const bool turned_back = fabs(remainder(settings->geometry.angle_offset_deg, 360)) >= 90;
+    if (stated->columns_flipped.place && !scan_flips(scan, FLIP_HORIZONTAL) && !turned_back)
         finding_report(IGNORED,
                        "%s states that the frames are flipped left to right, and they are used as stored, so the "
-                       "slices are turned by 180 degrees; geometry.angle_offset_deg = 180 turns them back",
+                       "slices are turned by 180 degrees; input.flip = auto undoes that, and columns and the centre "
+                       "then count from the other side",
                        stated->columns_flipped.place);
-    if (stated->rows_flipped.place)
+    if (stated->rows_flipped.place && !scan_flips(scan, FLIP_VERTICAL))
         finding_report(IGNORED,
                        "%s states that the frames are flipped top to bottom, and they are used as stored, so the "
-                       "slices come in reverse order: the volume is a mirror image of the sample",
+                       "slices come in reverse order: the volume is a mirror image of the sample; input.flip = auto "
+                       "undoes that, and rows then count from the other end",
                        stated->rows_flipped.place);
 }
 
@@ -72,7 +83,7 @@ void scan_report_ignored_geometry(const Scan *scan, const Settings *settings) {
     const double known = isnan(geometry->pixel_size_um) ? scan->pixel_size_um : geometry->pixel_size_um;
     const double pixel_um = isnan(known) ? ASSUMED_PIXEL_UM : known;
     const char *remark = isnan(known) ? " of an assumed 1 um (geometry.pixel_size_um gives the true size)" : "";
-    report_flips(&scan->stated, geometry);
+    report_flips(scan, settings);
     report_turn(scan);
     report_cone(scan, pixel_um, remark);
     report_travel(scan, geometry, pixel_um, remark);

@@ -104,14 +104,15 @@ void pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block)
 /* Behind slits, where the flat has under a tenth of its usual signal, a patch would be mostly noise. */
 static float attenuation_of(const PixelGrid *grid, Patch patch) {
     if (grid->input->scan->values == VALUES_LINE_INTEGRALS) return -patch.value / grid->unit;
-    if (!(patch.beam > 100 * grid->input->references.least_beam)) return NAN;
+    const References *references = &grid->input->references;
+    if (!(patch.beam > 100 * references->least_beam * references->flat_scale)) return NAN;
     return -logf(max_float((patch.value - patch.dark) / patch.beam, LEAST_TRANSMISSION));
 }
 
 void patches_of_line(const PixelGrid *grid, int view, int row, const float *line, Patch *patches) {
     const bool counts = grid->input->scan->values == VALUES_COUNTS;
     const FlatMix mix = counts ? grid->input->references.mix[view] : (FlatMix){0};
-    const float *references = grid->block->references;
+    const float *references = grid->block->references, scale = counts ? grid->input->references.flat_scale : 1;
     const int64_t dark = first_pixel(grid, 0, row), flat = first_pixel(grid, 1 + mix.series, row),
                   next = mix.fraction > 0 ? first_pixel(grid, 2 + mix.series, row) : flat;
     for (int i = 0, column = 0; i < grid->patches_per_row; i++) {
@@ -124,7 +125,7 @@ void patches_of_line(const PixelGrid *grid, int view, int row, const float *line
             flats += counts ? (1 - mix.fraction) * references[flat + at] + mix.fraction * references[next + at] : 1;
             count++;
         }
-        patches[i] = (Patch){.value = values / count, .dark = darks / count, .beam = (flats - darks) / count};
+        patches[i] = (Patch){.value = values / count, .dark = darks / count, .beam = scale * (flats - darks) / count};
         patches[i].attenuation = attenuation_of(grid, patches[i]);
     }
 }

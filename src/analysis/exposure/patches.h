@@ -23,7 +23,7 @@ void reference_line(const PixelGrid *grid, int reference, int row, float *line);
 
 /* Means over the usable pixels. Unless the scan holds counts, the dark is 0 and the beam 1. */
 typedef struct {
-    float value, dark, beam; /* the beam is the flat less the dark */
+    float value, dark, beam; /* the beam is the flat less the dark, times flat_scale */
     float attenuation;       /* NAN if there is no usable pixel, or too little beam */
 } Patch;
 
