@@ -8,6 +8,7 @@
 #include "methods/iterative/sirt.h"
 #include "methods/iterative/sums.h"
 #include "methods/iterative/tv.h"
+#include "operators/beam_hardening.h"
 #include "operators/beam_level.h"
 #include "operators/binning.h"
 #include "operators/convert.h"
@@ -25,6 +26,7 @@
     FORMULA(beam_level, BeamJob)                                                                                       \
     FORMULA(beam_scale, BeamJob)                                                                                       \
     FORMULA(logarithm, LogarithmJob)                                                                                   \
+    FORMULA(beam_hardening, HardeningJob)                                                                              \
     FORMULA(smooth_levels, NarrowJob)                                                                                  \
     FORMULA(narrow_part, NarrowJob)                                                                                    \
     FORMULA(sector_mean, MeanJob)                                                                                      \

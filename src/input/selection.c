@@ -34,11 +34,12 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     if (!selection->frames || !selection->angles || !selection->shifts || !used ||
         !mark_views(&settings->input, count, used, error))
         return false;
+    const double sense = settings->geometry.reverse_angles ? -1 : 1;
     for (int frame = 0; frame < count; frame++) {
         if (!used[frame]) continue;
         selection->frames[selection->views] = frame;
         selection->angles[selection->views++] =
-            scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
+            sense * scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
     }
     return selection->views > 0 || FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
 }

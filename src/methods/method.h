@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "geometry/geometry.h"
 #include "input/input.h"
+#include "operators/beam_hardening.h"
 #include "params/auto_values.h"
 
 typedef struct Method Method;
@@ -52,6 +53,5 @@ static inline double output_scale(const Input *input, int binning) {
 
 /* Line integrals from this one up were held at the least transmission. Ring removal moves such a value a little. */
 static inline float opaque_level(const Input *input) {
-    if (input->scan->values == VALUES_LINE_INTEGRALS) return INFINITY;
-    return (float)(-0.98 * log(input->settings->correction.min_transmission));
+    return (float)(0.98 * opaque_integral(input));
 }

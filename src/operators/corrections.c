@@ -1,11 +1,12 @@
 #include "operators/corrections.h"
 
-extern const CorrectionKind NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, RINGS_BY_MEAN,
-    RINGS_BY_SORTING, RINGS_BY_WAVELET;
+extern const CorrectionKind NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, BEAM_HARDENING,
+    RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET;
 
 /* In the order in which they are applied. If the frames are corrected as transmission, LOGARITHM comes between. */
 static const CorrectionKind *const OF_FRAMES[] = {&NORMALISE, &ZINGERS, &BINNING, &BEAM_LEVEL, &PAGANIN, &UNSHARP_MASK};
-static const CorrectionKind *const OF_SINOGRAMS[] = {&RINGS_BY_MEAN, &RINGS_BY_SORTING, &RINGS_BY_WAVELET};
+static const CorrectionKind *const OF_SINOGRAMS[] = {&BEAM_HARDENING, &RINGS_BY_MEAN, &RINGS_BY_SORTING,
+                                                     &RINGS_BY_WAVELET};
 
 /* With nothing else to do, the first correction takes the logarithm itself. Stored line integrals stay as they are
  * where possible, because their exponential could underflow, or round small ones away. */

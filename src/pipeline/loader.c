@@ -9,7 +9,8 @@ static bool refill_band(Loader *loader, int first, Error *error) {
     RowBlock *band = &loader->band;
     int row = first, whole = 0;
     for (band->count = 0; row < input->scan->rows; row++) {
-        if (row % group == 0) whole = band->count;
+        if (scan_stored_row(input->scan, row) / group != scan_stored_row(input->scan, row - 1) / group)
+            whole = band->count;
         if (!loader->needed[row]) continue;
         if (band->count == band->capacity) break;
         band->rows[band->count++] = row;

@@ -51,7 +51,8 @@ static bool check_used_planes(const ScanBuilder *builder, Error *error) {
     const FrameSubset *subset = views_of(builder->scan);
     int *planes = builder_allocate(builder, subset_plane_count(subset), sizeof *planes, error), count = 0;
     for (int i = 0; planes && i < subset_plane_count(subset); i++)
-        if (subset->sinograms ? !input->rows.middle && range_has(&input->rows, i) : view_is_used(input, i))
+        if (subset->sinograms ? !input->rows.middle && range_has(&input->rows, scan_stored_row(builder->scan, i))
+                              : view_is_used(input, i))
             planes[count++] = subset_plane(subset, i);
     return planes && check_ending(builder->scan, planes, count, error);
 }

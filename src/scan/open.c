@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "scan/formats/format.h"
+#include "scan/stated_geometry.h"
 #include "scan/steps.h"
 #include "scan/trial.h"
 
@@ -12,6 +13,7 @@ static bool take_steps(ScanBuilder *builder, Error *error) {
     const bool ok =
         format->add_views(builder, error) && scan_find_references(builder, error) && scan_find_angles(builder, error);
     if (ok && format->read_quantities) format->read_quantities(builder);
+    scan_choose_flip(builder->scan, builder->input->flip);
     if (builder->file) format->close(builder);
     builder->file = NULL;
     return ok && scan_check_complete(builder, error);

@@ -69,9 +69,6 @@ static void settle_values(ScanBuilder *builder) {
     scan->values = VALUES_COUNTS;
     builder_note(builder, "values",
                  flats ? "counts" : "counts, with no flats: the open beam is taken from the borders");
-    if (scan->frames[FRAMES_DARKS].count == 0 && !builder->input->darks.none)
-        log_warning("%s has no darks, so the dark level is taken as zero; set input.darks, to none if that is right",
-                    builder->input->path);
 }
 
 bool scan_find_references(ScanBuilder *builder, Error *error) {

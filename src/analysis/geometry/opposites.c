@@ -133,14 +133,16 @@ static float mean_reference(const Frames *frames, FrameKind kind, int64_t pixel,
 /* A bin that cannot be used gets the value before it. */
 static void correct_line(const Frames *frames, int frame, int y, float *line) {
     const Input *input = frames->input;
+    const References *references = &input->references;
     const int width = frames->opposites->width;
     const float *binned = frames->binned[FRAMES_VIEWS] + ((int64_t)frame * frames->opposites->height + y) * width;
     for (int x = 0; x < width; x++) {
         float value = binned[x];
         if (input->scan->values == VALUES_COUNTS) {
-            const float dark = mean_reference(frames, FRAMES_DARKS, y * width + x, 0),
-                        beam = mean_reference(frames, FRAMES_FLATS, y * width + x, input->references.open_beam) - dark;
-            value = beam > input->references.least_beam ? (value - dark) / beam : NAN;
+            const float dark = references->dark_scale *
+                               mean_reference(frames, FRAMES_DARKS, y * width + x, references->dark_level),
+                        beam = mean_reference(frames, FRAMES_FLATS, y * width + x, references->open_beam) - dark;
+            value = beam > references->least_beam ? (value - dark) / (references->flat_scale * beam) : NAN;
         }
         if (input->scan->values != VALUES_LINE_INTEGRALS && value < INFINITY) value = sqrtf(max_float(value, 0));
         line[x] = fabsf(value) < 1e9F ? value : x ? line[x - 1] : 0;

@@ -25,7 +25,10 @@ double span_step_deg(const Sinograms *sinograms, double factor) {
     const int *frames = sinograms->input->selection.frames, last = sinograms->views - 1;
     const int steps = frames[sinograms->places[last]] - frames[sinograms->places[0]];
     const double span = 360 * turns_scanned(sinograms->angles, sinograms->views) * factor, halves = round(span / 180);
-    const double sense = copysign(1, remainder(sinograms->angles[last / 8 + 1] - sinograms->angles[0], 2 * M_PI));
+    const double *stated = sinograms->input->scan->angles; /* geometry.reverse_angles applies to the step as well */
+    const int *places = sinograms->places;
+    const double sense =
+        copysign(1, remainder(stated[frames[places[last / 8 + 1]]] - stated[frames[places[0]]], 2 * M_PI));
     if (fabs(span / (180 * halves) - 1) > 0.02 + 1.0 / steps) return sense * span / steps;
     return sense * 180 * halves / (steps + !(fmod(halves, 2) == 0 && ends_with_first_view(sinograms)));
 }

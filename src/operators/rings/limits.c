@@ -1,5 +1,7 @@
 #include "operators/rings/limits.h"
 
+#include "operators/beam_hardening.h"
+
 /* A window of fixed width would take a narrow detector's sample for stripes. */
 int ring_window_width(const Correction *self) {
     const int given = self->input->settings->correction.rings_width_px;
@@ -7,6 +9,5 @@ int ring_window_width(const Correction *self) {
 }
 
 float ring_largest_change(const Correction *self) {
-    const bool has_floor = self->input->scan->values != VALUES_LINE_INTEGRALS;
-    return has_floor ? (float)(-0.25 * log(self->input->settings->correction.min_transmission)) : INFINITY;
+    return (float)(0.25 * opaque_integral(self->input));
 }
