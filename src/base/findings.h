@@ -37,6 +37,7 @@ typedef struct {
     int view_count;
     bool has_value;
     double value;
+    char remedy[64];    /* "section.key = value", if that mends it: --inspect then sets the key */
     bool plain_warning; /* a note that is printed as a warning, without its code: scripts look for that line */
 } Finding;
 
