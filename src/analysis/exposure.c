@@ -19,7 +19,7 @@ typedef struct {
     int *frames; /* room for the number of each view */
     FlatClipping clipping;
     FlatVerdict flats;
-    const char *dark_evidence;
+    DarkVerdict darks;
 } Observations;
 
 typedef struct {
@@ -64,14 +64,49 @@ static int list_frames(const Observations *seen, ViewState state) {
     return count;
 }
 
-static void report_views(const Observations *seen, ViewState state) {
+static void report_views(const Observations *seen, ViewState state, bool some_are_sound) {
     const int count = list_frames(seen, state), all = seen->input->selection.views;
     if (count == 0) return;
-    finding_report((Finding){.code = VIEW_FAULTS[state].code, .views = seen->frames, .view_count = count},
-                   "%d of the %d views (%s) %s, which %s; %s", count, all, format_ranges(seen->frames, count).text,
-                   VIEW_FAULTS[state].seen, VIEW_FAULTS[state].effect,
-                   count < all ? "leave them out with input.exclude = auto"
-                               : "check input.data and input.flats, or scan again");
+    Finding finding = {.code = VIEW_FAULTS[state].code, .views = seen->frames, .view_count = count};
+    if (some_are_sound) snprintf(finding.remedy, sizeof finding.remedy, "input.exclude = auto");
+    finding_report(finding, "%d of the %d views (%s) %s, which %s; %s", count, all,
+                   format_ranges(seen->frames, count).text, VIEW_FAULTS[state].seen, VIEW_FAULTS[state].effect,
+                   some_are_sound ? "leave them out with input.exclude = auto"
+                                  : "check input.data and input.flats, or scan again");
+}
+
+/* A wrong dark falsifies the ratio, so the dark must be mended first. */
+static void report_open_beam(const Observations *seen) {
+    const double ratio = seen->flats.open_beam, given = seen->input->references.flat_scale;
+    Finding finding = {.code = FINDING_EXPOSURE_MISMATCH, .has_value = true, .value = ratio};
+    snprintf(finding.remedy, sizeof finding.remedy, "correction.flat_scale = %.3g", given * ratio);
+    const Finding named = finding;
+    if (seen->darks.evidence) finding.remedy[0] = '\0';
+    finding_report(finding,
+                   "the open beam in the views is %.2f times that of the %sflats, as after a change of exposure%s, so "
+                   "the volume's values are too %s, most of all near its rim; set %s, or correction.beam = borders, "
+                   "which also follows a drifting beam",
+                   ratio, given == 1 ? "" : "scaled ", ratio < 1 ? " or behind a wide container" : "",
+                   ratio < 1 ? "high" : "low", named.remedy);
+}
+
+/* The views' noise shows that darks are a sum, but not of how many frames. */
+static void report_darks(const Observations *seen) {
+    const References *references = &seen->input->references;
+    Finding finding = {.code = FINDING_EXPOSURE_MISMATCH};
+    if (seen->darks.factor)
+        snprintf(finding.remedy, sizeof finding.remedy, "correction.dark_scale = %.6g", 1.0 / seen->darks.factor);
+    if (references->dark_count == 0)
+        finding_report(finding,
+                       "correction.dark_level is %g, but %s, so dense parts of the volume come out too dense; lower it",
+                       references->dark_level, seen->darks.evidence);
+    else
+        finding_report(finding,
+                       "the %sdarks read %.0f, but %s; they seem to be summed or of a longer exposure, so dense parts "
+                       "of the volume come out too dense; set %s, or replace them with correction.dark_level or "
+                       "input.darks",
+                       references->dark_scale == 1 ? "" : "scaled ", references->dark_level, seen->darks.evidence,
+                       seen->darks.factor ? finding.remedy : "correction.dark_scale (0.05 for a sum of 20 frames)");
 }
 
 static void report_references(const Observations *seen) {
@@ -87,18 +122,8 @@ static void report_references(const Observations *seen) {
             "the flats seem to show the sample: they have a shadow that the views share or uncover, so it is "
             "subtracted from every view, which leaves rings and wrong values; name empty ones with "
             "input.flats, or set input.flats = none and input.values = counts");
-    if (!isnan(seen->flats.open_beam))
-        finding_report(
-            (Finding){.code = FINDING_EXPOSURE_MISMATCH, .has_value = true, .value = seen->flats.open_beam},
-            "the open beam in the views is %.2f times that of the flats, as after a change of exposure%s, so "
-            "the volume's values are too %s, most of all near its rim; set correction.beam = borders",
-            seen->flats.open_beam, seen->flats.open_beam < 1 ? " or behind a wide container" : "",
-            seen->flats.open_beam < 1 ? "high" : "low");
-    if (seen->dark_evidence)
-        finding_report((Finding){.code = FINDING_EXPOSURE_MISMATCH},
-                       "the darks read %.0f, but %s; they seem to be summed or of a longer exposure, so dense parts of "
-                       "the volume come out too dense; name others with input.darks, or set input.darks = none",
-                       seen->input->references.dark_level, seen->dark_evidence);
+    if (!isnan(seen->flats.open_beam)) report_open_beam(seen);
+    if (seen->darks.evidence) report_darks(seen);
 }
 
 static const char *worst_cause(const Observations *seen) {
@@ -106,7 +131,7 @@ static const char *worst_cause(const Observations *seen) {
     for (ViewState state = VIEW_WITHOUT_BEAM; state < VIEW_STATES; state++)
         if (list_frames(seen, state)) return VIEW_FAULTS[state].cause;
     if (!isnan(seen->clipping.value)) return "saturated flats";
-    if (seen->dark_evidence) return "darks that are too bright";
+    if (seen->darks.evidence) return "darks that are too bright";
     return isnan(seen->flats.open_beam) ? NULL : "flats of another exposure";
 }
 
@@ -119,7 +144,8 @@ static bool compare_references(const PixelGrid *grid, Observations *seen, Error 
     const int count = min_int(sound, COMPARED_VIEWS);
     if (count == 0) return true;
     for (int i = 1; i < count; i++) chosen[i] = chosen[(int64_t)i * (sound - 1) / (count - 1)];
-    if (input->references.dark_count && !compare_darks(grid, chosen, count, &seen->dark_evidence, error)) return false;
+    const bool has_dark = input->references.dark_count || input->references.dark_level > 0;
+    if (has_dark && !compare_darks(grid, chosen, count, &seen->darks, error)) return false;
     if (input->references.flat_count == 0 || !isnan(seen->clipping.value)) return true;
     if (!compare_flats(grid, chosen, count, &seen->flats, error)) return false;
     if (seen->flats.hold_sample || beam_is_corrected(input)) seen->flats.open_beam = NAN;
@@ -155,7 +181,7 @@ bool examine_exposure(const Input *input, const RowBlock *sample, bool quiet, Ex
     if (ok) exposure->cause = worst_cause(&seen);
     const bool used = !input->settings->input.exclude.automatic; /* views that are left out do no harm */
     for (ViewState state = VIEW_WITHOUT_BEAM; ok && !quiet && used && state < VIEW_STATES; state++)
-        report_views(&seen, state);
+        report_views(&seen, state, exposure->odd_count < input->selection.views);
     if (ok && !quiet) report_references(&seen);
     heap_free(&own);
     return ok;

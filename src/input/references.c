@@ -84,7 +84,7 @@ static bool check_beam(const char *path, const Levels *flats, float beam, float 
         return FAIL(error, STATUS_INPUT,
                     "%s: the flats (mean %g) are not brighter than the darks (%g), though the views are (%g), so they "
                     "were taken without beam; name others with input.flats, or set input.flats = none and "
-                    "input.values = counts",
+                    "input.values = counts; if their exposure was that much shorter, set correction.flat_scale",
                     path, beam, dark, view_level);
     if (beam > dark) return true;
     return FAIL(error, STATUS_INPUT,

@@ -1,4 +1,4 @@
-/* The file runs as it is, or says which key is still needed. */
+/* The file runs as it is, or says which key is still needed. It sets the keys that mend what the examination finds. */
 #include "scan/inspect.h"
 
 #include <math.h>
@@ -9,13 +9,23 @@
 #include "params/quoting.h"
 #include "scan/formats/tiff/series.h"
 #include "scan/open.h"
+#include "scan/proposals.h"
+#include "scan/stated_geometry.h"
 
 enum { COMMENT_WIDTH = 110 };
+
+typedef struct {
+    Settings shown, defaults;
+    ScanBuilder *builder;
+    Proposals proposals;
+    Survey survey;
+    Error obstacle; /* to the survey; STATUS_OK without one */
+} Inspection;
 
 /* Wraps, so that no line is too long for a parameter file, and keeps what the scan says from leaving the comment. */
 static void print_comment(FILE *stream, const char *lead, const char *text) {
     fprintf(stream, "# %s", lead);
-    for (int width = 0; *text; text++, width++) {
+    for (size_t width = strlen(lead); *text; text++, width++) {
         if (*text == ' ' && width > COMMENT_WIDTH) {
             fputs("\n#  ", stream);
             width = 0;
@@ -32,14 +42,20 @@ static bool print_key(FILE *stream, const char *lead, const char *key, const cha
     return quoted != NULL;
 }
 
-/* The keys of a section that differ from `defaults`. */
-static bool print_given_keys(FILE *stream, const char *section, const Settings *settings, const Settings *defaults,
-                             Error *error) {
+static void print_reasons(FILE *stream, const Proposals *proposals, const Option *option) {
+    for (const Proposal *proposal = proposals->list; proposal < proposals->list + proposals->count; proposal++)
+        if (proposal->option == option) print_comment(stream, option ? "PROPOSED: " : "WARNING: ", proposal->reason);
+}
+
+/* The keys of a section that differ from their defaults. */
+static bool print_given_keys(FILE *stream, const char *section, const Inspection *inspection, Error *error) {
+    const Settings *settings = &inspection->shown, *defaults = &inspection->defaults;
     const size_t length = strlen(section);
     bool ok = true;
     for (int key = 0; ok && key < params_key_count(); key++) {
         const char *name = params_key_name(key);
         if (strncmp(name, section, length) != 0 || name[length] != '.') continue;
+        print_reasons(stream, &inspection->proposals, &OPTIONS[key]);
         char *value = params_key_value(settings, key, error), *usual = params_key_value(defaults, key, error);
         ok = value && usual;
         if (ok && value[0] && strcmp(value, usual) != 0) ok = print_key(stream, "", name + length + 1, value, error);
@@ -121,20 +137,36 @@ static void print_hints(FILE *stream, const char *section, const ScanBuilder *bu
     }
 }
 
-static bool print_file(FILE *stream, const ScanBuilder *builder, const Settings *settings, const Settings *defaults,
-                       double step, Error *error) {
+static void print_verdict(FILE *stream, const Inspection *inspection) {
+    const int view_step = inspection->survey.view_step;
+    const bool obstructed = inspection->obstacle.status != STATUS_OK;
+    if (inspection->builder->need_count)
+        fputs("# It will run once the keys marked STILL NEEDED are set.\n", stream);
+    else if (!obstructed)
+        fputs("# It runs as it is.\n", stream);
+    if (obstructed)
+        print_comment(stream, "WARNING: the scan cannot be examined, and a run may stop for the same reason: ",
+                      inspection->obstacle.message);
+    else if (view_step == 0)
+        fputs("# To be quick, the views were not examined; --dry-run does that.\n", stream);
+    else if (view_step > 1)
+        fprintf(stream, "# To be quick, one view in %d was examined; --dry-run examines them all.\n", view_step);
+    print_reasons(stream, &inspection->proposals, NULL);
+}
+
+static bool print_file(FILE *stream, const Inspection *inspection, Error *error) {
+    const ScanBuilder *builder = inspection->builder;
     static const char *const sections[] = {"input",          "geometry", "correction", "phase",
                                            "reconstruction", "denoise",  "output",     "run"};
-    print_comment(stream, "recon parameters for ", settings->input.path);
+    print_comment(stream, "recon parameters for ", inspection->shown.input.path);
     for (int i = 0; i < builder->note_count; i++) print_comment(stream, "  ", builder->notes[i]);
-    fputs(builder->need_count ? "# It will run once the keys marked STILL NEEDED are set.\n" : "# It runs as it is.\n",
-          stream);
+    print_verdict(stream, inspection);
     fputs("# `recon --help` lists every key.\n", stream);
     for (int i = 0; i < COUNT_OF(sections); i++) {
         fprintf(stream, "\n[%s]\n", sections[i]);
-        if (!print_given_keys(stream, sections[i], settings, defaults, error)) return false;
+        if (!print_given_keys(stream, sections[i], inspection, error)) return false;
         for (int need = 0; i == 0 && need < builder->need_count; need++)
-            if (!print_need(stream, builder, &builder->needs[need], step, error)) return false;
+            if (!print_need(stream, builder, &builder->needs[need], inspection->survey.step_deg, error)) return false;
         print_hints(stream, sections[i], builder);
     }
     return fflush(stream) == 0 ||
@@ -166,19 +198,36 @@ static bool build_leniently(InputSettings *input, Pool *pool, ScanBuilder **buil
     return (*builder)->need_count > 0 && (*builder)->scan->rows == 0;
 }
 
-bool scan_inspect(const Settings *settings, Pool *pool, StepMeasure *measure_step, FILE *stream, Error *error) {
-    Settings *copies = allocate(2, sizeof *copies, error);
-    if (!copies) return false;
-    Settings *shown = &copies[0], *defaults = &copies[1];
-    *shown = *settings;
-    params_defaults(defaults);
+/* The flip comes first, since the views are examined as the run will see them. A scan that lacks more than its angles
+ * may hold anything, so only its step is measured. */
+static void propose_keys(Inspection *inspection, Pool *pool, Surveyor *survey_scan) {
+    const ScanBuilder *builder = inspection->builder;
+    Survey *survey = &inspection->survey;
+    *survey = (Survey){.lacks_angles = needs_angles(builder), .step_deg = NAN, .view_step = 1};
+    const bool understood = builder->need_count == (survey->lacks_angles ? 1 : 0);
+    if (!understood && !survey->lacks_angles) return;
+    scan_report_ignored_geometry(builder->scan, &inspection->shown);
+    propose_remedies(&inspection->proposals);
+    scan_choose_flip(builder->scan, inspection->shown.input.flip);
+    Settings examined = inspection->shown;
+    examined.input.checks = examined.input.checks && understood;
+    Error error;
+    if (!survey_scan(&examined, builder->scan, pool, survey, &error) && understood) inspection->obstacle = error;
+    propose_remedies(&inspection->proposals);
+}
+
+bool scan_inspect(const Settings *settings, Pool *pool, Surveyor *survey_scan, FILE *stream, Error *error) {
+    Inspection *inspection = allocate(1, sizeof *inspection, error);
+    if (!inspection) return false;
+    inspection->shown = *settings;
+    inspection->proposals.settings = &inspection->shown;
+    params_defaults(&inspection->defaults);
     /* The default output is named after the scan and lies in the working directory of the run. */
-    memcpy(defaults->output.path, settings->output.path, sizeof defaults->output.path);
-    ScanBuilder *builder = NULL;
-    bool ok = build_leniently(&shown->input, pool, &builder, error);
-    const double step = ok && needs_angles(builder) ? measure_step(shown, builder->scan, pool) : NAN;
-    ok = ok && print_file(stream, builder, shown, defaults, step, error);
-    builder_destroy(builder);
-    free(copies);
+    memcpy(inspection->defaults.output.path, settings->output.path, sizeof settings->output.path);
+    bool ok = build_leniently(&inspection->shown.input, pool, &inspection->builder, error);
+    if (ok) propose_keys(inspection, pool, survey_scan);
+    ok = ok && print_file(stream, inspection, error);
+    builder_destroy(inspection->builder);
+    free(inspection);
     return ok;
 }

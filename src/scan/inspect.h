@@ -6,8 +6,13 @@
 #include "base/pool.h"
 #include "scan/scan.h"
 
-/* The degrees between the views of a scan that states no angles, or NAN. */
-typedef double StepMeasure(const Settings *settings, const Scan *scan, Pool *pool);
+typedef struct {
+    bool lacks_angles;
+    double step_deg; /* between the views of such a scan, if they are even and show it; else NAN */
+    int view_step;   /* every nth view was examined; 0 if even that would take long */
+} Survey;
 
-bool scan_inspect(const Settings *settings, Pool *pool, StepMeasure *measure_step, FILE *stream,
-                  Error *error) MUST_CHECK;
+/* Examines the scan and reports its findings, unless input.checks = no. It changes what it measures in `survey`. */
+typedef bool Surveyor(const Settings *settings, const Scan *scan, Pool *pool, Survey *survey, Error *error);
+
+bool scan_inspect(const Settings *settings, Pool *pool, Surveyor *survey_scan, FILE *stream, Error *error) MUST_CHECK;

@@ -17,19 +17,34 @@ void scan_choose_flip(Scan *scan, Flip given) {
     scan->flip = given == FLIP_AUTO ? stated[rows][columns] : given;
 }
 
+static bool is_whole(Range range) {
+    return range.start == 0 && range.stop == RANGE_OPEN && range.step == 1;
+}
+
+/* These keys were chosen for the frames as they are stored, and would mean something else after a flip. */
+static bool settings_rest_on_stored_frames(const Settings *settings) {
+    const GeometrySettings *geometry = &settings->geometry;
+    return settings->input.flip != FLIP_NONE || !is_whole(settings->input.rows) || !is_whole(settings->input.columns) ||
+           !isnan(geometry->center) || geometry->shifts[0] || geometry->angle_offset_deg != 0 ||
+           settings->correction.air_columns.count > 0;
+}
+
 /* Reversed columns show what the opposite view would, so they turn the slices by 180 degrees. An offset of the angles
  * can turn them back as well. */
 static void report_flips(const Scan *scan, const Settings *settings) {
     const StatedGeometry *stated = &scan->stated;
+    const Finding flipped = settings_rest_on_stored_frames(settings)
+                                ? IGNORED
+                                : (Finding){.code = FINDING_GEOMETRY_IGNORED, .remedy = "input.flip = auto"};
     const bool turned_back = fabs(remainder(settings->geometry.angle_offset_deg, 360)) >= 90;
     if (stated->columns_flipped.place && !scan_flips(scan, FLIP_HORIZONTAL) && !turned_back)
-        finding_report(IGNORED,
+        finding_report(flipped,
                        "%s states that the frames are flipped left to right, and they are used as stored, so the "
                        "slices are turned by 180 degrees; input.flip = auto undoes that, and columns and the centre "
                        "then count from the other side",
                        stated->columns_flipped.place);
     if (stated->rows_flipped.place && !scan_flips(scan, FLIP_VERTICAL))
-        finding_report(IGNORED,
+        finding_report(flipped,
                        "%s states that the frames are flipped top to bottom, and they are used as stored, so the "
                        "slices come in reverse order: the volume is a mirror image of the sample; input.flip = auto "
                        "undoes that, and rows then count from the other end",

@@ -78,15 +78,17 @@ static bool noise_starts_lower(const References *references, const NoiseSample *
     return own > 0 && gain > 0 && fabsf(unlit) < 0.5F * dark && dim.variance > margin * expected;
 }
 
-/* Darks that are under a tenth of the flats do too little harm to be told from their noise. */
-bool compare_darks(const PixelGrid *grid, const int *chosen, int count, const char **evidence, Error *error) {
+/* Darks that are under a tenth of the views' open beam do too little harm to be told from their noise. */
+bool compare_darks(const PixelGrid *grid, const int *chosen, int count, DarkVerdict *verdict, Error *error) {
     const References *references = &grid->input->references;
-    *evidence = views_are_darker(grid, chosen, count) ? "parts of the views are darker than that" : NULL;
-    if (*evidence || references->dark_level < 0.1F * references->flat_level) return true;
-    if (references->dark_factor > 1) {
-        *evidence = "all their counts are multiples of one number, as those of the views are not";
-        return true;
-    }
+    const float dark = references->dark_level,
+                open_beam = dark + references->flat_scale * (references->flat_level - dark);
+    const bool darker = views_are_darker(grid, chosen, count), bright = dark >= 0.1F * open_beam;
+    *verdict = (DarkVerdict){.evidence = darker ? "parts of the views are darker than that" : NULL};
+    if ((darker || bright) && references->dark_factor > 1)
+        *verdict = (DarkVerdict){"all their counts are multiples of one number, as those of the views are not",
+                                 references->dark_factor};
+    if (verdict->evidence || !bright) return true;
     const int64_t room = MOST_NOISE_PIXELS;
     const int step = divide_up(count, MOST_NOISE_PIXELS / (grid->rows * grid->columns));
     float *numbers = allocate(3 * room, sizeof(float), error);
@@ -96,7 +98,7 @@ bool compare_darks(const PixelGrid *grid, const int *chosen, int count, const ch
         for (int row = 0; chosen[i] > 0 && chosen[i] + 1 < grid->input->selection.views && row < grid->rows; row++)
             add_noise_of_row(grid, chosen[i], row, &sample);
     if (noise_starts_lower(references, &sample))
-        *evidence = "the noise of the views shows that the camera gives far less without beam";
+        verdict->evidence = "the noise of the views shows that the camera gives far less without beam";
     free(numbers);
     return true;
 }

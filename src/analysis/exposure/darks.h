@@ -3,5 +3,10 @@
 
 #include "analysis/exposure/patches.h"
 
-/* What shows that they are, as a clause for a message; or NULL. `chosen` lists sound views from all over the scan. */
-bool compare_darks(const PixelGrid *grid, const int *chosen, int count, const char **evidence, Error *error) MUST_CHECK;
+typedef struct {
+    const char *evidence; /* what shows that they are, as a clause for a message; or NULL */
+    int factor;           /* what they were multiplied by, if their counts show that; or 0 */
+} DarkVerdict;
+
+/* `chosen` lists sound views from all over the scan. */
+bool compare_darks(const PixelGrid *grid, const int *chosen, int count, DarkVerdict *verdict, Error *error) MUST_CHECK;
