@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/angle_step.h"
+#include "analysis/survey.h"
 #include "base/clock.h"
 #include "base/findings.h"
 #include "base/stop.h"
@@ -51,7 +51,7 @@ static void compare_range(Batch *batch, const double range[2]) {
 static bool inspect(Batch *batch, int run, Error *error) {
     return command_settings(batch->command, run, 0, &batch->settings, error) &&
            resources_configure(&batch->resources, &batch->settings.run, &batch->command->shard, error) &&
-           scan_inspect(&batch->settings, batch->resources.pool, measure_angle_step, stdout, error);
+           scan_inspect(&batch->settings, batch->resources.pool, survey_scan, stdout, error);
 }
 
 static bool has_warning_finding(void) {
