@@ -6,13 +6,17 @@ import subprocess
 import pytest
 from phantoms import add_noise, write_ball_scan
 from support import PROGRAM, assert_same_voxels, read_volume, relative_rms
-from test_corrections import paganin
+from test_corrections import MENDING, paganin
 
 SINGLE = {"reconstruction.precision": "single"}
 STAGES = {
     "mixed": ({}, 1e-3),
     "single": (SINGLE, 2e-4),
     "zingers": ({"correction.zingers": 0.05}, 2e-3),
+    "wide zingers": ({"correction.zingers": 0.02, "correction.zinger_size_px": 11}, 2e-3),
+    "flip": ({"input.flip": "vertical", "geometry.reverse_angles": "yes"}, 1e-3),
+    "scales": ({"correction.flat_scale": 1.1, "correction.dark_scale": 0.5}, 1e-3),
+    "hardening": ({"correction.beam_hardening": "0.3, -0.05", "correction.dark_level": 90}, 2e-3),
     "binning": ({"input.binning": 3}, 2e-3),
     "beam": ({"correction.beam": "borders"}, 2e-3),
     "mean": ({"correction.rings": "mean"}, 2e-3),
@@ -45,12 +49,25 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
             SINGLE | {"reconstruction.interpolation": "nearest", "correction.rings": "wavelet"} | STAGES["gaussian"][0],
         ),
         ((45, 21, 23), EVERYTHING | {"input.binning": 2, "denoise.tv_iterations": 4, "output.type": "uint8"}),
+        ((45, 21, 23), MENDING),
+        ((9, 2, 7), MENDING | {"correction.zinger_size_px": 15}),
         ((9, 1, 4200), {"correction.rings": "stripes"}),
         ((65, 67, 31), {"reconstruction.method": "tv", "reconstruction.iterations": 2}),
         ((33, 1, 7), {"reconstruction.method": "sirt", "reconstruction.iterations": 1}),
         ((47, 19, 131), SINGLE | {"reconstruction.method": "cgls", "reconstruction.iterations": 2}),
     ],
-    ids=["one row", "two slabs", "single", "everything", "two chunks", "tv", "sirt", "cgls"],
+    ids=[
+        "one row",
+        "two slabs",
+        "single",
+        "everything",
+        "mending",
+        "window past the detector",
+        "two chunks",
+        "tv",
+        "sirt",
+        "cgls",
+    ],
 )
 def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):
     if not shutil.which("compute-sanitizer"):
