@@ -1,11 +1,16 @@
-"""Flats, bad pixels, zingers, the beam, rings and phase retrieval."""
+"""Flats, bad pixels, zingers, the beam and its hardening, rings and phase retrieval."""
+
+import re
 
 import h5py
 import numpy as np
 import pytest
+from folders import the_error
+from numpy.lib.stride_tricks import sliding_window_view
 from phantoms import DARK, FLAT, INTEGRALS, Ball, add_noise, to_counts, write_ball_scan, write_exchange, write_integrals
 from scipy.ndimage import gaussian_filter
 from support import assert_same_voxels, relative_rms
+from test_streaming import cap_key, tight_caps
 
 
 def test_counts_transmission_and_line_integrals_agree(recon, tmp_path):
@@ -201,6 +206,179 @@ def test_zinger_removal(recon, tmp_path, rows):
     assert relative_rms(recon(scan, keys).volume, clean) < 1e-3
     scan.data[np.random.default_rng(0).random(scan.data.shape) < 0.002] = 65000
     assert relative_rms(recon(scan.save(), keys).volume, clean) < relative_rms(recon(scan).volume, clean) / 3
+
+
+def without_zingers(frames, size, threshold, transmission=lambda value: value):
+    """Also returns how many there were."""
+    reach = size // 2
+    padded = np.pad(frames, ((0, 0), (reach, reach), (reach, reach)), "reflect")
+    windows = sliding_window_view(padded, (size, size), axis=(1, 2)).reshape(*frames.shape, -1)
+    median = np.median(np.delete(windows, size * size // 2, axis=-1), axis=-1)
+    found = transmission(frames) - transmission(median) > threshold
+    return np.where(found, median, frames), np.count_nonzero(found)
+
+
+@pytest.mark.parametrize(
+    ("size", "rows", "values"),
+    [(3, 6, "transmission"), (5, 1, "transmission"), (7, 9, "line_integrals"), (15, 20, "transmission")],
+)
+def test_zingers_become_the_median_of_their_window(recon, tmp_path, size, rows, values):
+    """In steps of 1/64, so that many neighbours are equal, and none is within rounding of the threshold."""
+    scan, random = write_ball_scan(tmp_path / "scan.h5", 40, rows, 12), np.random.default_rng(size)
+    exact = np.exp(-scan.line_integrals) + random.normal(0, 0.04, scan.data.shape)
+    frames = np.round(64 * np.where(random.random(exact.shape) < 0.03, random.uniform(1, 900, exact.shape), exact)) / 64
+    if values == "transmission":
+        cleaned, count = without_zingers(frames, size, 0.05)
+    else:
+        frames = -np.log(frames)
+        cleaned, count = without_zingers(frames, size, 0.05, lambda p: np.exp(-p))
+        cleaned = np.exp(-cleaned)
+    keys = {"input.values": values, "correction.zingers": 0.05, "correction.zinger_size_px": size}
+    result = recon(
+        write_integrals(tmp_path / "frames.h5", frames, scan.angles), keys | {"geometry.center": scan.center}
+    )
+    assert [found["value"] for found in result.record["findings"] if found["code"] == "zingers"] == [count]
+    assert relative_rms(result.volume, volume_of_transmission(recon, scan, cleaned)) < recon.rounding
+
+
+def test_a_wide_window_removes_the_spots_of_a_neutron_scan(recon, tmp_path):
+    scan, random = add_noise(write_ball_scan(tmp_path / "scan.h5", 96, 12, 60), 1e4), np.random.default_rng(0)
+    clean = recon(scan).volume
+    for view, row, column in random.integers(0, (60, 9, 93), (60, 3)):
+        scan.data[view, row : row + 4, column : column + 4] = 65000
+    errors = {
+        size: relative_rms(
+            recon(scan.save(), {"correction.zingers": 0.15, "correction.zinger_size_px": size}).volume, clean
+        )
+        for size in (3, 9)
+    }
+    assert errors[9] < errors[3] / 5
+
+
+@pytest.mark.parametrize("method", ["mean", "median"])
+def test_flat_scale_and_dark_scale(recon, tmp_path, method):
+    scan, random = write_ball_scan(tmp_path / "scan.h5", dtype=np.float32), np.random.default_rng(0)
+    clean = recon(scan).volume
+    dark, beam = (random.uniform(level, 1.2 * level, (4, 64)).astype(np.float32) for level in (2000, 900))
+    scan.data = (dark + 8 * beam * np.exp(-scan.line_integrals)).astype(np.float32)
+    scan.flats, scan.darks = np.stack([dark + beam] * 3), np.stack([20 * dark] * 2)
+    keys = {"correction.flat_scale": 8, "correction.dark_scale": 0.05, "correction.flat_method": method}
+    result = recon(scan.save(), keys)
+    assert relative_rms(result.volume, clean) < recon.rounding and result.record["warnings"] == []
+
+
+def test_dark_level_stands_in_for_the_darks(recon, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5")
+    clean = recon(scan).volume
+    for darks in (None, scan.darks * 30):
+        scan.darks = darks
+        result = recon(scan.save(), {"correction.dark_level": DARK})
+        assert_same_voxels(result.volume, clean)
+        assert result.record["warnings"] == []
+
+
+def test_scales_without_their_frames(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5")
+    bare, scales = {"input.flats": "none", "input.darks": "none", "input.values": "counts"}, ("flat", "dark")
+    result = cpu(scan, bare | {f"correction.{kind}_scale": 3 for kind in scales})
+    assert all(f"correction.{kind}_scale has no effect" in result.stderr for kind in scales)
+    assert_same_voxels(result.volume, cpu(scan, bare).volume)
+    message = the_error(cpu(scan, {"correction.dark_scale": 2, "correction.dark_level": 9}, status=2))
+    assert "correction.dark_scale" in message and "correction.dark_level" in message
+    assert "correction.dark_level" in the_error(cpu(scan, {"correction.dark_level": 2 * FLAT}, status=3))
+
+
+@pytest.mark.parametrize(
+    ("text", "b2", "b3", "more"),
+    [("0.3", 0.3, 0, {}), ("0.2, 0.05", 0.2, 0.05, {"correction.rings": "mean"}), ("0,0.1", 0, 0.1, {})],
+)
+def test_beam_hardening_is_a_polynomial_before_the_rings(recon, tmp_path, text, b2, b3, more):
+    scan = add_stripes(write_ball_scan(tmp_path / "scan.h5", dtype=np.float32), 1 - 0.2 * (np.arange(64) == 27))
+    p = -np.log((scan.data.astype(float) - DARK) / (FLAT - DARK))
+    path = write_integrals(tmp_path / "p.h5", p + b2 * p**2 + b3 * p**3, scan.angles)
+    expected = recon(path, INTEGRALS | more | {"geometry.center": scan.center}).volume
+    assert relative_rms(recon(scan, more | {"correction.beam_hardening": text}).volume, expected) < recon.rounding
+
+
+def test_beam_hardening_holds_rays_where_the_polynomial_stops_rising(recon, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5", dtype=np.float32)
+    peak, p = max(np.roots([3 * -0.6, 2 * 0.1, 1])), scan.line_integrals
+    assert peak < 0.9 * p.max()
+    p = np.minimum(p, peak)
+    result = recon(scan, {"correction.beam_hardening": "0.1, -0.6"})
+    assert f"stops rising at a line integral of {peak:.3g}" in result.stderr
+    expected = volume_of_transmission(recon, scan, np.exp(-(p + 0.1 * p**2 - 0.6 * p**3)))
+    assert relative_rms(result.volume, expected) < recon.rounding
+
+
+@pytest.mark.parametrize(("b2", "b3", "floor"), [(2, 0, 0.1), (-0.02, 0, 1e-6), (0.1, -0.02, 1e-6)])
+def test_solvers_know_the_opaque_rays_after_beam_hardening(recon, tmp_path, b2, b3, floor):
+    """The first polynomial lifts sound rays above the floor's line integral, and the others lower the opaque ones."""
+    scan = write_ball_scan(tmp_path / "scan.h5", 32, 1, 24, dtype=np.float32)
+    p = scan.line_integrals
+    scan.data[::3, :, 8:20] = DARK
+    keys = {"reconstruction.method": "sirt", "reconstruction.iterations": 5, "reconstruction.field_size": 32}
+    volume = recon(
+        scan.save(), keys | {"correction.beam_hardening": f"{b2}, {b3}", "correction.min_transmission": floor}
+    ).volume
+    corrected = np.where(scan.data == DARK, 0, np.exp(-(p + b2 * p**2 + b3 * p**3)))
+    keys |= {"input.values": "transmission", "geometry.center": scan.center}
+    expected = recon(write_integrals(tmp_path / "t.h5", corrected, scan.angles), keys).volume
+    assert relative_rms(volume, expected) < recon.rounding
+
+
+def test_beam_hardening_of_huge_line_integrals_stays_finite(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "scan.h5", 32, 1)
+    path = write_integrals(tmp_path / "p.h5", 1e18 * scan.line_integrals, scan.angles)
+    volume = cpu(path, INTEGRALS | {"geometry.center": 16, "correction.beam_hardening": "1, 1"}).volume
+    assert np.isfinite(volume).all() and volume.any()
+
+
+def test_beam_hardening_as_people_type_it(cpu, scan):
+    def read(text):
+        return cpu(scan, {"correction.beam_hardening": text}).record["parameters"]["correction.beam_hardening"]
+
+    assert [read(text) for text in ("0.10, 0", "[0.1 -2e-3]", "0,1 0,25")] == ["0.1", "0.1, -0.002", "0.1, 0.25"]
+    for text, words in (("0,1", "one number or two"), ("1, 2, 3", "not one or two numbers"), ("0.1, x", "'x'")):
+        assert words in the_error(cpu(scan, {"correction.beam_hardening": text}, status=2))
+    cpu(scan, {"output.path": "out"}, "--sweep", "correction.beam_hardening=0:0.3:0.1")
+    assert len({file.read_bytes() for file in cpu.folder.glob("out_try/beam_hardening_*.tif")}) == 3
+
+
+MENDING = {
+    "input.flip": "both",
+    "geometry.reverse_angles": "yes",
+    "correction.flat_scale": 1.1,
+    "correction.dark_scale": 0.9,
+    "correction.zingers": 0.05,
+    "correction.zinger_size_px": 9,
+    "correction.beam_hardening": "0.2, 0.05",
+}
+
+
+def test_flips_scales_wide_zingers_and_hardening_give_the_same_bytes_for_any_split(recon, tmp_path):
+    rows = 150 if recon.backend == "cuda" else 37
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 40, rows, 200 if recon.backend == "cuda" else 40), 2000)
+    scan.save(chunks=(1, 8, 40), compression="gzip")
+    keys = MENDING | {"run.threads": 2}
+    whole = recon(scan, keys)
+    caps = list(tight_caps(recon, scan, keys).values())
+    recon(scan, keys | {"output.path": "shards"}, "--shard", "1/3")
+    for split in ({"output.path": "shards"}, {"run.devices": "0,0,0"}, *({cap_key(recon): caps[i]} for i in (0, -1))):
+        result = recon(scan, keys | split)
+        assert_same_voxels(result.volume, whole.volume)
+        assert result.record["findings"] == whole.record["findings"]
+    for text, part in {"0:2": np.s_[:2], "15:19": np.s_[15:19], "3::11": np.s_[3::11]}.items():
+        assert_same_voxels(recon(scan, keys | {"input.rows": text}).volume, whole.volume[part])
+
+
+def test_a_run_is_not_resumed_with_another_of_those_keys(cpu, scan):
+    keys = MENDING | {"output.path": "out"}
+    cpu(scan, keys, "--shard", "0/2")
+    for key in MENDING.keys() - {"correction.zingers"}:
+        assert re.search(rf"{key} \({MENDING[key]} there", the_error(cpu(scan, keys | {key: None}, status=2)))
+    level = {"correction.dark_scale": None, "correction.dark_level": 90}
+    assert "correction.dark_level (not given there, 90 here)" in the_error(cpu(scan, keys | level, status=2))
 
 
 def add_stripes(scan, gains):

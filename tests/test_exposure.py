@@ -54,6 +54,12 @@ def findings(result):
     return found
 
 
+def named_value(result, key):
+    """What a finding says to set the key to, or None."""
+    found = re.search(rf"set {key} = ([\d.e+-]+)", result.stderr)
+    return found and float(found[1])
+
+
 KINDS = {
     "half turn": {},
     "small and noisy": {"width": 48, "rows": 3, "views": 60, "beam": 400},
@@ -236,8 +242,32 @@ def test_views_of_another_exposure(cpu, kind, exposure):
     """A dim open beam is told from a wide sample only if it is at least eight pixels wide."""
     scan = Scan(**KINDS[kind] | ({"width": 96} if kind == "small and noisy" else {}))
     scan.dim(np.s_[:], exposure)
-    assert scan.findings(cpu) == {"exposure_mismatch": []}
     assert scan.findings(cpu, {"correction.beam": "borders"}) == {}
+    assert scan.findings(cpu, {"correction.flat_scale": exposure}) == {}
+    result = scan.run(cpu, {"reconstruction.size": 8, "input.rows": "0"})
+    assert findings(result) == {"exposure_mismatch": []}
+    assert named_value(result, "correction.flat_scale") == pytest.approx(exposure, rel=0.03)
+
+
+def test_a_wrong_flat_scale_is_reported_with_the_right_one(cpu):
+    scan = Scan()
+    scan.dim(np.s_[:], 3)
+    assert named_value(scan.run(cpu, {"correction.flat_scale": 2}), "correction.flat_scale") == pytest.approx(3, 0.01)
+
+
+@pytest.mark.parametrize("exposure", [1e-3, 1e3])
+def test_faults_are_found_with_flats_of_a_far_other_exposure(cpu, exposure):
+    """Without the scale, the views would count as without beam, or the flats would."""
+    scan = damage(Scan())
+    scan.flats = (OFFSET + (scan.flats - float(OFFSET)) / exposure).astype(np.float32)
+    assert scan.findings(cpu, {"correction.flat_scale": exposure, "correction.dark_level": OFFSET}) == ALL_THREE
+
+
+def test_clipped_flats_are_found_under_a_scale(cpu):
+    scan = Scan(beam=1.25 * 4095)
+    scan.dim(np.s_[:], 0.5)
+    scan.flats = scan.flats.clip(0, 4095)
+    assert scan.findings(cpu, {"correction.flat_scale": 0.5}) == {"flats_saturated": []}
 
 
 @pytest.mark.parametrize("how", ["multiplied", "summed", "above the views"])
@@ -246,7 +276,18 @@ def test_darks_that_are_too_bright(cpu, kind, how):
     scan = Scan(**KINDS[kind])
     frames = round((0.55 if how == "above the views" else 0.22) * scan.beam.mean() / OFFSET) + 1
     scan.darks = scan.darks * frames if how == "multiplied" else sum(scan.blank(0) for _ in range(frames))
-    assert scan.findings(cpu) == {"exposure_mismatch": []}
+    result = scan.run(cpu, {"reconstruction.size": 8, "input.rows": "0"})
+    assert findings(result) == {"exposure_mismatch": []} and "correction.dark_scale" in result.stderr
+    assert named_value(result, "correction.dark_scale") == (
+        pytest.approx(1 / frames, 1e-5) if how == "multiplied" else None
+    )
+    assert scan.findings(cpu, {"correction.dark_scale": 1 / frames}) == {}
+
+
+def test_a_dark_level_that_is_too_high(cpu):
+    scan = Scan()
+    assert scan.findings(cpu, {"correction.dark_level": OFFSET}) == {}
+    assert "correction.dark_level is 6000, but parts" in scan.run(cpu, {"correction.dark_level": 6000}).stderr
 
 
 def test_flats_without_beam_are_refused(cpu, scan):

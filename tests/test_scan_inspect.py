@@ -1,9 +1,11 @@
-"""--inspect and the presets: each runs as it is, or says which key is needed."""
+"""--inspect and the presets: each runs as it is, or says which key is needed. --inspect also proposes keys."""
 
 import re
 import shutil
+import zlib
 
 import h5py
+import numpy as np
 import pytest
 from scan_forms import (
     ANGLES,
@@ -20,7 +22,8 @@ from scan_forms import (
     tiff_series,
     usual_volume,
 )
-from support import ROOT, assert_same_voxels
+from support import ROOT, assert_same_voxels, relative_rms
+from test_exposure import Scan, damage
 
 
 def inspect(runner, scan):
@@ -80,6 +83,92 @@ def test_damage_is_an_error_and_prints_no_file(cpu, tmp_path):
     scan = nxtomo(tmp_path / "scan.nx", frames=h5py.ExternalLink("gone.h5", "frames"))
     result = cpu.raw("--inspect", scan, status=3)
     assert "gone.h5" in result.stderr and not result.stdout
+
+
+def proposed(runner, scan, keys=None):
+    """The keys that follow a comment marked PROPOSED, and the whole file, which is saved as scan.ini."""
+    text = runner.raw("--inspect", scan, *runner.arguments(keys or {})).stdout
+    (runner.folder / "scan.ini").write_text(text)
+    return dict(re.findall(r"^# PROPOSED: .*\n(?:#.*\n)*(\w+) = (.*)", text, re.M)), text
+
+
+def save(scan, path, angles=True):
+    return exchange(path, scan.data, scan.angles if angles else None, scan.flats, scan.darks)
+
+
+def test_nothing_is_proposed_for_a_sound_scan(cpu, path):
+    keys, text = proposed(cpu, save(Scan(), path))
+    assert keys == {} and "WARNING" not in text and "It runs as it is" in text
+
+
+@pytest.mark.parametrize("fault", ["exposure", "darks"])
+def test_the_proposed_keys_mend_the_scan(cpu, path, fault):
+    scan = Scan()
+    scan.dim(np.s_[:], 2.5 if fault == "exposure" else 1)
+    scan.darks *= 25 if fault == "darks" else 1
+    keys, text = proposed(cpu, save(damage(scan), path))
+    assert keys.pop("exclude") == "auto" and "(10:13)" in text
+    expected = {"flat_scale": 2.5} if fault == "exposure" else {"dark_scale": 0.04}
+    assert {key: float(value) for key, value in keys.items()} == pytest.approx(expected, rel=0.005)
+    more = {"run.backend": "cpu", "output.path": "out", "geometry.center": scan.center}
+    volume = cpu.raw("scan.ini", "--strict", *cpu.arguments(more), folder="out").volume
+    truth = {f"correction.{key}": value for key, value in expected.items()} | {"input.exclude": "10:13, 50:52, 81:84"}
+    assert relative_rms(volume, scan.run(cpu, truth).volume) < 0.01
+
+
+def test_proposals_respect_the_given_keys(cpu, path):
+    scan = Scan()
+    scan.dim(np.s_[:], 2)
+    save(damage(scan), path)
+    keys, _ = proposed(cpu, path, {"input.exclude": "30:33", "correction.beam": "borders"})
+    assert keys == {"exclude": "auto, 30:33"}
+    assert proposed(cpu, path, {"input.checks": "no"})[0] == {}
+
+
+@pytest.mark.parametrize("span", [360, 100], ids=["step measured", "step unknown"])
+def test_a_scan_without_angles_gets_its_proposals(cpu, path, span):
+    scan = Scan(span=span)
+    scan.dim(np.s_[:], 2)
+    keys, text = proposed(cpu, save(damage(scan), path, angles=False))
+    assert keys.keys() == {"exclude", "flat_scale"} and "STILL NEEDED: input.angles" in text and "WARNING" not in text
+    assert ("a guess" in text) == (span == 100)
+
+
+def test_a_stated_flip_is_proposed_unless_keys_count_in_the_stored_frames(cpu, path):
+    store(nxtomo(path, frames=FRAMES[:, :, ::-1]), "entry0000/instrument/detector/x_flipped", True)
+    keys, text = proposed(cpu, path, {"geometry.center": 21.25})
+    assert keys == {} and re.search("WARNING: .*x_flipped", text)
+    assert proposed(cpu, path)[0] == {"flip": "auto"}
+    assert_runs(cpu, cpu.folder / "scan.ini")
+
+
+def test_a_finding_without_a_sure_remedy_is_a_comment(cpu, path):
+    scan = Scan()
+    scan.dim(np.s_[:], 0.001)
+    keys, text = proposed(cpu, save(scan, path))
+    assert keys == {} and "# WARNING: 120 of the 120 views" in text
+
+
+def test_a_scan_that_cannot_be_examined_still_gets_its_file(cpu, path):
+    keys, text = proposed(cpu, exchange(path, flats=DARKS, darks=FLATS))
+    assert keys == {} and "cannot be examined" in text and "It runs as it is" not in text and f"path = {path}" in text
+
+
+@pytest.mark.parametrize(("together", "words"), [(1, "one view in 2 was examined"), (10, "were not examined")])
+def test_little_is_decoded_of_a_large_compressed_scan(cpu, path, together, words):
+    """Frames that are compressed whole, and hold just over 1 GiB. The flats have half the exposure."""
+    views, side = 520, 1024
+    line = 100 + 2000 * np.exp(-np.sqrt(np.maximum(1 - np.linspace(-1.5, 1.5, side) ** 2, 0)))
+    chunk = zlib.compress(np.tile(line.astype("<u2"), (together, side, 1)).tobytes(), 1)
+    with h5py.File(path, "w") as file:
+        shape = {"shape": (views, side, side), "chunks": (together, side, side)}
+        data = file.create_dataset("exchange/data", dtype="<u2", compression="gzip", **shape)
+        for view in range(0, views, together):
+            data.id.write_direct_chunk((view, 0, 0), chunk)
+        file["exchange/data_white"] = np.full((1, side, side), 1100, np.uint16)
+        file["exchange/theta"] = np.arange(views) * 180 / views
+    keys, text = proposed(cpu, path, {"correction.dark_level": 100})
+    assert words in text and keys == ({"flat_scale": "2"} if together == 1 else {})
 
 
 def write_diad(folder):
