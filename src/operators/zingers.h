@@ -18,25 +18,44 @@ SHARED_INLINE int neighbour_index(int index, int count) {
     return clamp_int(index < 0 ? -index : index >= count ? 2 * (count - 1) - index : index, 0, count - 1);
 }
 
+typedef struct {
+    const ZingerJob *job;
+    const float *line; /* of the pixel in its middle */
+    int row, column;
+    int slot; /* of that row in the rolling buffer */
+} Window;
+
+/* As line_of(), whose division would cost more than comparing a row of the window. */
+SHARED_INLINE const float *window_line(const Window *window, int down) {
+    const Planes *in = &window->job->in;
+    const int step = neighbour_index(window->row + down, window->job->rows) - window->row, slot = window->slot + step;
+    return window->line + (step + (slot < 0               ? in->capacity
+                                   : slot >= in->capacity ? -in->capacity
+                                                          : 0)) *
+                              in->plane_stride;
+}
+
 SHARED_INLINE float transmission_of(const ZingerJob *job, float value) {
     return job->integrals ? expf(min_float(-value, 80)) : value;
 }
 
 /* A pixel is no zinger if over half of its neighbours are about as bright or brighter, which the first half of most
  * windows shows. The margin covers rounding, so that this never misses one. */
-SHARED_INLINE bool may_be_zinger(const ZingerJob *job, int reach, bool at_border, int row, int view, int column) {
-    const float own = transmission_of(job, line_of(&job->in, row, view)[column]);
+SHARED_INLINE bool may_be_zinger(const Window *window, int reach, bool at_border) {
+    const ZingerJob *job = window->job;
+    const float own = transmission_of(job, window->line[window->column]);
     const float level = own + 1e-4F * fabsf(own) - 0.9999F * job->threshold;
     const float sign = job->integrals ? -1.F : 1.F, bright = job->integrals ? logf(max_float(level, 0)) : level;
+    const int half = 2 * reach * (reach + 1);
     int count = -1; /* the pixel itself is among them */
-    for (int down = -reach; down <= reach; down++) {
-        const float *line = line_of(&job->in, neighbour_index(row + down, job->rows), view);
-        for (int across = -reach; across <= reach; across++)
-            count += sign * line[at_border ? neighbour_index(column + across, job->extent.columns) : column + across] >=
-                     bright;
-        if (reach > 1 && count > 2 * reach * (reach + 1)) break;
+    for (int down = -reach; down <= reach && count <= half; down++) {
+        const float *line = window_line(window, down);
+        for (int across = -reach; across <= reach; across++) {
+            const int column = window->column + across;
+            count += sign * line[at_border ? neighbour_index(column, job->extent.columns) : column] >= bright;
+        }
     }
-    return count <= 2 * reach * (reach + 1);
+    return count <= half;
 }
 
 /* The neighbours on the two sides of a pivot. */
@@ -45,30 +64,30 @@ typedef struct {
     float below, above; /* the largest of those, and the least of the others */
 } Partition;
 
-SHARED_INLINE Partition partition_neighbours(const ZingerJob *job, int row, int view, int column, float pivot) {
+SHARED_INLINE Partition partition_neighbours(const Window *window, float pivot) {
+    const int reach = window->job->reach;
     Partition parts = {0, -INFINITY, INFINITY};
-    for (int r = row - job->reach; r <= row + job->reach; r++) {
-        const float *line = line_of(&job->in, neighbour_index(r, job->rows), view);
-        for (int c = column - job->reach; c <= column + job->reach; c++) {
-            if (r == row && c == column) continue;
-            const float value = line[neighbour_index(c, job->extent.columns)];
+    for (int down = -reach; down <= reach; down++) {
+        const float *line = window_line(window, down);
+        for (int across = -reach; across <= reach; across++) {
+            if (down == 0 && across == 0) continue;
+            const float value = line[neighbour_index(window->column + across, window->job->extent.columns)];
             parts.count += value <= pivot;
-            parts.below = value <= pivot ? max_float(parts.below, value) : parts.below;
-            parts.above = value <= pivot ? parts.above : min_float(parts.above, value);
+            parts.below = max_float(parts.below, value <= pivot ? value : -INFINITY);
+            parts.above = min_float(parts.above, value <= pivot ? INFINITY : value);
         }
     }
     return parts;
 }
 
-/* The mean of the middle two, by bisecting the range of values that holds both. That reads the window about ten times,
- * and needs no copy of it, for which a GPU's thread has no room. */
-SHARED_INLINE float median_of_neighbours(const ZingerJob *job, int row, int view, int column) {
-    const int half = 2 * job->reach * (job->reach + 1);
-    float least = partition_neighbours(job, row, view, column, -INFINITY).above,
-          most = partition_neighbours(job, row, view, column, INFINITY).below;
+/* The mean of the middle two, by bisecting the range of values that holds both. That reads the window up to about ten
+ * times, and needs no copy of it, for which a GPU's thread has no room. */
+SHARED_INLINE float median_of_neighbours(const Window *window) {
+    const int half = 2 * window->job->reach * (window->job->reach + 1);
+    float least = partition_neighbours(window, -INFINITY).above, most = partition_neighbours(window, INFINITY).below;
     while (least < most) {
         const float middle = (least + most) / 2;
-        const Partition parts = partition_neighbours(job, row, view, column, middle < most ? middle : least);
+        const Partition parts = partition_neighbours(window, middle < most ? middle : least);
         if (parts.count == half) return (parts.below + parts.above) / 2;
         if (parts.count > half)
             most = parts.below;
@@ -79,14 +98,16 @@ SHARED_INLINE float median_of_neighbours(const ZingerJob *job, int row, int view
 }
 
 SHARED_INLINE Event zingers_at(const ZingerJob *job, int row, int view, int column) {
-    const float value = line_of(&job->in, row, view)[column];
+    const Window window = {job, line_of(&job->in, row, view), row, column, (row - job->in.origin) % job->in.capacity};
+    float *out = line_of(&job->out, row, view) + column;
+    const float value = window.line[column];
     const bool at_border = column < job->reach || column >= job->extent.columns - job->reach;
     /* With constants, the compiler unrolls the usual case. */
-    const bool suspect = job->reach == 1 && !at_border ? may_be_zinger(job, 1, false, row, view, column)
-                                                       : may_be_zinger(job, job->reach, at_border, row, view, column);
-    const float median = suspect ? median_of_neighbours(job, row, view, column) : value;
+    const bool suspect = job->reach == 1 && !at_border ? may_be_zinger(&window, 1, false)
+                                                       : may_be_zinger(&window, job->reach, at_border);
+    const float median = suspect ? median_of_neighbours(&window) : value;
     const bool is_zinger = suspect && transmission_of(job, value) - transmission_of(job, median) > job->threshold;
-    line_of(&job->out, row, view)[column] = is_zinger ? median : value;
+    *out = is_zinger ? median : value;
     return is_zinger ? EVENT_ZINGER : EVENT_NONE;
 }
 
