@@ -16,4 +16,6 @@ dependencies:
   - liblzf
   - xxhash
   - zlib
+  - cfitsio
+  - expat
   - cmocka

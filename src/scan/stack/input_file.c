@@ -20,7 +20,7 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
     }
     if (fstat(descriptor, status) == 0 && S_ISREG(status->st_mode)) return descriptor;
     close(descriptor);
-    error_set(error, STATUS_INPUT, "%s is not a regular file; name an HDF5 or TIFF file", path);
+    error_set(error, STATUS_INPUT, "%s is not a regular file; name the scan's file", path);
     return -1;
 }
 

@@ -28,7 +28,10 @@ bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plan
         const int count = count_adjacent(source, &read->lines, plane.index, first, offset, most);
         part.lines = (Picks){read->lines.picks + first, count, read->lines.stride};
         uint8_t *target = direct ? stack_read_line(read, plane, line) : decoder->data.bytes;
-        if (!input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error)) return false;
+        if (source->gzip
+                ? !gzip_read(source->gzip, target, count * line_bytes, offset, error)
+                : !input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error))
+            return false;
         if (direct)
             convert_to_pixels(source->number_type, target, (int64_t)count * columns, read->type, target);
         else

@@ -2,6 +2,7 @@
  * each stretch of adjacent lines, unless they must be converted or lie apart there. */
 #pragma once
 
+#include "scan/stack/gzip.h"
 #include "scan/stack/stack.h"
 
 enum { PLAIN_SCRATCH_BYTES = 512 << 10 }; /* holds the longest line */
@@ -10,6 +11,7 @@ typedef struct {
     const Stack *stack;
     const InputFile *file;
     int descriptor;
+    GzipReader *gzip; /* NULL unless the lines lie in the content of a gzip file */
     NumberType number_type;
     int64_t (*line_offset)(const Stack *stack, int plane, int line);
 } PlainLines;

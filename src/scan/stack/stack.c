@@ -22,13 +22,18 @@ void stack_destroy(Stack *stack) {
     free(stack);
 }
 
-bool stack_set_shape(Stack *stack, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) {
+bool stack_check_shape(const char *name, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) {
     if (planes > MAX_FRAMES || lines > MAX_ROWS || columns > MAX_COLUMNS)
         return FAIL(error, STATUS_INPUT,
                     "%s claims %llu x %llu x %llu pixels, beyond the limit of %d frames x %d rows x %d columns; if "
                     "the file is not damaged, split it",
-                    stack->name, (unsigned long long)planes, (unsigned long long)lines, (unsigned long long)columns,
+                    name, (unsigned long long)planes, (unsigned long long)lines, (unsigned long long)columns,
                     MAX_FRAMES, MAX_ROWS, MAX_COLUMNS);
+    return true;
+}
+
+bool stack_set_shape(Stack *stack, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) {
+    if (!stack_check_shape(stack->name, planes, lines, columns, error)) return false;
     stack->planes = (int)planes;
     stack->lines = (int)lines;
     stack->columns = (int)columns;

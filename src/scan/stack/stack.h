@@ -67,7 +67,8 @@ struct Stack {
 void *stack_create(size_t bytes, const StackMethods *methods, const char *name, Error *error) MUST_CHECK;
 void stack_destroy(Stack *stack);
 
-/* Refuses a shape beyond the limits. */
+/* Both refuse a shape beyond the limits. */
+bool stack_check_shape(const char *name, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) MUST_CHECK;
 bool stack_set_shape(Stack *stack, uint64_t planes, uint64_t lines, uint64_t columns, Error *error) MUST_CHECK;
 void stack_describe(Stack *stack, const char *format, ...) PRINTF_LIKE(2);
 bool stack_check_plane(const Stack *stack, int plane, Error *error) MUST_CHECK;

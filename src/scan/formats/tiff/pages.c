@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/growing.h"
 #include "base/stop.h"
 #include "scan/formats/tiff/handle.h"
 
@@ -85,14 +84,14 @@ static bool read_storage(TIFF *tiff, TiffPage *page, Error *error) {
     return true;
 }
 
-static bool keep_strip_offsets(TIFF *tiff, TiffPage *page, uint32_t count, Error *error) {
-    page->strip_offsets = allocate(count, sizeof *page->strip_offsets, error);
+static bool keep_strip_offsets(TIFF *tiff, TiffPage *page, uint32_t count, Heap *heap, Error *error) {
+    page->strip_offsets = heap_allocate(heap, count, sizeof *page->strip_offsets, error);
     for (uint32_t i = 0; page->strip_offsets && i < count; i++)
         page->strip_offsets[i] = (int64_t)TIFFGetStrileOffset(tiff, i);
     return page->strip_offsets != NULL;
 }
 
-static bool locate_blocks(TIFF *tiff, TiffPage *page, Error *error) {
+static bool locate_blocks(TIFF *tiff, TiffPage *page, Heap *heap, Error *error) {
     const uint32_t count = page->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     if (count == 0 || count > MAX_BLOCKS_PER_PAGE)
         return FAIL(error, STATUS_INPUT, "%s claims %u strips or tiles on a page, but the limit is %d" DAMAGE_REMEDY,
@@ -114,24 +113,33 @@ static bool locate_blocks(TIFF *tiff, TiffPage *page, Error *error) {
     }
     page->offset = start;
     page->bytes = stop - start;
-    return !page->plain || end_to_end || keep_strip_offsets(tiff, page, count, error);
+    return !page->plain || end_to_end || keep_strip_offsets(tiff, page, count, heap, error);
 }
 
-static TiffPage *append_page(TiffFile *file, Error *error) {
-    if (file->page_count == MAX_FRAMES) {
-        error_set(error, STATUS_INPUT, "%s has more pages than the limit of %d; split it", file->file.path, MAX_FRAMES);
-        return NULL;
-    }
-    return MAKE_ROOM(file->pages, file->page_count, file->page_capacity, error) ? &file->pages[file->page_count++]
-                                                                                : NULL;
+static int64_t decoding_bytes(const TiffPage *page) {
+    const int64_t decoded = (int64_t)page->block_lines * page->block_columns * page->number_type.bytes;
+    return 2 * max_int64(decoder_capacity(decoded), page->largest_stored) + (page->bits % 8 ? decoded : 0);
 }
 
-static bool add_page(TiffFile *file, TIFF *tiff, int number, Error *error) {
-    TiffPage *page = append_page(file, error);
+static bool add_page(ImageFile *file, TIFF *tiff, int number, Error *error) {
+    TiffPage *page = heap_allocate(&file->heap, 1, sizeof *page, error);
     if (!page) return false;
     *page = (TiffPage){.file = &file->file, .number = number, .directory = TIFFCurrentDirOffset(tiff)};
-    return read_number_type(tiff, page, error) && read_storage(tiff, page, error) && read_shape(tiff, page, error) &&
-           locate_blocks(tiff, page, error);
+    if (!read_number_type(tiff, page, error) || !read_storage(tiff, page, error) || !read_shape(tiff, page, error) ||
+        !locate_blocks(tiff, page, &file->heap, error))
+        return false;
+    const Image image = {.number = number,
+                         .lines = (int)page->lines,
+                         .columns = (int)page->columns,
+                         .number_type = page->number_type,
+                         .bits = page->bits,
+                         .offset = page->offset,
+                         .bytes = page->bytes,
+                         .decoding_bytes = page->plain ? 0 : decoding_bytes(page),
+                         .block_lines = page->block_lines,
+                         .strip_offsets = page->strip_offsets,
+                         .details = page};
+    return image_file_add(file, &image, 1, error);
 }
 
 /* The number of frames in the description by ImageJ (images=N) or tifffile ("shape": [N, rows, columns]), or 0. */
@@ -149,31 +157,27 @@ static long long described_frames(TIFF *tiff, const TiffPage *page) {
 }
 
 /* A large stack may have a single directory, with its frames end to end. */
-static bool add_described_frames(TiffFile *file, long long frames, bool alone, Error *error) {
-    if (frames <= file->page_count) return true;
-    const TiffPage first = file->pages[0];
+static bool add_described_frames(ImageFile *file, long long frames, bool alone, Error *error) {
+    if (frames <= file->image_count) return true;
+    const TiffPage first = *(const TiffPage *)file->images[0].details;
     /* A frame that was cut out of a stack can keep the stack's description. */
-    if (!alone && file->page_count == 1 && (!first.plain || first.offset + 2 * first.bytes > file->file.size))
+    if (!alone && file->image_count == 1 && (!first.plain || first.offset + 2 * first.bytes > file->file.size))
         return true;
     if (frames > MAX_FRAMES)
         return FAIL(error, STATUS_INPUT,
                     "%s claims %lld frames, beyond the limit of %d; if it is not damaged, split it", file->file.path,
                     frames, MAX_FRAMES);
-    if (file->page_count > 1 || !first.plain || first.strip_offsets)
+    if (file->image_count > 1 || !first.plain || first.strip_offsets)
         return FAIL(error, STATUS_INPUT, "%s states %lld frames but has %d pages" DAMAGE_REMEDY, file->file.path,
-                    frames, file->page_count);
+                    frames, file->image_count);
     if (!input_file_holds(&file->file, (uint64_t)first.offset, (uint64_t)(frames * first.bytes), error)) return false;
-    for (int i = 1; i < frames; i++) {
-        TiffPage *page = append_page(file, error);
-        if (!page) return false;
-        *page = first;
-        page->number = i;
-        page->offset += i * first.bytes;
-    }
-    return true;
+    Image second = file->images[0];
+    second.number = 1;
+    second.offset += first.bytes;
+    return image_file_add(file, &second, (int)frames - 1, error);
 }
 
-static bool add_pages(TiffFile *file, TiffHandle *handle, bool alone, Error *error) {
+static bool add_pages(ImageFile *file, TiffHandle *handle, bool alone, Error *error) {
     TIFF *tiff = handle->tiff;
     long long described = 0;
     for (int number = 0; number == 0 || !TIFFLastDirectory(tiff); number++) {
@@ -181,25 +185,17 @@ static bool add_pages(TiffFile *file, TiffHandle *handle, bool alone, Error *err
             return false;
         if (long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) continue;
         if (!add_page(file, tiff, number, error)) return false;
-        if (file->page_count == 1) described = described_frames(tiff, &file->pages[0]);
+        if (file->image_count == 1) described = described_frames(tiff, file->images[0].details);
     }
-    if (file->page_count == 0)
+    if (file->image_count == 0)
         return FAIL(error, STATUS_INPUT, "%s holds only thumbnails; name another file", file->file.path);
     return add_described_frames(file, described, alone, error);
 }
 
-bool tiff_file_index(TiffFile *file, const char *path, bool alone, Error *error) {
+bool tiff_index_pages(ImageFile *file, bool alone, Error *error) {
     TiffHandle handle = {0};
-    const bool ok = input_file_open(&file->file, path, error) &&
-                    tiff_handle_open(&handle, &file->file, file->file.descriptor, error) &&
-                    add_pages(file, &handle, alone, error);
+    const bool ok =
+        tiff_handle_open(&handle, &file->file, file->file.descriptor, error) && add_pages(file, &handle, alone, error);
     tiff_handle_close(&handle);
-    if (!alone) input_file_drop_descriptor(&file->file);
     return ok;
-}
-
-void tiff_file_release(TiffFile *file) {
-    for (int i = 0; i < file->page_count; i++) free(file->pages[i].strip_offsets);
-    free(file->pages);
-    input_file_close(&file->file);
 }

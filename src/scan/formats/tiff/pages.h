@@ -1,7 +1,7 @@
 /* What each page of a TIFF file holds, and where. */
 #pragma once
 
-#include "scan/stack/stack.h"
+#include "scan/formats/images/image_file.h"
 
 typedef struct {
     const InputFile *file;
@@ -22,16 +22,8 @@ typedef struct {
     bool inverted, turned;  /* MinIsWhite; an orientation other than the usual */
 } TiffPage;
 
-typedef struct {
-    InputFile file;
-    TiffPage *pages;
-    int page_count, page_capacity;
-} TiffFile;
-
-/* Checks that every page is grey and wholly there. Thumbnails are left out. tiff_file_release() follows, also
- * after a failure. Only a file that is `alone`, not one of a series, keeps its descriptor. */
-bool tiff_file_index(TiffFile *file, const char *path, bool alone, Error *error) MUST_CHECK;
-void tiff_file_release(TiffFile *file);
+/* Checks that every page is grey and wholly there. Thumbnails are left out. An image's details are its TiffPage. */
+bool tiff_index_pages(ImageFile *file, bool alone, Error *error) MUST_CHECK;
 
 /* Of `columns` pixels as libtiff delivers them. */
 static inline int64_t tiff_line_bytes(const TiffPage *page, int64_t columns) {

@@ -1,7 +1,7 @@
 /* The numbers in a series' file names. */
 #pragma once
 
-#include "scan/formats/tiff/listing.h"
+#include "scan/formats/images/listing.h"
 
 /* Whether a list in the order of names_compare() has that path. */
 bool file_list_has(const FileList *sorted, const char *path);

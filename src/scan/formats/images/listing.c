@@ -1,4 +1,4 @@
-#include "scan/formats/tiff/listing.h"
+#include "scan/formats/images/listing.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,33 +7,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/growing.h"
 #include "base/io.h"
-#include "scan/stack/input_file.h"
-
-bool is_other_than_tiff(const char *path) {
-    static const char magic[][4] = {{'I', 'I', 42, 0}, {'M', 'M', 0, 42}, {'I', 'I', 43, 0}, {'M', 'M', 0, 43}};
-    Error ignored;
-    InputFile file;
-    char start[4] = {0};
-    bool other = input_file_open(&file, path, &ignored);
-    if (other && read_at(file.descriptor, start, sizeof start, 0))
-        for (int i = 0; i < COUNT_OF(magic); i++) other = other && memcmp(start, magic[i], sizeof start) != 0;
-    input_file_close(&file);
-    return other;
-}
-
-size_t tiff_stem_length(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && (strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0) ? (size_t)(dot - path) : strlen(path);
-}
-
-bool has_tiff_extension(const char *path) {
-    return path[tiff_stem_length(path)] != '\0';
-}
+#include "scan/formats/images/image_file.h"
 
 static bool append(FileList *list, const char *path, Error *error) {
     if (list->count == MAX_FRAMES)
@@ -54,7 +32,7 @@ static bool list_folder(const char *folder, const char *pattern, FileList *list,
         const struct dirent *entry = readdir(stream);
         if (!entry) break;
         if (entry->d_name[0] == '.' || entry->d_type == DT_DIR) continue;
-        if (pattern ? fnmatch(pattern, entry->d_name, 0) != 0 : !has_tiff_extension(entry->d_name)) continue;
+        if (pattern ? fnmatch(pattern, entry->d_name, 0) != 0 : !image_format_of_name(entry->d_name)) continue;
         char path[MAX_PATH_BYTES];
         ok = path_format(path, error, "%s/%s", real, entry->d_name) && append(list, path, error);
     }
@@ -79,12 +57,27 @@ static bool list_pattern(const char *pattern, FileList *list, Error *error) {
     return ok;
 }
 
+/* The first format that has several images among the files, or else the first that has one: a lone picture beside a
+ * series in another format is a preview. NULL if no name has a format's extension. */
+static const ImageFormat *choose_format(char *const *paths, int count) {
+    const ImageFormat *format = NULL, *lone = NULL;
+    for (int f = 0; (format = image_format_at(f)); f++) {
+        int found = 0, last = 0;
+        for (int i = 0; i < count && found < 2; i++)
+            if (image_format_of_name(paths[i]) == format) found++, last = i;
+        if (found > 1 || (found == 1 && (count == 1 || count_images(paths[last]) != 1))) return format;
+        if (found && !lone) lone = format;
+    }
+    return lone;
+}
+
 /* A pattern such as `scan*` may catch the log file too. */
-static void prefer_tiff_extensions(FileList *list, int first) {
+static void keep_one_format(FileList *list, int first) {
+    const ImageFormat *format = list->count > first ? choose_format(list->paths + first, list->count - first) : NULL;
     int kept = first;
     for (int i = first; i < list->count; i++)
-        if (has_tiff_extension(list->paths[i])) list->paths[kept++] = list->paths[i];
-    if (kept > first) list->count = kept;
+        if (image_format_of_name(list->paths[i]) == format) list->paths[kept++] = list->paths[i];
+    list->count = kept;
 }
 
 bool file_list_read(const char *path, FileList *list, Error *error) {
@@ -93,17 +86,18 @@ bool file_list_read(const char *path, FileList *list, Error *error) {
     const bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode)) {
         list->how = LISTED_FOLDER;
-        return list_folder(path, NULL, list, error) &&
-               (list->count > before ||
-                FAIL(error, STATUS_INPUT,
-                     "the folder %s holds no .tif or .tiff file; name the scan's HDF5 file, or the "
-                     "folder with its frames",
-                     path));
+        if (!list_folder(path, NULL, list, error)) return false;
+        keep_one_format(list, before);
+        return list->count > before ||
+               FAIL(error, STATUS_INPUT,
+                    "the folder %s holds no .tif, .edf or .fits file; name the scan's HDF5 file, or the "
+                    "folder with its frames",
+                    path);
     }
     if (exists || !strpbrk(path, "*?[")) return append(list, path, error);
     list->how = LISTED_PATTERN;
     if (!list_pattern(path, list, error)) return false;
-    prefer_tiff_extensions(list, before);
+    keep_one_format(list, before);
     return list->count > before || FAIL(error, STATUS_INPUT, "no file matches %s; check the pattern", path);
 }
 

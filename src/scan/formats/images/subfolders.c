@@ -1,14 +1,14 @@
-#include "scan/formats/tiff/subfolders.h"
+#include "scan/formats/images/subfolders.h"
 
 #include <dirent.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/io.h"
-#include "scan/formats/tiff/listing.h"
-#include "scan/formats/tiff/names.h"
+#include "scan/formats/images/listing.h"
+#include "scan/formats/images/names.h"
 
-/* The slices of an earlier run are TIFFs too. */
+/* The slices of an earlier run are images too. */
 static bool holds_frames(const char *folder) {
     Error ignored;
     char record[MAX_PATH_BYTES];

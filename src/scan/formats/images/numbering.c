@@ -1,4 +1,4 @@
-#include "scan/formats/tiff/numbering.h"
+#include "scan/formats/images/numbering.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
-#include "scan/formats/tiff/names.h"
+#include "scan/formats/images/names.h"
 
 typedef struct {
     char *path;

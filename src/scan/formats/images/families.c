@@ -1,10 +1,10 @@
-#include "scan/formats/tiff/families.h"
+#include "scan/formats/images/families.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "scan/formats/tiff/names.h"
-#include "scan/formats/tiff/pages.h"
+#include "scan/formats/images/image_file.h"
+#include "scan/formats/images/names.h"
 
 size_t shared_words(const FileList *files) {
     const char *first = files->paths[0];
@@ -13,20 +13,11 @@ size_t shared_words(const FileList *files) {
     return shared;
 }
 
-/* 0 for a file that cannot be read. */
-static int count_pages(const char *path) {
-    TiffFile file = {0};
-    Error ignored;
-    const int pages = tiff_file_index(&file, path, false, &ignored) ? file.page_count : 0;
-    tiff_file_release(&file);
-    return pages;
-}
-
 /* Cameras split a stack into frames.tif, frames@0001.tif, ..., of equal lengths but for the last. A single picture
  * with such a name is more likely a snapshot. */
 static bool is_first_part(const Family *first, const Family *rest) {
     if (first->count != 1 || !name_continues(first->paths[0], rest->paths[0])) return false;
-    const int pages = count_pages(first->paths[0]), next_pages = count_pages(rest->paths[0]);
+    const int pages = count_images(first->paths[0]), next_pages = count_images(rest->paths[0]);
     return pages > 1 && (rest->count > 1 ? pages == next_pages : pages > next_pages);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scan/builder.h"
-#include "scan/formats/tiff/listing.h"
+#include "scan/formats/images/listing.h"
 
 /* Leaves the views in `files`, in numeric order. Files that input.flats or input.darks name are left out, and so,
  * with a warning, are strays. A gap in the numbers is refused. So is a mixed folder, which fills `sorting`. */

@@ -1,4 +1,4 @@
-#include "scan/formats/tiff/names.h"
+#include "scan/formats/images/names.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "base/io.h"
-#include "scan/formats/tiff/listing.h"
+#include "scan/formats/images/image_file.h"
 
 static const int64_t LARGEST_NUMBER = INT64_MAX / 16;
 
@@ -30,7 +30,7 @@ static int next_symbol(const char *path, int stem, int *at) {
 }
 
 int names_compare_families(const char *a, const char *b) {
-    const int stem_a = (int)tiff_stem_length(a), stem_b = (int)tiff_stem_length(b);
+    const int stem_a = (int)image_stem_length(a), stem_b = (int)image_stem_length(b);
     for (int at_a = 0, at_b = 0;;) {
         const int symbol_a = next_symbol(a, stem_a, &at_a), symbol_b = next_symbol(b, stem_b, &at_b);
         if (symbol_a != symbol_b || symbol_a == 0) return symbol_a - symbol_b;
@@ -65,7 +65,7 @@ int names_compare(const void *a, const void *b) {
 }
 
 bool name_continues(const char *path, const char *numbered) {
-    NameNumber number = {.start = (int)tiff_stem_length(path)};
+    NameNumber number = {.start = (int)image_stem_length(path)};
     return strncmp(path, numbered, (size_t)number.start) == 0 && next_number(numbered, &number) &&
            (number.value == 1 || number.value == 2) && !next_number(numbered, &number);
 }
@@ -122,6 +122,8 @@ FrameKind name_suggests(const char *path, size_t skipped) {
     static const char *const flats[] = {"flat", "white", "bright", "openbeam", "open_beam", "refHST",
                                         "ref",  "ff",    "ob",     "io",       "bak",       "bkg"};
     const char *name = last_component(path + skipped);
+    const ImageFormat *format = image_format_of_name(path);
+    if (format && format->dark_word && has_word(name, format->dark_word)) return FRAMES_DARKS;
     for (int i = 0; i < COUNT_OF(darks); i++)
         if (has_word(name, darks[i])) return FRAMES_DARKS;
     for (int i = 0; i < COUNT_OF(flats); i++)

@@ -1,7 +1,7 @@
 /* Splits a list of files into families, each of which is one series of frames. */
 #pragma once
 
-#include "scan/formats/tiff/listing.h"
+#include "scan/formats/images/listing.h"
 #include "scan/scan.h"
 
 typedef struct {

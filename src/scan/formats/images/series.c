@@ -1,4 +1,4 @@
-#include "scan/formats/tiff/series.h"
+#include "scan/formats/images/series.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,10 +6,10 @@
 
 #include "base/io.h"
 #include "base/log.h"
-#include "scan/formats/tiff/families.h"
-#include "scan/formats/tiff/names.h"
-#include "scan/formats/tiff/numbering.h"
-#include "scan/formats/tiff/subfolders.h"
+#include "scan/formats/images/families.h"
+#include "scan/formats/images/names.h"
+#include "scan/formats/images/numbering.h"
+#include "scan/formats/images/subfolders.h"
 
 enum { MAX_LISTED_FAMILIES = 8 };
 
