@@ -3,7 +3,7 @@
 #   WERROR=1         warnings are errors         SANITIZE=address,undefined or thread
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 CFLAGS ?= -O3 -g
-PACKAGES := hdf5 libtiff-4 fftw3 fftw3f jansson libpng libdeflate liblz4 libzstd blosc liblzf libxxhash
+PACKAGES := hdf5 libtiff-4 fftw3 fftw3f jansson libpng libdeflate liblz4 libzstd blosc liblzf libxxhash zlib cfitsio expat
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
 LIBRARIES := $(shell pkg-config --silence-errors --libs $(PACKAGES)) -liniparser -lm -pthread
 

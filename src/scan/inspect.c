@@ -7,7 +7,7 @@
 #include "base/io.h"
 #include "params/params.h"
 #include "params/quoting.h"
-#include "scan/formats/tiff/series.h"
+#include "scan/formats/images/series.h"
 #include "scan/open.h"
 #include "scan/proposals.h"
 #include "scan/stated_geometry.h"

@@ -1,6 +1,6 @@
 /* The order of file names, and the patterns made for them. One name a line. */
 #include "base/text.h"
-#include "scan/formats/tiff/names.h"
+#include "scan/formats/images/names.h"
 #include "text_input.h"
 
 enum { MOST_NAMES = 12 };

@@ -2,7 +2,7 @@
  * libtiff writes, since random bytes seldom get past the header. */
 #include <tiffio.h>
 
-#include "scan/formats/tiff/tiff_stack.h"
+#include "scan/formats/images/image_stack.h"
 #include "scan/stack/read_plan.h"
 #include "text_input.h"
 
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!pool) pool = pool_create(1, &error);
     char path[32];
     snprintf(path, sizeof path, "%s", as_file(bytes, count));
-    Stack *stack = tiff_stack_open(path, &(FileList){.paths = (char *[]){path}, .count = 1}, pool, &error);
+    Stack *stack = image_stack_open(path, &(FileList){.paths = (char *[]){path}, .count = 1}, pool, &error);
     bool ok = stack != NULL, blank = false;
     DecoderCache decoders = {.lock = PTHREAD_MUTEX_INITIALIZER};
     for (int plane = 0; ok && plane < stack->planes && stack->scratch_bytes < LARGEST_SCRATCH; plane++)
