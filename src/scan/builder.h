@@ -32,6 +32,7 @@ typedef struct {
     void *file;                      /* what that format keeps while the scan is opened */
     int stored_frames;               /* of the views' stack, keyed flats and darks included */
     uint8_t *kinds;                  /* per stored frame: a FrameKind or FRAME_UNUSED; NULL without an image key */
+    int *flat_places;                /* per flat, the views taken before it; NULL unless their names say */
     bool maybe_sinograms;            /* the views are taken as projections only because nothing says otherwise */
     Sorting sorting;
     char notes[MAX_NOTES][1024];

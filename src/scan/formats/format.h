@@ -11,8 +11,9 @@ typedef struct {
     char origin[MAX_PATH_BYTES]; /* for the note, if it differs */
 } AngleList;
 
-/* Members after add_named may be NULL. A scan may mix formats: the "named" ones serve any key that names this format's
- * file, and the "own" ones read what input.path holds besides its views. */
+/* Members after add_views may be NULL, add_named only in a format that recognises input.path alone. A scan may mix
+ * formats: the "named" ones serve any key that names this format's file, and the "own" ones read what input.path holds
+ * besides its views. */
 typedef struct ScanFormat {
     bool needs_trial; /* its library can crash on a damaged file: see trial.h */
     bool (*recognises)(const ScanBuilder *builder, const Location *location);

@@ -24,6 +24,11 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
     return -1;
 }
 
+bool is_regular_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool input_file_open(InputFile *file, const char *path, Error *error) {
     *file = (InputFile){.path = text_printf(error, "%s", path)};
     if (!file->path) return false;

@@ -16,6 +16,8 @@ typedef struct {
     int descriptor; /* while held */
 } InputFile;
 
+bool is_regular_file(const char *path);
+
 /* Opens a regular file read-only, and holds it. input_file_close() follows, also after a failure. */
 bool input_file_open(InputFile *file, const char *path, Error *error) MUST_CHECK;
 void input_file_drop_descriptor(InputFile *file);

@@ -37,15 +37,17 @@ static inline float half_to_float(uint16_t bits) {
 #define SWAP32 __builtin_bswap32
 #define SWAP64 __builtin_bswap64
 
-typedef void Converter(const uint8_t *from, int64_t count, bool swapped, void *to);
+typedef void Converter(const uint8_t *from, int64_t count, NumberType number, void *to);
 
 #define DEFINE_CONVERTER(name, bits, Stored, Pixel, convert)                                                           \
-    static void name(const uint8_t *from, int64_t count, bool swapped, void *to) {                                     \
+    static void name(const uint8_t *from, int64_t count, NumberType number, void *to) {                                \
+        const uint##bits##_t bias = (uint##bits##_t)((uint64_t)number.biased << ((bits)-1));                           \
         for (int64_t i = 0; i < count; i++) {                                                                          \
             uint##bits##_t word;                                                                                       \
             Stored value;                                                                                              \
             memcpy(&word, from + i * (int64_t)sizeof word, sizeof word);                                               \
-            if (swapped) word = SWAP##bits(word);                                                                      \
+            if (number.swapped) word = SWAP##bits(word);                                                               \
+            word ^= bias;                                                                                              \
             memcpy(&value, &word, sizeof value);                                                                       \
             ((Pixel *)to)[i] = convert(value);                                                                         \
         }                                                                                                              \
@@ -71,12 +73,12 @@ void convert_to_pixels(NumberType number, const void *from, int64_t count, Pixel
         [NUMBER_SIGNED] = {float_from_int8, float_from_int16, float_from_int32, float_from_int64},
         [NUMBER_FLOAT] = {NULL, float_from_half, float_from_float, float_from_double},
     };
-    if (number_type_is_pixel(number, type) && (!number.swapped || number.bytes == 1)) {
+    if (number_type_is_pixel(number, type) && !number.biased && (!number.swapped || number.bytes == 1)) {
         if (from != to) memcpy(to, from, (size_t)(count * number.bytes));
     } else if (type == PIXEL_UINT16) {
-        (number.bytes == 1 ? uint16_from_uint8 : uint16_from_uint16)(from, count, number.swapped, to);
+        (number.bytes == 1 ? uint16_from_uint8 : uint16_from_uint16)(from, count, number, to);
     } else {
-        to_float[number.kind][__builtin_ctz((unsigned)number.bytes)](from, count, number.swapped, to);
+        to_float[number.kind][__builtin_ctz((unsigned)number.bytes)](from, count, number, to);
     }
 }
 

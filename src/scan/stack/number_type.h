@@ -9,13 +9,14 @@ typedef struct {
     NumberKind kind;
     int bytes;    /* 1, 2, 4 or 8; floats are IEEE, from 2 */
     bool swapped; /* not in the host's byte order */
+    bool biased;  /* an integer whose highest bit is inverted */
 } NumberType;
 
 PixelType number_type_to_pixel(NumberType number);
 NumberType number_type_of_pixel(PixelType type);
 const char *number_type_name(NumberType number);
 
-/* Whether the stored bytes are pixels of that type already, byte order aside. */
+/* Whether the stored bytes are pixels of that type already, byte order and bias aside. */
 bool number_type_is_pixel(NumberType number, PixelType type);
 
 /* `type` is number_type_to_pixel() or a wider one. `from` needs no alignment, and may equal `to` where

@@ -6,9 +6,9 @@
 #include "base/growing.h"
 #include "base/io.h"
 
-extern const ImageFormat TIFF_IMAGE_FORMAT, EDF_IMAGE_FORMAT;
+extern const ImageFormat TIFF_IMAGE_FORMAT, EDF_IMAGE_FORMAT, FITS_IMAGE_FORMAT;
 
-static const ImageFormat *const FORMATS[] = {&TIFF_IMAGE_FORMAT, &EDF_IMAGE_FORMAT};
+static const ImageFormat *const FORMATS[] = {&TIFF_IMAGE_FORMAT, &EDF_IMAGE_FORMAT, &FITS_IMAGE_FORMAT};
 
 const ImageFormat *image_format_at(int index) {
     return index < COUNT_OF(FORMATS) ? FORMATS[index] : NULL;

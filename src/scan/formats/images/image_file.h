@@ -22,7 +22,7 @@ typedef struct {
     int block_lines; /* of a strip, or of what can only be decoded whole */
     const int64_t *strip_offsets;
     const double *angles_deg; /* NULL, or for each of the format's `motors` its position or NAN */
-    bool bottom_up;           /* the file states that the first line is the lowest */
+    const char *bottom_up;    /* what in the file states that the first line is the lowest, or NULL */
     const void *details;      /* the format's own */
 } Image;
 

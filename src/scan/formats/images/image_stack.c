@@ -139,6 +139,10 @@ static bool list_planes(ImageStack *images, Error *error) {
     return true;
 }
 
+bool is_image_stack(const Stack *stack) {
+    return stack->methods->read == read_pixels;
+}
+
 Stack *image_stack_open(const char *name, const FileList *files, Pool *pool, Error *error) {
     static const StackMethods methods = {.read = read_pixels, .visit_extents = visit_extents, .release = release};
     ImageStack *images = stack_create(sizeof *images, &methods, name, error);

@@ -13,7 +13,7 @@
 #include "base/io.h"
 #include "scan/formats/images/image_file.h"
 
-static bool append(FileList *list, const char *path, Error *error) {
+bool file_list_add(FileList *list, const char *path, Error *error) {
     if (list->count == MAX_FRAMES)
         return FAIL(error, STATUS_INPUT, "with %s there are more files than the limit of %d; use a narrower pattern",
                     path, MAX_FRAMES);
@@ -23,7 +23,7 @@ static bool append(FileList *list, const char *path, Error *error) {
     return copy != NULL;
 }
 
-static bool list_folder(const char *folder, const char *pattern, FileList *list, Error *error) {
+bool file_list_read_folder(const char *folder, const char *pattern, FileList *list, Error *error) {
     char real[PATH_MAX]; /* so that two keys spell one file alike */
     DIR *stream = realpath(folder, real) ? opendir(real) : NULL;
     bool ok = true;
@@ -34,7 +34,7 @@ static bool list_folder(const char *folder, const char *pattern, FileList *list,
         if (entry->d_name[0] == '.' || entry->d_type == DT_DIR) continue;
         if (pattern ? fnmatch(pattern, entry->d_name, 0) != 0 : !image_format_of_name(entry->d_name)) continue;
         char path[MAX_PATH_BYTES];
-        ok = path_format(path, error, "%s/%s", real, entry->d_name) && append(list, path, error);
+        ok = path_format(path, error, "%s/%s", real, entry->d_name) && file_list_add(list, path, error);
     }
     if (ok && errno)
         ok = FAIL(error, STATUS_INPUT, "cannot list %s: %s; check its permissions", folder, strerror(errno));
@@ -47,12 +47,12 @@ static bool list_pattern(const char *pattern, FileList *list, Error *error) {
     char folder[MAX_PATH_BYTES];
     const char *name = last_component(pattern);
     if (!path_format(folder, error, "%.*s", (int)(name - pattern), pattern)) return false;
-    if (path_is_folder(folder)) return list_folder(folder, name, list, error);
+    if (path_is_folder(folder)) return file_list_read_folder(folder, name, list, error);
     glob_t found = {0};
     const int result = glob(pattern, GLOB_NOSORT, NULL, &found);
     bool ok =
         result == 0 || result == GLOB_NOMATCH || FAIL(error, STATUS_FAILED, "not enough memory to list %s", pattern);
-    for (size_t i = 0; ok && result == 0 && i < found.gl_pathc; i++) ok = append(list, found.gl_pathv[i], error);
+    for (size_t i = 0; ok && result == 0 && i < found.gl_pathc; i++) ok = file_list_add(list, found.gl_pathv[i], error);
     globfree(&found);
     return ok;
 }
@@ -86,7 +86,7 @@ bool file_list_read(const char *path, FileList *list, Error *error) {
     const bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode)) {
         list->how = LISTED_FOLDER;
-        if (!list_folder(path, NULL, list, error)) return false;
+        if (!file_list_read_folder(path, NULL, list, error)) return false;
         keep_one_format(list, before);
         return list->count > before ||
                FAIL(error, STATUS_INPUT,
@@ -94,7 +94,7 @@ bool file_list_read(const char *path, FileList *list, Error *error) {
                     "folder with its frames",
                     path);
     }
-    if (exists || !strpbrk(path, "*?[")) return append(list, path, error);
+    if (exists || !strpbrk(path, "*?[")) return file_list_add(list, path, error);
     list->how = LISTED_PATTERN;
     if (!list_pattern(path, list, error)) return false;
     keep_one_format(list, before);
