@@ -26,6 +26,8 @@ static bool find_frames(ScanBuilder *builder, FrameKind kind, int *early, Error 
 static bool count_views_before_flats(const ScanBuilder *builder, int early, Error *error) {
     Scan *scan = builder->scan;
     const int flats = scan->frames[FRAMES_FLATS].count;
+    scan->views_before_flat = builder->flat_places;
+    if (builder->flat_places) return true;
     scan->views_before_flat = builder_allocate(builder, flats, sizeof *scan->views_before_flat, error);
     if (!scan->views_before_flat) return false;
     const FrameSubset *subset = &scan->sources->subsets[FRAMES_FLATS][0], *views = views_of(scan);
