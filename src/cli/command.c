@@ -46,7 +46,8 @@ static bool check_assignment(const Arguments *arguments, const char *assignment,
 
 /* Says what was probably meant, when the "parameter file" is a scan or an assignment. */
 static void add_advice(const char *path, Error *fault) {
-    static const char *const scan_extensions[] = {".h5", ".hdf", ".hdf5", ".nx", ".nxs", ".tif", ".tiff"};
+    static const char *const scan_extensions[] = {".h5",  ".hdf",  ".hdf5", ".nx",  ".nxs",
+                                                  ".tif", ".tiff", ".edf",  ".fits"};
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     const char *extension = strrchr(path, '.');

@@ -41,8 +41,8 @@ CONDITION(INTEGERS, "output.type = uint16 or uint8", settings->output.type != VO
 
 const Option OPTIONS[] = {
     {KEY(input.path, PATH, "",
-         "The scan, and the only required key: an HDF5 or NeXus file, a TIFF file of one page or many, a folder of "
-         "TIFFs, or a pattern such as raw/p_*.tif."),
+         "The scan, and the only required key: an HDF5 or NeXus file, an ESRF scan folder, a TIFF, EDF or FITS file of "
+         "one frame or many, a folder of such files, or a pattern such as raw/p_*.tif."),
      .example = "scan.h5", .flags = NOT_SWEPT},
     {KEY(input.order, KEYWORD, "auto",
          "What each stored image is. Auto honours an axes attribute, and takes a lone 2-D image for one sinogram."),
@@ -58,7 +58,7 @@ const Option OPTIONS[] = {
     {KEY(input.image_key, DATASET, "", "One number per frame: 0 view, 1 flat, 2 dark, 3 invalid."),
      .example = "/entry/instrument/detector/image_key"},
     {KEY(input.flats, LOCATION, "",
-         "Open-beam frames, in place of the scan's own. A path names a TIFF file, a folder or a pattern."),
+         "Open-beam frames, in place of the scan's own. A path names a TIFF, EDF or FITS file, a folder or a pattern."),
      .example = "raw/flat_*.tif", .flags = TAKES_NONE},
     {KEY(input.darks, LOCATION, "", "Frames without beam, given as the flats are."),
      .example = "darks.h5:/exchange/data_dark", .flags = TAKES_NONE},
