@@ -216,6 +216,27 @@ class Bench:
             )
             packed.path.unlink()
 
+    def edf(self):
+        """The same views as one EDF file each. The runs take turns, as the speed of a shared machine drifts."""
+        n, folder = self.size, self.folder / "edf"
+        with self.scan(n, n, n) as scan:
+            folder.mkdir()
+            with h5py.File(scan.path) as source, ThreadPoolExecutor(THREADS) as pool:
+                frames = np.memmap(scan.path, "<u2", "r", source["exchange/data"].id.get_offset(), (n, n, n))
+                header = f"{{\nDim_1 = {n} ;\nDim_2 = {n} ;\nDataType = UnsignedShort ;\n".ljust(1022).encode() + b"}\n"
+                paths = [folder / f"p_{view:04}.edf" for view in range(n)]
+                list(pool.map(lambda path, frame: path.write_bytes(header + frame.tobytes()), paths, frames))
+                del frames
+            parts = {"flats": "data_white", "darks": "data_dark", "angles": "theta"}
+            keys = {f"input.{key}": f"{scan.path}:/exchange/{name}" for key, name in parts.items()}
+            plain = []
+            timing = reconstruct(
+                scan, keys | {"input.path": folder}, lambda: plain.append(reconstruct(scan, {}, repeats=1).seconds)
+            )
+            print("on", timing.device)
+            self.add(f"{n}^3 from EDF files", timing.seconds, "s", ("HDF5", statistics.median(plain)), timing.runs)
+            remove(folder)
+
     def frames(self):
         """Tiny frames, so that the cost per chunk, page or file is all that shows."""
         seconds = {}
@@ -263,7 +284,7 @@ class Bench:
 
 
 GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
-PARTS = [*GPU_PARTS, "files", "sizes", "compressed", "frames", "cpu", "disk"]
+PARTS = [*GPU_PARTS, "files", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
 
 
 def main():
