@@ -8,8 +8,21 @@ import shutil
 import numpy as np
 import pytest
 from edf_files import edf_bytes, edf_series, motor_headers, write_edf
-from scan_forms import ANGLES, DARKS, FLATS, STEP, VIEWS, assert_refused, assert_usual, exchange, overwrite, run
-from scan_forms import write_pages as write_tiff
+from injection import paused
+from scan_forms import (
+    ANGLES,
+    CENTER,
+    DARKS,
+    FLATS,
+    STEP,
+    VIEWS,
+    assert_refused,
+    assert_usual,
+    exchange,
+    overwrite,
+    run,
+    write_pages,
+)
 from support import assert_same_voxels
 from test_scan_public import assert_image_reads_as
 
@@ -49,7 +62,7 @@ def test_every_type_in_both_byte_orders(cpu, path, keys, dtype):
 @pytest.mark.parametrize("name", ["p_{}.edf", "scan7{:04}.EDF", "p_{:04}.edf.gz"])
 def test_a_series(cpu, folder, keys, name):
     (edf_series(folder, name) / "scan.log").write_text("log")
-    write_tiff(folder / "preview.tif", VIEWS[0])
+    write_pages(folder / "preview.tif", VIEWS[0])
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))}
     assert_usual(cpu, folder, keys | {"run.threads": 2}, **limit)
     assert_usual(cpu, folder / "*", keys)
@@ -160,6 +173,14 @@ def test_headers_that_cannot_be_read(cpu, path, keys, items, word):
         assert_refused(cpu, path, path.name, word, keys=keys)
 
 
+@pytest.mark.parametrize("name", ["p_{}.edf", "p_{}.edf.gz"])
+def test_a_file_that_is_written_during_the_run(cpu, folder, keys, out, name):
+    victim = edf_series(folder, name) / name.format(37)
+    with paused(cpu, folder, keys | {"geometry.center": CENTER, "output.path": out}, match=f"* {out}/*", status=3):
+        overwrite(victim, 0, victim.read_bytes())
+    assert not list(out.glob("slice_*.tif"))
+
+
 def test_other_pixels_are_another_scan(cpu, tmp_path, folder, keys):
     for name in ("p_{}.edf", "p_{}.edf.gz"):
         keys |= {"output.path": tmp_path / name.format("out")}
@@ -172,7 +193,7 @@ def test_inspect_sorts_a_mixed_folder(cpu, tmp_path, folder):
     for name, frames in (("tomo_{}.edf", VIEWS), ("ref_{}.edf", FLATS), ("dark_{}.edf", DARKS)):
         edf_series(folder, name, frames, motor_headers(ANGLES))
     (tmp_path / "scan.ini").write_text(cpu.raw("--inspect", folder).stdout)
-    result = cpu(None, {"geometry.center": 22.75}, "scan.ini")
+    result = cpu(None, {"geometry.center": CENTER}, "scan.ini")
     assert_same_voxels(result.volume, run(cpu, exchange(tmp_path / "scan.h5")).volume)
 
 

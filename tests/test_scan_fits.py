@@ -102,6 +102,13 @@ def test_compressed_tiles(cpu, path, keys, dtype, options):
     assert_usual(cpu, path, keys | {"run.threads": 8})
 
 
+def test_tiles_that_cfitsio_cannot_be_trusted_with(cpu, path, keys):
+    fits.CompImageHDU(VIEWS).writeto(path)
+    assert_refused(cpu, set_card(path, "ZTILE2", "ZTILE2  = 0"), path.name, "empty tiles", keys=keys)
+    fits.CompImageHDU(VIEWS, compression_type="HCOMPRESS_1").writeto(path, overwrite=True)
+    assert_refused(cpu, path, path.name, "funpack", keys=keys)
+
+
 def test_malformed_cards_of_other_keys_are_skipped(cpu, path, keys):
     write_fits(path, VIEWS, A=1, B=2, C=3)
     for key, card in (("A", "HIERARCH angle = b'-0.001 deg'"), ("B", "note    = 'open \xb5m"), ("C", "=\t= /")):

@@ -10,7 +10,7 @@
 #include "base/stop.h"
 #include "scan/formats/images/image_file.h"
 
-enum { MAX_AXES = 9, BAND_BYTES = 256 << 10, LIBRARY_BYTES = 256 << 10 /* of an open file */ };
+enum { CARD_BYTES = 80, MAX_AXES = 9, BAND_BYTES = 256 << 10, LIBRARY_BYTES = 256 << 10 /* of an open file */ };
 
 /* One or more images: a header and its data. */
 typedef struct {
@@ -107,11 +107,10 @@ static bool plan_decoding(ImageFile *file, fitsfile *fits, bool tiled, Image *im
         if (!read_number(fits, &file->file, (const char *[]){"ZTILE1", "ZTILE2", "ZTILE3"}[axis], &tile[axis], error))
             return false;
     const double tile_bytes = 8 * tile[0] * tile[1] * tile[2];
-    if (!(tile[0] >= 1 && tile[1] >= 1 && tile[2] >= 1 && tile_bytes <= UINT32_MAX))
-        return FAIL(error, STATUS_INPUT, "%s claims empty tiles, or ones beyond the limit of 4 GiB" DAMAGE_REMEDY,
-                    file->file.path);
+    if (!(tile_bytes <= UINT32_MAX))
+        return FAIL(error, STATUS_INPUT, "%s claims tiles beyond the limit of 4 GiB" DAMAGE_REMEDY, file->file.path);
     const int line_bytes = image->columns * (int)sizeof(float);
-    image->block_lines = min_int((int)tile[1], image->lines);
+    image->block_lines = clamp_int((int)tile[1], 1, image->lines);
     *unit = (Unit){.first_image = image->number,
                    .band_lines = min_int(round_up(BAND_BYTES / line_bytes, image->block_lines), image->lines)};
     fits_get_hdu_num(fits, &unit->number);
@@ -142,12 +141,25 @@ static bool add_unit(ImageFile *file, fitsfile *fits, LONGLONG *end, Error *erro
            image_file_add(file, &image, (int)sizes[2], error);
 }
 
-/* cfitsio takes a header that is cut short, or anything else after the last data, for the end of the file. */
-static bool starts_extension(const InputFile *file, int64_t offset) {
-    char start[8];
-    const int64_t bytes = min_int64(sizeof start, file->size - offset);
-    return bytes > 0 && read_at(file->descriptor, start, bytes, offset) &&
-           memcmp(start, "XTENSION", (size_t)bytes) == 0;
+/* Anything but padding after the data must be a header. */
+static bool has_more(const InputFile *file, int64_t offset) {
+    uint8_t first = 0;
+    return offset < file->size && read_at(file->descriptor, &first, 1, offset) && first > ' ';
+}
+
+/* cfitsio divides by these sizes of a compressed image as soon as it comes to its header. Its decoders other than
+ * Rice's and gzip's write past their buffers on a damaged file. */
+static bool check_compression(const InputFile *file, int64_t offset, Error *error) {
+    char card[FLEN_CARD] = "";
+    for (; read_at(file->descriptor, card, CARD_BYTES, offset) && strncmp(card, "END ", 4) != 0; offset += CARD_BYTES) {
+        const bool is_size = (strncmp(card, "ZTILE", 5) == 0 || strncmp(card, "ZNAXIS", 6) == 0) && card[8] == '=';
+        if (is_size && !(strtod(card + 9, NULL) >= 1))
+            return FAIL(error, STATUS_INPUT, "%s claims empty tiles" DAMAGE_REMEDY, file->path);
+        if (strncmp(card, "ZCMPTYPE", 8) == 0 && (strstr(card, "'HCOMPRESS") || strstr(card, "'PLIO")))
+            return FAIL(error, STATUS_INPUT, "%s is compressed with HCOMPRESS or PLIO; unpack it with funpack",
+                        file->path);
+    }
+    return true;
 }
 
 static bool index_file(ImageFile *file, bool alone, Error *error) {
@@ -162,8 +174,9 @@ static bool index_file(ImageFile *file, bool alone, Error *error) {
     LONGLONG end = 0;
     fitsfile *fits = open_fits(file->file.descriptor, &status);
     bool ok = check_status(&file->file, status, error) && add_unit(file, fits, &end, error);
-    while (ok && starts_extension(&file->file, end))
-        ok = keep_running(error) && check_status(&file->file, fits_movrel_hdu(fits, 1, NULL, &status), error) &&
+    while (ok && has_more(&file->file, end))
+        ok = keep_running(error) && check_compression(&file->file, end, error) &&
+             check_status(&file->file, fits_movrel_hdu(fits, 1, NULL, &status), error) &&
              add_unit(file, fits, &end, error);
     close_fits(fits);
     return ok && (file->image_count > 0 ||
