@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+import tifffile
 from edf_files import edf_bytes, edf_series, motor_headers, write_edf
 from injection import paused
 from scan_forms import (
@@ -21,6 +22,7 @@ from scan_forms import (
     exchange,
     overwrite,
     run,
+    usual_volume,
     write_pages,
 )
 from support import assert_same_voxels
@@ -177,8 +179,9 @@ def test_headers_that_cannot_be_read(cpu, path, keys, items, word):
 def test_a_file_that_is_written_during_the_run(cpu, folder, keys, out, name):
     victim = edf_series(folder, name) / name.format(37)
     with paused(cpu, folder, keys | {"geometry.center": CENTER, "output.path": out}, match=f"* {out}/*", status=3):
-        overwrite(victim, 0, victim.read_bytes())
-    assert not list(out.glob("slice_*.tif"))
+        overwrite(victim, 0, (folder / name.format(3)).read_bytes())
+    for written in out.glob("slice_*.tif"):  # from rows that were unpacked before
+        assert_same_voxels(tifffile.imread(written), usual_volume()[int(written.stem[6:])])
 
 
 def test_other_pixels_are_another_scan(cpu, tmp_path, folder, keys):
