@@ -149,3 +149,27 @@ def smooth_volume(balls, rows, size):
         radius = np.sqrt(np.maximum(ball.squared_radius_at(np.arange(rows)), 0))[:, None, None]
         volume += ball.mu * (radius > 0) * np.clip(radius + 0.5 - np.hypot(x - ball.x, -x[:, None] - ball.y), 0, 1)
     return volume
+
+
+def project_tilted(balls, angles_deg, rows, width, center, tilt_deg, shifts=0, rises=0):
+    """As project(), with the axis tilted about (center, middle row) and each view then moved by `shifts` columns and
+    `rises` rows. A ball's z is its row without any of that."""
+    theta, tilt = np.deg2rad(np.asarray(angles_deg, float))[:, None, None], np.deg2rad(tilt_deg)
+    middle, cosine, sine = (rows - 1) / 2, np.cos(tilt), np.sin(tilt)
+    edges = (np.arange(width + 1) - 0.5 - center - np.reshape(shifts, (-1, 1, 1))).astype(np.float32)
+    down = np.arange(rows)[:, None] - middle - np.reshape(rises, (-1, 1, 1))
+    total = np.zeros((len(theta), rows, width), np.float32)
+    for ball in balls:
+        s = ball.x * np.cos(theta) + ball.y * np.sin(theta)
+        if ball.z is None:
+            column, squared, stretch = s / cosine + down * sine / cosine, ball.radius**2 + 0 * down, 1 / cosine
+        else:
+            z = ball.z - middle
+            column, squared, stretch = s * cosine + z * sine, ball.radius**2 - (down - z * cosine + s * sine) ** 2, 1
+        column, squared = (np.broadcast_to(value, (*total.shape[:2], 1)) for value in (column, squared))
+        seen = squared[..., 0] > 0
+        radius = np.sqrt(squared[seen], dtype=np.float32)
+        offsets = np.broadcast_to(edges, (*total.shape[:2], width + 1))[seen] - column[seen].astype(np.float32)
+        t = np.clip(offsets / (radius * np.float32(stretch)), -1, 1)
+        total[seen] += np.float32(ball.mu * stretch) * radius**2 * np.diff(t * np.sqrt(1 - t * t) + np.arcsin(t))
+    return total

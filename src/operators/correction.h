@@ -1,11 +1,13 @@
 /* What a correction is. corrections.c lists them.
  *
  * A correction of frames makes rows from the rows of the one before it, and may need their neighbours. A correction
- * of sinograms comes after all of those, and changes the line integrals of each row in place. */
+ * of sinograms comes after those, and changes the line integrals of each row in place. Only the resampling, which
+ * makes frames, may follow it. */
 #pragma once
 
 #include "backend/arena.h"
 #include "input/input.h"
+#include "params/auto_values.h"
 
 typedef struct Correction Correction;
 
@@ -40,15 +42,19 @@ typedef struct {
     bool (*run)(const Correction *self, Device *device, const CorrectionJob *job, Error *error);
     /* Writes what it chose for `auto` into a copy of the settings, for recon.ini. */
     void (*fill_in)(const Correction *self, Settings *resolved);
+    /* Says what the user should know about its results, before a volume is made. */
+    void (*warn)(const Correction *self);
 } CorrectionKind;
 
 struct Correction {
     const CorrectionKind *kind;
     const Input *input;
+    const AutoValues *values; /* the plan's, of which some may not be known yet */
     FrameShape in, out;
-    int reach;   /* the input rows that it needs on each side of an output row */
-    int binning; /* input rows and columns for each of the output */
-    int batch;   /* the most rows that one job makes */
-    int block;   /* the height of its blocks, or 0 */
-    void *state; /* `state_bytes`, zeroed */
+    bool in_place; /* a correction of sinograms */
+    int reach;     /* the input rows that it needs on each side of an output row */
+    int binning;   /* input rows and columns for each of the output */
+    int batch;     /* the most rows that one job makes */
+    int block;     /* the height of its blocks, or 0 */
+    void *state;   /* `state_bytes`, zeroed */
 };

@@ -1,7 +1,7 @@
 #include "operators/corrections.h"
 
 extern const CorrectionKind NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, BEAM_HARDENING,
-    RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET;
+    RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET, RESAMPLING;
 
 /* In the order in which they are applied. If the frames are corrected as transmission, LOGARITHM comes between. */
 static const CorrectionKind *const OF_FRAMES[] = {&NORMALISE, &ZINGERS, &BINNING, &BEAM_LEVEL, &PAGANIN, &UNSHARP_MASK};
@@ -18,34 +18,47 @@ static bool works_on_transmission(const Input *input) {
     return false;
 }
 
-/* `shape` is that of its input, and becomes that of its output. */
-static bool add(Corrections *corrections, const CorrectionKind *kind, const Input *input, FrameShape *shape, Heap *heap,
-                Error *error) {
-    if (kind->is_wanted && !kind->is_wanted(input)) return true;
+/* `next` holds the input, the values and the shape of the frames, which becomes that of this correction's output. */
+static bool add(Corrections *corrections, const CorrectionKind *kind, Correction *next, Heap *heap, Error *error) {
+    if (kind->is_wanted && !kind->is_wanted(next->input)) return true;
     Correction *self = &corrections->list[corrections->count++];
-    *self = (Correction){.kind = kind, .input = input, .in = *shape, .out = *shape, .binning = 1};
+    *self = *next;
+    self->kind = kind;
+    self->out = self->in;
     self->state = heap_allocate(heap, 1, kind->state_bytes, error);
     if (!self->state || (kind->create && !kind->create(self, heap, error))) return false;
     self->out.rows /= self->binning;
     self->out.columns /= self->binning;
     if (kind->block_height) self->block = kind->block_height(self, 1);
-    *shape = self->out;
+    if (!self->in_place) corrections->frame_count = corrections->count;
+    next->in = self->out;
     return true;
 }
 
-bool corrections_create(const Input *input, Corrections *corrections, Heap *heap, Error *error) {
-    const int most = COUNT_OF(OF_FRAMES) + 1 + COUNT_OF(OF_SINOGRAMS);
+/* RESAMPLING comes last, because it takes each pixel's stripe out of its row and column. */
+bool corrections_create(const Input *input, const AutoValues *values, Corrections *corrections, Heap *heap,
+                        Error *error) {
+    const int most = COUNT_OF(OF_FRAMES) + 1 + COUNT_OF(OF_SINOGRAMS) + 1;
     *corrections = (Corrections){.list = heap_allocate(heap, most, sizeof(Correction), error)};
-    FrameShape shape = {.rows = input->scan->rows,
-                        .columns = input->selection.width * input->selection.binning,
-                        .transmission = works_on_transmission(input)};
+    Correction next = {.input = input,
+                       .values = values,
+                       .in = {.rows = input->scan->rows,
+                              .columns = input->selection.width * input->selection.binning,
+                              .transmission = works_on_transmission(input)},
+                       .binning = 1};
     bool ok = corrections->list != NULL;
-    for (int i = 0; ok && i < COUNT_OF(OF_FRAMES); i++) ok = add(corrections, OF_FRAMES[i], input, &shape, heap, error);
-    ok = ok && (!shape.transmission || add(corrections, &LOGARITHM, input, &shape, heap, error));
-    corrections->frame_count = corrections->count;
-    for (int i = 0; ok && i < COUNT_OF(OF_SINOGRAMS); i++)
-        ok = add(corrections, OF_SINOGRAMS[i], input, &shape, heap, error);
-    return ok;
+    for (int i = 0; ok && i < COUNT_OF(OF_FRAMES); i++) ok = add(corrections, OF_FRAMES[i], &next, heap, error);
+    ok = ok && (!next.in.transmission || add(corrections, &LOGARITHM, &next, heap, error));
+    next.in_place = true;
+    for (int i = 0; ok && i < COUNT_OF(OF_SINOGRAMS); i++) ok = add(corrections, OF_SINOGRAMS[i], &next, heap, error);
+    next.in_place = false;
+    const bool moves = values->tilt_deg != 0 || selection_moves_vertically(&input->selection);
+    return ok && (!moves || add(corrections, &RESAMPLING, &next, heap, error));
+}
+
+void corrections_warn(const Corrections *corrections) {
+    for (const Correction *self = corrections->list; self < corrections->list + corrections->count; self++)
+        if (self->kind->warn) self->kind->warn(self);
 }
 
 Corrections corrections_reserve(const Corrections *shared, int slab, double memory_share, Arena *arena) {

@@ -5,11 +5,14 @@
 
 typedef struct {
     Correction *list;
-    int count, frame_count; /* the first `frame_count` correct frames, and the rest sinograms */
+    int count, frame_count; /* the first `frame_count` make the sinograms, and the rest change them in place */
 } Corrections;
 
-/* Those that the settings ask for. */
-bool corrections_create(const Input *input, Corrections *corrections, Heap *heap, Error *error) MUST_CHECK;
+/* Those that the settings ask for. `values` outlives them. */
+bool corrections_create(const Input *input, const AutoValues *values, Corrections *corrections, Heap *heap,
+                        Error *error) MUST_CHECK;
+
+void corrections_warn(const Corrections *corrections);
 
 /* One worker's copy, with its buffers for slabs of `slab` sinograms. It is empty if the arena has failed.
  * `memory_share` is as for block_height(). */

@@ -7,7 +7,7 @@
 
 /* A number is NAN where it is not known yet, or where the run has no use for it. */
 typedef struct {
-    double center, range[2], tv_weight;
+    double center, tilt_deg, range[2], tv_weight;
     double solver_weight, field_size; /* reconstruction.tv_weight and reconstruction.field_size */
     BackendKind backend;
 } AutoValues;
@@ -17,6 +17,7 @@ static inline AutoValues auto_values_given(const Settings *settings) {
     const ReconstructionSettings *solver = &settings->reconstruction;
     return (AutoValues){
         .center = settings->geometry.center,
+        .tilt_deg = settings->geometry.tilt_deg,
         .range = {integers ? settings->output.range[0] : NAN, integers ? settings->output.range[1] : NAN},
         .tv_weight = settings->denoise.method == DENOISE_TV ? settings->denoise.tv_weight : NAN,
         .solver_weight = solver->method == METHOD_TV ? solver->tv_weight : NAN,
@@ -27,6 +28,7 @@ static inline AutoValues auto_values_given(const Settings *settings) {
 /* For the copy of the settings that becomes recon.ini. */
 static inline void auto_values_fill_in(const AutoValues *values, Settings *resolved) {
     if (!isnan(values->center)) resolved->geometry.center = values->center;
+    if (!isnan(values->tilt_deg)) resolved->geometry.tilt_deg = values->tilt_deg;
     if (!isnan(values->tv_weight)) resolved->denoise.tv_weight = values->tv_weight;
     if (!isnan(values->solver_weight)) resolved->reconstruction.tv_weight = values->solver_weight;
     if (!isnan(values->field_size)) resolved->reconstruction.field_size = (int)values->field_size;
