@@ -13,6 +13,7 @@
 #include "operators/binning.h"
 #include "operators/convert.h"
 #include "operators/normalise.h"
+#include "operators/resampling.h"
 #include "operators/rings/mean.h"
 #include "operators/rings/sorting.h"
 #include "operators/rings/wavelet.h"
@@ -43,6 +44,7 @@
     FORMULA(bound_changes, RingJob)                                                                                    \
     FORMULA(stripe_scatter, WaveletJob)                                                                                \
     FORMULA(bound_details, WaveletJob)                                                                                 \
+    FORMULA(resample, ResampleJob)                                                                                     \
     FORMULA(copy, CopyJob)                                                                                             \
     FORMULA(find_offset, OffsetJob)                                                                                    \
     FORMULA(start, StartJob)                                                                                           \

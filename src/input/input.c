@@ -29,9 +29,11 @@ static uint64_t hash_numbers(const int *numbers, int count, uint64_t seed) {
 static void make_digests(Input *input) {
     const Selection *selection = &input->selection;
     const Column *window = &input->filter_window;
-    const XXH64_hash_t shifts = XXH3_64bits(selection->shifts, (size_t)selection->views * sizeof(double));
-    snprintf(input->side_files, sizeof input->side_files, "%016llx%016llx",
-             input->settings->geometry.shifts[0] ? (unsigned long long)shifts : 0,
+    const GeometrySettings *geometry = &input->settings->geometry;
+    const size_t bytes = (size_t)selection->views * sizeof(double);
+    XXH64_hash_t shifts = geometry->shifts[0] ? XXH3_64bits(selection->shifts, bytes) : 0;
+    if (geometry->vertical_shifts[0]) shifts = XXH3_64bits_withSeed(selection->vertical_shifts, bytes, shifts);
+    snprintf(input->side_files, sizeof input->side_files, "%016llx%016llx", (unsigned long long)shifts,
              (unsigned long long)XXH3_64bits(window->values, (size_t)window->count * sizeof(double)));
 
     const References *references = &input->references;

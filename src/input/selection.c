@@ -29,10 +29,8 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     const int count = scan->frames[FRAMES_VIEWS].count;
     selection->frames = heap_allocate(heap, count, sizeof(int), error);
     selection->angles = heap_allocate(heap, count, sizeof(double), error);
-    selection->shifts = heap_allocate(heap, count, sizeof(double), error);
     bool *used = heap_allocate(heap, count, sizeof(bool), error);
-    if (!selection->frames || !selection->angles || !selection->shifts || !used ||
-        !mark_views(&settings->input, count, used, error))
+    if (!selection->frames || !selection->angles || !used || !mark_views(&settings->input, count, used, error))
         return false;
     const double sense = settings->geometry.reverse_angles ? -1 : 1;
     for (int frame = 0; frame < count; frame++) {
@@ -44,9 +42,11 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     return selection->views > 0 || FAIL(error, STATUS_USAGE, "input.exclude leaves no view; exclude fewer");
 }
 
-static bool read_shifts(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
-    const char *path = settings->geometry.shifts;
-    if (!path[0]) return true;
+/* `pixels` is the detector's size in the direction of the shifts. */
+static bool read_shifts(const char *path, int pixels, const Scan *scan, const Selection *selection, double **shifts,
+                        Heap *heap, Error *error) {
+    *shifts = heap_allocate(heap, selection->views, sizeof(double), error);
+    if (!*shifts || !path[0]) return *shifts != NULL;
     Column column;
     if (!column_read(path, &column, error) || !heap_keep(heap, column.values, error)) return false;
     const int count = scan->frames[FRAMES_VIEWS].count;
@@ -56,11 +56,11 @@ static bool read_shifts(const Settings *settings, const Scan *scan, Selection *s
                     column.count, count);
     for (int view = 0; view < selection->views; view++) {
         const double shift = column.values[selection->frames[view]];
-        selection->shifts[view] = shift;
-        if (fabs(shift) >= scan->columns)
+        (*shifts)[view] = shift;
+        if (fabs(shift) >= pixels)
             return FAIL(error, STATUS_INPUT,
                         "%s: the shift %g is wider than the detector (%d); give shifts in detector pixels", path, shift,
-                        scan->columns);
+                        pixels);
     }
     return true;
 }
@@ -110,6 +110,14 @@ static bool select_rows(const Settings *settings, const Scan *scan, Selection *s
 bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
     selection->binning = settings->input.binning;
     return select_views(settings, scan, selection, heap, error) &&
-           read_shifts(settings, scan, selection, heap, error) && select_columns(settings, scan, selection, error) &&
-           select_rows(settings, scan, selection, heap, error);
+           read_shifts(settings->geometry.shifts, scan->columns, scan, selection, &selection->shifts, heap, error) &&
+           read_shifts(settings->geometry.vertical_shifts, scan->rows, scan, selection, &selection->vertical_shifts,
+                       heap, error) &&
+           select_columns(settings, scan, selection, error) && select_rows(settings, scan, selection, heap, error);
+}
+
+bool selection_moves_vertically(const Selection *selection) {
+    for (int view = 0; view < selection->views; view++)
+        if (selection->vertical_shifts[view] != 0) return true;
+    return false;
 }

@@ -50,8 +50,3 @@ static inline double output_scale(const Input *input, int binning) {
     const double per_pixel = 1.0 / binning;
     return input->settings->output.units == UNITS_PER_CM ? per_pixel * 1e4 / input->pixel_size_um : per_pixel;
 }
-
-/* Line integrals from this one up were held at the least transmission. Ring removal moves such a value a little. */
-static inline float opaque_level(const Input *input) {
-    return (float)(0.98 * opaque_integral(input));
-}

@@ -21,6 +21,11 @@ double opaque_integral(const Input *input) {
     return p * (1 + p * (b[0] + p * b[1]));
 }
 
+float opaque_level(const Input *input) {
+    if (input->scan->values == VALUES_LINE_INTEGRALS) return INFINITY;
+    return (float)(0.98 * opaque_integral(input));
+}
+
 static bool create(Correction *self, Heap *heap, Error *error) {
     (void)heap, (void)error;
     const CorrectionSettings *given = &self->input->settings->correction;

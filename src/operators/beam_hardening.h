@@ -25,3 +25,6 @@ DECLARE_FORMULA(beam_hardening, HardeningJob);
  * infinite for stored line integrals, which have no such floor. */
 struct Input;
 double opaque_integral(const struct Input *input);
+
+/* Line integrals from this one up were held at the least transmission. Ring removal moves such a value a little. */
+float opaque_level(const struct Input *input);

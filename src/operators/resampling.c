@@ -1,6 +1,7 @@
 #include "operators/resampling.h"
 
 #include "base/log.h"
+#include "operators/beam_hardening.h"
 #include "operators/correction.h"
 
 typedef struct {

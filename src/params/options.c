@@ -99,6 +99,10 @@ const Option OPTIONS[] = {
          "Auto looks at the whole detector, whatever rows are selected; failing that, at input.columns alone. It stops "
          "if the data cannot decide."),
      .unset = "auto", WITHIN(-MAX_COLUMNS, 2 * MAX_COLUMNS)},
+    {KEY(geometry.tilt_deg, REAL, "0",
+         "The axis's tilt t within the detector's plane: it crosses row r at column center + (r - r0) tan t, where r0 "
+         "is the middle of the uncropped detector. Each view is turned back about (center, r0)."),
+     WITHIN(-45, 45)},
     {KEY(geometry.reverse_angles, SWITCH, "no",
          "Negates every angle before the offset is added, for a stage that turns the other way: mirrors the slices.")},
     {KEY(geometry.angle_offset_deg, REAL, "0", "Added to every angle: turns the slices."), WITHIN(-1e9, 1e9)},
@@ -110,6 +114,9 @@ const Option OPTIONS[] = {
      .unset = "auto", POSITIVE(MAX_COLUMNS), .condition = &HALF},
     {KEY(geometry.shifts, PATH, "", "A text column with one number per view, added to that view's centre."),
      .example = "shifts.txt"},
+    {KEY(geometry.vertical_shifts, PATH, "",
+         "A text column with one number v per view: what belongs on row r lies on row r + v in that view."),
+     .example = "vertical_shifts.txt"},
     {KEY(geometry.pixel_size_um, REAL, "", "The unbinned pixel at the sample, in place of the scan's own."),
      .example = "0.65", POSITIVE(1e6)},
     {KEY(geometry.energy_kev, REAL, "", "The beam's energy, in place of the scan's own."), .example = "25",

@@ -78,11 +78,11 @@ typedef struct {
 } InputSettings;
 
 typedef struct {
-    double center, angle_offset_deg;
+    double center, tilt_deg, angle_offset_deg;
     bool reverse_angles;
     Choice half_acquisition;
     double blend_px;
-    char shifts[MAX_PATH_BYTES];
+    char shifts[MAX_PATH_BYTES], vertical_shifts[MAX_PATH_BYTES];
     double pixel_size_um, energy_kev, propagation_distance_mm;
 } GeometrySettings;
 

@@ -62,8 +62,10 @@ void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double 
         take_upload_buffer(arena, raw_rows, views, scan->columns, pixel_bytes(scan->frames[FRAMES_VIEWS].type));
     corrector->references =
         take_upload_buffer(arena, raw_rows, reference_count(plan->input), scan->columns, sizeof(float));
-    for (int i = 1; i < count; i++)
-        inputs[i].rows = arena_planes(arena, buffer_rows(&list[i], list[i - 1].block), views, list[i].in.columns);
+    for (int i = count - 1; i > 0; i--)
+        inputs[i].rows = list[i].in_place
+                             ? inputs[i + 1].rows
+                             : arena_planes(arena, buffer_rows(&list[i], list[i - 1].block), views, list[i].in.columns);
     corrector->sinograms.rows = arena_planes(arena, most_sinograms_needed(plan, slab), views, plan->geometry.columns);
     corrector->events = arena_zeros(arena, corrector_event_count(plan) * (int64_t)sizeof *corrector->events);
 }

@@ -8,11 +8,6 @@
 #include "input/near_edge.h"
 #include "plan/coverage.h"
 
-/* From a column of the detector to one of the cropped and binned sinogram. */
-static double sinogram_column(const Selection *selection, double column) {
-    return (column - selection->first_column + 0.5) / selection->binning - 0.5;
-}
-
 static bool check_rotation(const Input *input, Error *error) {
     const Selection *selection = &input->selection;
     for (int view = 1; view < selection->views; view++)
@@ -61,8 +56,9 @@ static bool decide_half_acquisition(const Input *input, const Geometry *geometry
     return true;
 }
 
-/* The overlap is what every view has, whatever its shift. */
-static bool find_overlap(const Input *input, double center, Geometry *geometry, Error *error) {
+/* The overlap is what every view has, whatever its shift. A tilt brings the axis nearer to the edge in some rows, and
+ * may take up to three quarters of it. */
+static bool find_overlap(const Input *input, double center, double tilt_deg, Geometry *geometry, Error *error) {
     const Selection *selection = &input->selection;
     const double last = selection->width - 1, blend = input->settings->geometry.blend_px / selection->binning;
     const bool far_end_right = sinogram_column(selection, center) <= last / 2;
@@ -74,6 +70,10 @@ static bool find_overlap(const Input *input, double center, Geometry *geometry, 
                     "with geometry.center = %g the two half turns do not overlap; check the centre, input.columns and "
                     "geometry.shifts",
                     center);
+    if (fabs(tilt_deg) > 0) {
+        const double drift = fabs(sin(tilt_deg * M_PI / 180)) * (geometry->rows - 1) / 2;
+        half_width = fmax(half_width - drift, fmax(half_width / 4, 0.5));
+    }
     if (blend > 2 * half_width + 1)
         log_warning("geometry.blend_px is wider than the overlap of %.0f pixels, which is used instead",
                     2 * half_width * selection->binning);
@@ -104,7 +104,8 @@ static bool cut_region(const ReconstructionSettings *settings, int rim, Grid *gr
                 "reconstruction.mask = none");
 }
 
-bool place_grid(const Input *input, double center, int rim, Geometry *geometry, Heap *heap, Error *error) {
+bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap, Error *error) {
+    const double center = values->center;
     const Settings *settings = input->settings;
     const Selection *selection = &input->selection;
     const double axis = sinogram_column(selection, center);
@@ -116,7 +117,7 @@ bool place_grid(const Input *input, double center, int rim, Geometry *geometry, 
     bool half;
     if (!check_rotation(input, error) || !check_center(selection, center, error) ||
         !decide_half_acquisition(input, geometry, axis, &half, error) ||
-        (half && !find_overlap(input, center, geometry, error)))
+        (half && !find_overlap(input, center, values->tilt_deg, geometry, error)))
         return false;
     /* A half acquisition sees as far on both sides of the axis as the detector reaches on its longer one. */
     const int field = half ? (int)ceil(2 * fmax(axis + 0.5, geometry->columns - 0.5 - axis)) : geometry->columns;

@@ -3,7 +3,9 @@
 
 #include "geometry/geometry.h"
 #include "input/input.h"
+#include "params/auto_values.h"
 
-/* Fills in the views' centres and weights, the overlap, and the grid within a slice. `center` counts as geometry.center
- * does, and `rim` is how far beyond the mask voxels are needed. */
-bool place_grid(const Input *input, double center, int rim, Geometry *geometry, Heap *heap, Error *error) MUST_CHECK;
+/* Fills in the views' centres and weights, the overlap, and the grid within a slice. `values` has the centre and
+ * the tilt, and `rim` is how far beyond the mask voxels are needed. */
+bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap,
+                Error *error) MUST_CHECK;

@@ -15,7 +15,7 @@ static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Er
     plan->denoiser = (Denoiser){
         .settings = &input->settings->denoise, .weight = plan->values.tv_weight, .one_slice = plan->stack_height == 1};
     if ((slices->denoised && !denoiser_create(&plan->denoiser, heap, error)) ||
-        (has_center && !place_grid(input, plan->values.center, plan->denoiser.rim, geometry, heap, error)) ||
+        (has_center && !place_grid(input, &plan->values, plan->denoiser.rim, geometry, heap, error)) ||
         !geometry_list_sinograms(geometry, heap, error))
         return false;
     if (slices->sinograms) {
@@ -25,7 +25,7 @@ static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Er
     }
     const MethodName name = slices->sinograms ? METHOD_SINOGRAMS : input->settings->reconstruction.method;
     plan->method = method_choose(name, input, geometry, &plan->values, is_sample || slices->slices == 1);
-    return corrections_create(input, &plan->corrections, heap, error) &&
+    return corrections_create(input, &plan->values, &plan->corrections, heap, error) &&
            (!has_center || method_create(&plan->method, heap, error));
 }
 

@@ -132,7 +132,8 @@ static bool leave_out_odd_views(Driver *driver, bool sampling, Error *error) {
 /* A folder knows its run by the shifts of the views in use, so with shifts the odd views must be found first. */
 static bool open_destination(Driver *driver, Error *error) {
     Run *run = &driver->run;
-    const bool first = run->settings.geometry.shifts[0] && driver->destination->publish;
+    const GeometrySettings *geometry = &run->settings.geometry;
+    const bool first = (geometry->shifts[0] || geometry->vertical_shifts[0]) && driver->destination->publish;
     if (first && !leave_out_odd_views(driver, true, error)) return false;
     return driver->destination->open(run, &driver->slices, error);
 }

@@ -127,6 +127,7 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
     }
     *work = work_for(run, ranges, count);
     work->residuals = state->residuals;
+    corrections_warn(&run->plan->corrections);
     if (run->command->dry_run) summarise_plan(run->plan, state->missing, stdout);
     return true;
 }

@@ -75,8 +75,13 @@ static void PRINTF_LIKE(2) add_difference(Comparison *comparison, const char *fo
 
 /* The fingerprint or the side files' digest vouches for what is in these files, so they may move. */
 static bool names_moved_file(const char *name, const json_t *before, const json_t *now) {
-    static const char *const keys[] = {"input.path",   "input.flats",     "input.darks",
-                                       "input.angles", "geometry.shifts", "reconstruction.filter_file"};
+    static const char *const keys[] = {"input.path",
+                                       "input.flats",
+                                       "input.darks",
+                                       "input.angles",
+                                       "geometry.shifts",
+                                       "geometry.vertical_shifts",
+                                       "reconstruction.filter_file"};
     for (int i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(name, keys[i]) == 0) return json_string_value(before)[0] == '/' && json_string_value(now)[0] == '/';
     return false;
@@ -135,7 +140,8 @@ bool identity_compare(const Record *record, const OutputRequest *request, Compar
     free(defaults);
     note_unknown_keys(record, comparison);
     if (strcmp(input_text(record, "side_files"), request->side_files) != 0)
-        add_difference(comparison, "the numbers in geometry.shifts or reconstruction.filter_file");
+        add_difference(comparison,
+                       "the numbers in geometry.shifts, geometry.vertical_shifts or reconstruction.filter_file");
     return ok;
 }
 

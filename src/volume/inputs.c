@@ -54,6 +54,7 @@ bool inputs_check_apart(const Settings *settings, const Folder *folder, NameTest
         {"input.darks", settings->input.darks.path},
         {"input.angles", settings->input.angles.path},
         {"geometry.shifts", settings->geometry.shifts},
+        {"geometry.vertical_shifts", settings->geometry.vertical_shifts},
         {"reconstruction.filter_file", settings->reconstruction.filter_file},
     };
     if (folder->handle < 0) return true;

@@ -81,6 +81,7 @@ static bool unpack(Record *record) {
     record->clipped = json_is_integer(clipped) ? json_integer_value(clipped) : -1;
     record->values =
         (AutoValues){.center = number_or_nan(center),
+                     .tilt_deg = json_number_value(json_object_get(record->json, "tilt_deg")), /* 0 if absent */
                      .range = {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
                      .tv_weight = number_or_nan(tv_weight),
                      .solver_weight = number_or_nan(json_object_get(record->json, "solver_weight")),
@@ -166,7 +167,8 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
     bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", volume_format(output->format)->name, "type",
                                      volume_type_name(output->type), "units", volume_units_name(output->units)));
     ok &= update(json, json_pack("{s:n, s:n, s:n, s:n}", "shape", "first_row", "row_step", "voxel_size_um"));
-    ok &= update(json, json_pack("{s:o, s:o, s:n, s:o}", "center", number_or_null(values->center), "range",
+    ok &= update(json, json_pack("{s:o, s:o, s:o, s:n, s:o}", "center", number_or_null(values->center), "tilt_deg",
+                                 number_or_null(values->tilt_deg), "range",
                                  has_range ? json_pack("[ff]", values->range[0], values->range[1]) : json_null(),
                                  "clipped_voxels", "tv_weight", number_or_null(values->tv_weight)));
     ok &= update(json, json_pack("{s:s, s:[], s:[], s:[], s:{s:f}, s:[]}", "backend",

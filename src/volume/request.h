@@ -15,7 +15,7 @@ typedef struct {
     const Settings *settings; /* as the user gave them */
     const Settings *stated;   /* the same, with what the scan states filled in */
     const Scan *scan;
-    const char *side_files; /* a digest of the contents of geometry.shifts and reconstruction.filter_file */
+    const char *side_files; /* a digest of the contents of the shift files and reconstruction.filter_file */
     /* Gives plan_arithmetic() of the plan with these automatic values. */
     bool (*arithmetic)(void *context, const AutoValues *values, char text[ARITHMETIC_BYTES], Error *error);
     void *context;
