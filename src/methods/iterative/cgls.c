@@ -11,18 +11,18 @@ typedef struct {
 } State;
 
 static bool create(Method *self, Heap *heap, Error *error) {
-    return solver_create(&((State *)self->state)->solver, self, &(SolverShape){0}, heap, error);
+    return solver_create(&((State *)self->state)->solver, self, false, heap, error);
 }
 
 static void reserve(Method *self, int slab, Arena *arena) {
     State *state = self->state;
     Solver *solver = &state->solver;
-    solver_reserve(solver, self, slab, slab, 0, arena);
-    state->slices = solver_slices(solver, slab, arena);
-    state->gradient = solver_slices(solver, slab, arena);
-    state->direction = solver_slices(solver, slab, arena);
-    state->misfit = solver_sinograms(solver, slab, arena);
-    state->projected = solver_sinograms(solver, slab, arena);
+    solver_reserve(solver, self, slab, slab, arena);
+    state->slices = projection_slices(&solver->field, slab, arena);
+    state->gradient = projection_slices(&solver->field, slab, arena);
+    state->direction = projection_slices(&solver->field, slab, arena);
+    state->misfit = projection_sinograms(&solver->field, slab, arena);
+    state->projected = projection_sinograms(&solver->field, slab, arena);
     for (int i = 0; i < 2; i++) state->gradient_norms[i] = arena_take(arena, slab * (int64_t)sizeof(double));
     state->projected_norms = arena_take(arena, slab * (int64_t)sizeof(double));
 }
@@ -30,7 +30,7 @@ static void reserve(Method *self, int slab, Arena *arena) {
 /* p = s + (|s|^2 / |s before|^2) p;  a = |s|^2 / |A p|^2;  u += a p;  r -= a A p. */
 static bool iterate(const State *state, Device *device, Span slices, int iteration, Error *error) {
     const Solver *solver = &state->solver;
-    const Extent pixels = solver_pixels(solver, slices), rays = solver_rays(solver, slices);
+    const Extent pixels = projection_pixels(&solver->field, slices), rays = projection_rays(&solver->field, slices);
     double *norms = state->gradient_norms[iteration % 2];
     const AddScaledJob turn = {.extent = pixels,
                                .in = state->gradient,
@@ -54,10 +54,10 @@ static bool iterate(const State *state, Device *device, Span slices, int iterati
                                 .below = state->projected_norms,
                                 .sign = -1};
     const MisfitJob mask = {.extent = rays, .data = solver->offset.data, .out = state->projected};
-    return solver_backproject(solver, device, slices, state->misfit, state->gradient, error) &&
+    return project_back(&solver->field, device, slices, state->misfit, state->gradient, error) &&
            solver_squares(solver, device, pixels, state->gradient, norms, error) &&
            apply_add_scaled(device, &turn, error) &&
-           solver_project(solver, device, slices, state->direction, state->projected, error) &&
+           project_forward(&solver->field, device, slices, state->direction, state->projected, error) &&
            apply_mask_rays(device, &mask, error) &&
            solver_squares(solver, device, rays, state->projected, state->projected_norms, error) &&
            apply_add_scaled(device, &advance, error) && apply_add_scaled(device, &refit, error);
