@@ -20,8 +20,5 @@ bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *erro
 bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) MUST_CHECK;
 void hdf5_read_quantities(ScanBuilder *builder);
 
-/* The size of a unit of length, in micrometres, or NAN. */
-double hdf5_length_unit_um(const char *name);
-
 /* geometry.c: fills builder->scan->stated. What cannot be read states nothing. */
 void hdf5_read_stated_geometry(ScanBuilder *builder);

@@ -32,14 +32,25 @@ static bool read_axes(const Dataset *dataset, Order *order, Error *error) {
     return true;
 }
 
-static bool open_frames(ScanBuilder *builder, hid_t root, const char *path, StoredFrames *frames, Error *error) {
-    *frames = (StoredFrames){.where = path};
+static bool open_dataset(ScanBuilder *builder, hid_t root, const char *path, StoredFrames *frames, Error *error) {
     Dataset dataset;
     if (dataset_open(root, path, 0, &dataset, error) &&
         (read_axes(&dataset, &frames->order, error) || builder->input->order != ORDER_AUTO))
         frames->stack = builder_keep_stack(builder, dataset_stack(&dataset, true, error));
     dataset_close(&dataset);
     return frames->stack != NULL;
+}
+
+/* `path` is a data set, or an entry whose layout gathers its frames. Only that gives `frames->kinds`. */
+static bool open_frames(ScanBuilder *builder, hid_t root, const char *path, FrameKind kind, StoredFrames *frames,
+                        Error *error) {
+    *frames = (StoredFrames){.where = path};
+    const hid_t object = h5_open(root, path, error);
+    const Layout *layout = object >= 0 && H5Iget_type(object) == H5I_GROUP ? layout_of_group(object, "") : NULL;
+    const bool ok = layout && layout->gather ? layout->gather(builder, object, kind == FRAMES_VIEWS, frames, error)
+                                             : open_dataset(builder, root, path, frames, error);
+    h5_close(object);
+    return ok;
 }
 
 /* The path of an image key in the same group as the frames, if there is one. */
@@ -125,16 +136,21 @@ bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) {
     else
         builder_note(builder, "layout", "HDF5, as the keys describe it");
     if (input->data[0] && !key_path(builder, input->data, path, error)) return false;
-    if (!input->data[0] && !entry_find(entry, file->root, PART_DATA, path)) entry_place(entry, PART_DATA, 0, path);
+    if (!input->data[0] && !entry_find(entry, file->root, PART_DATA, path) && !entry_place(entry, PART_DATA, 0, path))
+        memcpy(path, entry->path, sizeof path);
     StoredFrames views;
-    return open_frames(builder, file->root, path, &views, error) && builder_set_shape(builder, &views, error) &&
-           find_image_key(builder, views.stack, path, error) && builder_add_views(builder, &views, error);
+    if (!open_frames(builder, file->root, path, FRAMES_VIEWS, &views, error)) return false;
+    if (views.kinds && input->order == ORDER_SINOGRAMS)
+        return FAIL(error, STATUS_USAGE, "%s holds projections; remove input.order = sinograms", views.stack->name);
+    builder->kinds = (uint8_t *)views.kinds;
+    return builder_set_shape(builder, &views, error) && find_image_key(builder, views.stack, path, error) &&
+           builder_add_views(builder, &views, error);
 }
 
 /* Of a stack with an image key, takes the frames of that kind; all of them, if their keys are all alike. */
 bool hdf5_add_named(ScanBuilder *builder, FrameKind kind, hid_t root, const char *data_path, Error *error) {
     StoredFrames frames;
-    if (!open_frames(builder, root, data_path, &frames, error)) return false;
+    if (!open_frames(builder, root, data_path, kind, &frames, error)) return false;
     char path[MAX_PATH_BYTES];
     uint8_t *kinds = NULL;
     const int count = frames.stack->planes;
@@ -167,7 +183,7 @@ bool hdf5_add_own(ScanBuilder *builder, FrameKind kind, bool late, Error *error)
     char path[MAX_PATH_BYTES];
     if (!entry_find(&file->entry, file->root, parts[kind][late], path)) return true;
     StoredFrames frames;
-    if (!open_frames(builder, file->root, path, &frames, error)) return false;
+    if (!open_frames(builder, file->root, path, kind, &frames, error)) return false;
     const Stack *stack = frames.stack;
     const bool lines_are_frames = builder->scan->order == ORDER_SINOGRAMS && stack->planes == builder->scan->rows;
     bool placeholder = false;

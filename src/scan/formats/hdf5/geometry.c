@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "base/units.h"
 #include "scan/formats/hdf5/file.h"
 #include "scan/formats/hdf5/values.h"
 
@@ -37,7 +38,7 @@ static void read_source(const ScanBuilder *builder, Statement *distance) {
     char path[MAX_PATH_BYTES];
     Numbers numbers;
     if (!read_part(builder, PART_SOURCE_DISTANCE, path, &numbers)) return;
-    const double um = fabs(numbers.values[0]) * hdf5_length_unit_um(numbers.unit.text);
+    const double um = fabs(numbers.values[0]) * length_unit_um(numbers.unit.text);
     if (um > 0) *distance = state(builder, path, um);
     free(numbers.values);
 }
@@ -56,7 +57,7 @@ static void read_travel(const ScanBuilder *builder, Part part, Statement *travel
         least = fmin(least, position);
         most = fmax(most, position);
     }
-    const double unit = hdf5_length_unit_um(numbers.unit.text), um = (most - least) * (isnan(unit) ? 1e3 : unit);
+    const double unit = length_unit_um(numbers.unit.text), um = (most - least) * (isnan(unit) ? 1e3 : unit);
     if (isfinite(um) && um > 0) *travel = state(builder, path, um);
     free(numbers.values);
 }

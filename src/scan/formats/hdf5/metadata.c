@@ -2,9 +2,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/io.h"
+#include "base/units.h"
 #include "scan/formats/hdf5/values.h"
 
 bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) {
@@ -58,53 +58,28 @@ bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) {
     const ScanFile *file = builder->file;
     if (entry_find(&file->entry, file->root, PART_ANGLES, list->origin))
         return hdf5_read_angles(file->root, list->origin, list, error);
-    return read_planned(builder, list, error);
+    if (!file->entry.layout || !file->entry.layout->read_angles) return read_planned(builder, list, error);
+    const hid_t entry = h5_open(file->root, file->entry.path, error);
+    const bool ok = entry >= 0 && file->entry.layout->read_angles(builder, entry, list, error);
+    h5_close(entry);
+    return ok;
 }
-
-typedef struct {
-    const char *name;
-    double size;
-} Unit;
-
-/* In micrometres. The two signs for micro differ, and the third is the first in Latin-1. */
-static const Unit LENGTHS[] = {
-    {"nm", 1e-3},        {"nanometer", 1e-3}, {"nanometre", 1e-3}, {"um", 1},         {"\u00b5m", 1},
-    {"\u03bcm", 1},      {"\xb5m", 1},        {"micron", 1},       {"micrometer", 1}, {"micrometre", 1},
-    {"mm", 1e3},         {"millimeter", 1e3}, {"millimetre", 1e3}, {"cm", 1e4},       {"centimeter", 1e4},
-    {"centimetre", 1e4}, {"m", 1e6},          {"meter", 1e6},      {"metre", 1e6},    {NULL, 0},
-};
-
-/* In keV. */
-static const Unit ENERGIES[] = {
-    {"eV", 1e-3}, {"electron_volt", 1e-3}, {"keV", 1}, {"kiloelectron_volt", 1}, {"J", 1 / 1.602176634e-16}, {NULL, 0},
-};
 
 typedef struct {
     Part part;
     const char *label, *key, *unit_name;
-    const Unit *units; /* unit_name is one of them */
+    double (*unit_size)(const char *name);
 } Quantity;
 
 static const Quantity PIXEL_SIZE = {
-    .part = PART_PIXEL_SIZE, .label = "pixel", .key = "pixel_size_um", .unit_name = "um", .units = LENGTHS};
+    .part = PART_PIXEL_SIZE, .label = "pixel", .key = "pixel_size_um", .unit_name = "um", .unit_size = length_unit_um};
 static const Quantity ENERGY = {
-    .part = PART_ENERGY, .label = "energy", .key = "energy_kev", .unit_name = "keV", .units = ENERGIES};
-static const Quantity DISTANCE = {
-    .part = PART_DISTANCE, .label = "distance", .key = "propagation_distance_mm", .unit_name = "mm", .units = LENGTHS};
-
-static double unit_size(const Unit *units, const char *name) {
-    for (; units->name; units++) {
-        char plural[32];
-        snprintf(plural, sizeof plural, "%ss", units->name);
-        if (strcasecmp(name, units->name) == 0 || (strlen(plural) > 4 && strcasecmp(name, plural) == 0))
-            return units->size;
-    }
-    return NAN;
-}
-
-double hdf5_length_unit_um(const char *name) {
-    return unit_size(LENGTHS, name);
-}
+    .part = PART_ENERGY, .label = "energy", .key = "energy_kev", .unit_name = "keV", .unit_size = energy_unit_kev};
+static const Quantity DISTANCE = {.part = PART_DISTANCE,
+                                  .label = "distance",
+                                  .key = "propagation_distance_mm",
+                                  .unit_name = "mm",
+                                  .unit_size = length_unit_um};
 
 /* Some sites log a value for every frame. NAN unless it is positive, and steady within 1%. */
 static double steady_value(const Numbers *numbers) {
@@ -114,20 +89,35 @@ static double steady_value(const Numbers *numbers) {
     return value > 0 ? value : NAN;
 }
 
+/* At one of the part's places, or NAN. */
+static double read_quantity(const ScanFile *file, Part part, const char *path, Label *unit) {
+    Error ignored;
+    const char *name = last_component(path);
+    if (name[0] == '@') {
+        const hid_t entry = h5_open(file->root, file->entry.path, &ignored);
+        double value = h5_attribute_number(entry, name + 1);
+        h5_close(entry);
+        snprintf(unit->text, sizeof unit->text, "%s", file->entry.layout->attribute_units[part]);
+        return steady_value(&(Numbers){.values = &value, .count = 1});
+    }
+    Numbers numbers;
+    if (!h5_read_numbers(file->root, path, &numbers, &ignored)) return NAN;
+    const double value = steady_value(&numbers);
+    *unit = numbers.unit;
+    free(numbers.values);
+    return value;
+}
+
 /* Sites use different units at the same paths, so only a stated unit counts. */
 static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
     const ScanFile *file = builder->file;
     char path[MAX_PATH_BYTES];
     for (int i = 0; entry_place(&file->entry, quantity->part, i, path); i++) {
-        Numbers numbers;
-        Error ignored;
-        if (!h5_read_numbers(file->root, path, &numbers, &ignored)) continue;
-        const double stated = steady_value(&numbers);
-        free(numbers.values);
+        Label unit;
+        const double stated = read_quantity(file, quantity->part, path, &unit);
         if (isnan(stated)) continue;
         /* A value that only lacks its unit ends the search: later places mean something else, or are less exact. */
-        const double value =
-            stated * (unit_size(quantity->units, numbers.unit.text) / unit_size(quantity->units, quantity->unit_name));
+        const double value = stated * (quantity->unit_size(unit.text) / quantity->unit_size(quantity->unit_name));
         if (isfinite(value))
             builder_note(builder, quantity->label, "%.6g %s, from %s", value, quantity->unit_name, path);
         else

@@ -1,8 +1,10 @@
 #include "scan/formats/hdf5/values.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "scan/formats/hdf5/mappings.h"
 
 enum { MAX_TEXTS = 8, MAX_TEXT_BYTES = 4096 };
@@ -63,12 +65,23 @@ Label h5_dataset_text(hid_t group, const char *path) {
     return label;
 }
 
-bool h5_attribute_vector(hid_t object, const char *name, double vector[3]) {
+static bool read_attribute_numbers(hid_t object, const char *name, double *numbers, int count) {
     const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-    const bool ok = H5Sget_simple_extent_npoints(space) == 3 && read_whole(attribute, H5T_NATIVE_DOUBLE, vector);
+    const bool ok = H5Sget_simple_extent_npoints(space) == count && read_whole(attribute, H5T_NATIVE_DOUBLE, numbers);
     h5_close(space);
     h5_close(attribute);
     return ok;
+}
+
+double h5_attribute_number(hid_t object, const char *name) {
+    double number = NAN;
+    const bool found = read_attribute_numbers(object, name, &number, 1) ||
+                       number_scan(h5_attribute_text(object, name).text, &number) != NUMBER_INVALID;
+    return found && isfinite(number) ? number : NAN;
+}
+
+bool h5_attribute_vector(hid_t object, const char *name, double vector[3]) {
+    return read_attribute_numbers(object, name, vector, 3);
 }
 
 static bool count_numbers(const Dataset *dataset, int *count, Error *error) {

@@ -9,8 +9,8 @@
 
 enum { SEARCH_DEPTH = 2, MAX_LIST_BYTES = 1500 };
 
-extern const Layout NXTOMO_LAYOUT, EXCHANGE_LAYOUT, DIAD_LAYOUT;
-static const Layout *const LAYOUTS[] = {&NXTOMO_LAYOUT, &EXCHANGE_LAYOUT, &DIAD_LAYOUT};
+extern const Layout NXTOMO_LAYOUT, EXCHANGE_LAYOUT, DIAD_LAYOUT, ALS_LAYOUT;
+static const Layout *const LAYOUTS[] = {&NXTOMO_LAYOUT, &EXCHANGE_LAYOUT, &DIAD_LAYOUT, &ALS_LAYOUT};
 
 typedef struct {
     int count;
@@ -48,6 +48,12 @@ static bool lies_within(const char *path, const char *group) {
     return strncmp(path, group, strlen(group)) == 0 && path[strlen(group)] == '/';
 }
 
+const Layout *layout_of_group(hid_t group, const char *name) {
+    for (int i = 0; i < COUNT_OF(LAYOUTS); i++)
+        if (LAYOUTS[i]->is_entry(group, name)) return LAYOUTS[i];
+    return NULL;
+}
+
 static void search_group(Search *search, hid_t group, const char *path, int depth);
 
 static herr_t search_child(hid_t group, const char *name, const H5L_info_t *link, void *context) {
@@ -71,9 +77,8 @@ static void search_group(Search *search, hid_t group, const char *path, int dept
     int length = snprintf(name, sizeof name, "%s", last_component(path));
     while (search->leniency == NUMBERED_NAMES_TOO && length > 0 && isdigit((unsigned char)name[length - 1]))
         name[--length] = '\0';
-    for (int i = 0; i < COUNT_OF(LAYOUTS); i++) {
-        if (!LAYOUTS[i]->is_entry(group, name)) continue;
-        Entry entry = {.layout = LAYOUTS[i]};
+    Entry entry = {.layout = layout_of_group(group, name)};
+    if (entry.layout) {
         snprintf(entry.path, sizeof entry.path, "%s", path);
         if (search->found.count == 0) search->first = entry;
         if (lies_within(search->data, path)) search->holder = entry;
@@ -117,7 +122,7 @@ static bool refuse_unknown_layout(hid_t root, const char *start, const char **ne
                     h5_file_name(root).text);
     *needed_key = "data";
     return FAIL(error, STATUS_INPUT,
-                "%s%s%s is not Data Exchange, NXtomo or DIAD; set input.data to the frames, one of: %s%s%s",
+                "%s%s%s is not Data Exchange, NXtomo, DIAD or ALS 8.3.2; set input.data to the frames, one of: %s%s%s",
                 h5_file_name(root).text, start[0] ? ":" : "", start, contents.stacks.text,
                 broken ? ". They may lie behind " : "", contents.broken_link.message);
 }
@@ -144,7 +149,7 @@ static bool search_from(hid_t root, const char *start, Search *search, Error *er
     }
     /* A group that input.entry names need not call itself an entry. */
     for (int i = 0; i < COUNT_OF(LAYOUTS) && start[0] && search->found.count == 0; i++) {
-        if (!h5_has(group, LAYOUTS[i]->places[PART_DATA][0])) continue;
+        if (LAYOUTS[i]->gather || !h5_has(group, LAYOUTS[i]->places[PART_DATA][0])) continue;
         search->first.layout = LAYOUTS[i];
         search->found.count = 1;
     }
@@ -160,6 +165,8 @@ bool entry_choose(hid_t root, const char *wanted_entry, const char *wanted_data,
     memcpy(search.first.path, start, sizeof start);
     if (!search_from(root, start, &search, error)) return false;
     *entry = search.holder.layout ? search.holder : search.first;
+    /* Where input.data replaces frames that a layout gathers, its angles no longer count those. */
+    if (wanted_data[0] && entry->layout && entry->layout->gather) entry->layout = NULL;
     if (search.holder.layout) return true;
     if (search.found.count > 1) {
         *needed_key = "entry";

@@ -9,6 +9,9 @@ typedef struct {
     char path[MAX_PATH_BYTES];
 } Entry;
 
+/* NULL unless the group is an entry. */
+const Layout *layout_of_group(hid_t group, const char *name);
+
 /* The entry that input.entry names, or that holds input.data, or the only one. A failure with `needed_key` set
  * lists the values that this key could take. */
 bool entry_choose(hid_t root, const char *wanted_entry, const char *wanted_data, Entry *entry, const char **needed_key,
