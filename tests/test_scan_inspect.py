@@ -7,6 +7,7 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+from als_scans import write_als
 from scan_forms import (
     ANGLES,
     CENTER,
@@ -194,6 +195,7 @@ PRESETS = {
     "nxtomo-esrf": lambda folder: nxtomo(folder / "scan.nx"),
     "nxtomo-diamond": lambda folder: nxtomo(folder / "scan.nxs", "entry1/tomo_entry"),
     "diad": write_diad,
+    "als-old": lambda folder: write_als(folder / "scan.h5"),
     "other-hdf5": write_own_layout,
     "tiff-projections": write_series,
     "tiff-sinograms": lambda folder: write_series(folder, VIEWS.swapaxes(0, 1), "sino_{:04}.tif"),
