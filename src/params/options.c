@@ -168,12 +168,14 @@ const Option OPTIONS[] = {
 
     {KEY(phase.method, KEYWORD, "none",
          "Paganin filters the transmission by 1 / (1 + pi lambda D (delta/beta) f^2) before the logarithm. It needs "
-         "delta_beta, and the energy, distance and pixel size."),
+         "the pixel size, and either length_um or delta_beta with the energy and distance."),
      WORDS("none", "paganin")},
     {KEY(phase.delta_beta, REAL, "",
-         "The material's delta over its beta; more is smoother. From TomoPy's alpha, it is 1 / (4 pi^2 alpha); from "
-         "PyHST's length, L^2 = pi lambda D delta/beta."),
+         "The material's delta over its beta; more is smoother. From TomoPy's alpha, it is 1 / (4 pi^2 alpha)."),
      .example = "200", POSITIVE(1e7), .condition = &PAGANIN},
+    {KEY(phase.length_um, REAL, "",
+         "PyHST's length L, with L^2 = pi lambda D delta/beta: in place of delta_beta, the energy and the distance."),
+     .example = "300", POSITIVE(1e7), .condition = &PAGANIN},
     {KEY(phase.unsharp_sigma_px, REAL, "0",
          "The unsharp mask's Gaussian, with or without Paganin. Set both this key and the next above 0, or neither."),
      WITHIN(0, 1000)},

@@ -102,7 +102,7 @@ typedef struct {
 
 typedef struct {
     PhaseMethod method;
-    double delta_beta, unsharp_sigma_px, unsharp_amount;
+    double delta_beta, length_um, unsharp_sigma_px, unsharp_amount;
 } PhaseSettings;
 
 typedef struct {
