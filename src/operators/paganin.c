@@ -22,23 +22,26 @@ static bool is_wanted(const Input *input) {
 static bool create(Correction *self, Heap *heap, Error *error) {
     (void)heap;
     const Input *input = self->input;
-    const char *missing = !(input->energy_kev > 0)                ? "energy_kev"
-                          : !(input->propagation_distance_mm > 0) ? "propagation_distance_mm"
-                          : !(input->pixel_size_um > 0)           ? "pixel_size_um"
-                                                                  : NULL;
+    const PhaseSettings *phase = &input->settings->phase;
+    const bool by_material = isnan(phase->length_um);
+    const char *missing = by_material && !(input->energy_kev > 0)                ? "energy_kev"
+                          : by_material && !(input->propagation_distance_mm > 0) ? "propagation_distance_mm"
+                          : !(input->pixel_size_um > 0)                          ? "pixel_size_um"
+                                                                                 : NULL;
     if (missing)
         return FAIL(error, STATUS_USAGE, "phase.method = paganin needs geometry.%s, which %s does not state; set it",
                     missing, input->settings->input.path);
     const double wavelength_um = 1.239841984e-3 / input->energy_kev,
                  pixel_um = input->pixel_size_um * input->selection.binning;
-    const double strength = M_PI * wavelength_um * input->propagation_distance_mm * 1e3 *
-                            input->settings->phase.delta_beta / (pixel_um * pixel_um);
+    const double squared_length = by_material
+                                      ? M_PI * wavelength_um * input->propagation_distance_mm * 1e3 * phase->delta_beta
+                                      : phase->length_um * phase->length_um;
+    const double strength = squared_length / (pixel_um * pixel_um);
     const double decay = sqrt(strength) / (2 * M_PI);
     if (!(decay <= 2000))
-        return FAIL(error, STATUS_USAGE,
-                    "Paganin's filter would blur over %.3g pixels; check phase.delta_beta and the units of the energy, "
-                    "distance and pixel size",
-                    decay);
+        return FAIL(error, STATUS_USAGE, "Paganin's filter would blur over %.3g pixels; check %s and pixel size", decay,
+                    by_material ? "phase.delta_beta and the units of the energy, distance"
+                                : "the units of phase.length_um");
     ((State *)self->state)->strength = strength;
     self->reach = (int)ceil(9 * decay) + 16;
     return true;
