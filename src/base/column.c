@@ -116,7 +116,7 @@ static bool read_pairs(const Cells *cells, Column *column, Error *error) {
     return read;
 }
 
-static bool read_table(const Cells *lines, int wide_line, Cells *cells, Column *column, Error *error) {
+static bool read_table(const Cells *lines, int wide_line, int side, Cells *cells, Column *column, Error *error) {
     for (int i = 0; i < lines->count; i++) {
         if (!cells_add_row(cells, lines->cells[i], error)) return false;
         const int width = cells->count - 2 * i;
@@ -128,10 +128,11 @@ static bool read_table(const Cells *lines, int wide_line, Cells *cells, Column *
                         "%s:%d: holds more than one column, but line %d does not; write one number a line", lines->path,
                         wide_line, lines->cells[i].line);
     }
+    if (side != ANY_SIDE) return read_numbers(cells, side, 2, column, error);
     return lines->count == 1 ? read_numbers(cells, 0, 1, column, error) : read_pairs(cells, column, error);
 }
 
-static bool parse_column(const char *path, char *text, Column *column, Error *error) {
+static bool parse_column(const char *path, char *text, int side, Column *column, Error *error) {
     const int64_t room = min_int64((int64_t)strlen(text) + 1, MAX_FRAMES);
     Cells lines = {.path = path, .cells = allocate(room, sizeof(Cell), error)};
     Cells cells = {.path = path, .cells = allocate(room, sizeof(Cell), error)};
@@ -139,20 +140,26 @@ static bool parse_column(const char *path, char *text, Column *column, Error *er
     bool read = lines.cells && cells.cells && cells_add_lines(&lines, text, &title, error);
     snprintf(column->title, sizeof column->title, "%s", title);
     const int wide_line = read ? find_wide_line(&lines, title) : 0;
-    read = read && (wide_line ? read_table(&lines, wide_line, &cells, column, error)
+    if (read && side != ANY_SIDE && (!wide_line || lines.count == 1))
+        read = FAIL(error, STATUS_INPUT, "%s: holds one column, where two are needed", path);
+    read = read && (wide_line ? read_table(&lines, wide_line, side, &cells, column, error)
                               : read_numbers(&lines, 0, 1, column, error));
     free(lines.cells);
     free(cells.cells);
     return read;
 }
 
-bool column_read(const char *path, Column *column, Error *error) {
+bool column_read_of_two(const char *path, int side, Column *column, Error *error) {
     *column = (Column){0};
     char *text = text_read(path, 128 * MEBIBYTE, STATUS_INPUT, error);
-    const bool read = text && parse_column(path, text, column, error);
+    const bool read = text && parse_column(path, text, side, column, error);
     free(text);
     if (read) return true;
     free(column->values);
     *column = (Column){0};
     return false;
+}
+
+bool column_read(const char *path, Column *column, Error *error) {
+    return column_read_of_two(path, ANY_SIDE, column, error);
 }
