@@ -9,7 +9,7 @@ from support import ROOT
 # From the bottom. A file may include its own layer and those before it.
 LAYERS = [
     *("base", "geometry", "primitives", "backend", "params", "cli", "scan", "volume", "input", "operators"),
-    *("methods", "formulas", "cpu", "cuda", "plan", "pipeline", "analysis", "run", "main"),
+    *("methods", "formulas", "cpu", "cuda", "plan", "pipeline", "analysis", "migration", "run", "main"),
 ]
 
 

@@ -12,7 +12,7 @@ static const struct {
 } FLAGS[FLAG_COUNT] = {
     [FLAG_SET] = {"--set", "SECTION.KEY=VALUE", "Override one key; repeatable. An empty value restores the default"},
     [FLAG_DRY_RUN] = {"--dry-run", "", "Check everything and print the plan; write nothing"},
-    [FLAG_INSPECT] = {"--inspect", "SCAN", "Print a commented parameter file for the scan"},
+    [FLAG_INSPECT] = {"--inspect", "SCAN", "Print a parameter file for the scan, or for a PyHST or nabu file"},
     [FLAG_SWEEP] = {"--sweep", "SECTION.KEY=VALUES", "Try a list (none,mean) or range (290:300:0.5) on the middle row"},
     [FLAG_SCANS] = {"--scans", "LIST", "Run once per line of LIST: a path, then any SECTION.KEY=VALUE"},
     [FLAG_SHARD] = {"--shard", "I/N|auto|array", "Do part I of N, from 0; or ask srun or MPI; or a Slurm array"},

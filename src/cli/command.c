@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "cli/arguments.h"
+#include "cli/foreign_tool.h"
 #include "cli/scan_list.h"
 #include "cli/sweep.h"
 #include "params/params.h"
@@ -70,7 +70,8 @@ static bool read_files(CommandRuns *runs, Error *error) {
     runs->file_count = max_int(arguments->file_count, 1);
     for (int i = 0; i < arguments->file_count; i++) {
         Error fault;
-        runs->files[i].contents = ini_read(arguments->files[i], &runs->heap, &fault);
+        if (check_not_foreign(arguments->files[i], &fault))
+            runs->files[i].contents = ini_read(arguments->files[i], &runs->heap, &fault);
         if (runs->files[i].contents) continue;
         runs->files[i].fault = heap_allocate(&runs->heap, 1, sizeof fault, error);
         if (!runs->files[i].fault) return false;
@@ -149,6 +150,10 @@ void command_free(Command *command) {
     if (command->runs) heap_free(&command->runs->heap);
     free(command->runs);
     command->runs = NULL;
+}
+
+const Arguments *command_arguments(const Command *command) {
+    return &command->runs->arguments;
 }
 
 const char *command_run_name(const Command *command, int run) {

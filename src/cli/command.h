@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "cli/arguments.h"
 #include "cli/shard.h"
 #include "params/settings.h"
 
@@ -22,6 +23,8 @@ typedef struct {
 /* Every fault is STATUS_USAGE. Call command_free() either way. */
 bool command_parse(int argc, char **argv, Command *command, Error *error) MUST_CHECK;
 void command_free(Command *command);
+
+const Arguments *command_arguments(const Command *command);
 
 /* What to call a run in messages: its parameter file, or its line of the list. */
 const char *command_run_name(const Command *command, int run);

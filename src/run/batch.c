@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "base/findings.h"
 #include "base/stop.h"
+#include "migration/migrate.h"
+#include "params/params.h"
 #include "run/batch_table.h"
 #include "run/driver.h"
 #include "run/resources.h"
@@ -49,6 +51,13 @@ static void compare_range(Batch *batch, const double range[2]) {
 }
 
 static bool inspect(Batch *batch, int run, Error *error) {
+    const Arguments *arguments = command_arguments(batch->command);
+    const ForeignTool tool = foreign_tool_of(arguments->values[FLAG_INSPECT]);
+    if (tool) {
+        params_defaults(&batch->settings);
+        return resources_configure(&batch->resources, &batch->settings.run, &batch->command->shard, error) &&
+               migrate(tool, arguments, batch->resources.pool, stdout, error);
+    }
     return command_settings(batch->command, run, 0, &batch->settings, error) &&
            resources_configure(&batch->resources, &batch->settings.run, &batch->command->shard, error) &&
            scan_inspect(&batch->settings, batch->resources.pool, survey_scan, stdout, error);
