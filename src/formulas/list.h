@@ -67,4 +67,5 @@
     FORMULA(tv_edges, TvVoxelsJob)                                                                                     \
     FORMULA(tv_descend, TvVoxelsJob)                                                                                   \
     FORMULA(tv_seed, TvSeedJob)                                                                                        \
+    FORMULA(halve, HalveJob)                                                                                           \
     FORMULA(convert, ConvertJob)

@@ -50,6 +50,9 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
          "phase.unsharp_amount needs phase.unsharp_sigma_px; set both above 0, or both to 0"},
         {denoise->method == DENOISE_GAUSSIAN && isnan(denoise->gaussian_sigma_px[0]), &denoise->method,
          "denoise.method = gaussian needs denoise.gaussian_sigma_px; give one value, or x, y, z"},
+        {settings->output.compression == OUTPUT_COMPRESSION_ZSTD && settings->output.format != FORMAT_ZARR,
+         &settings->output.compression,
+         "output.compression = zstd needs output.format = zarr; no other format is compressed"},
     };
     for (int i = 0; i < COUNT_OF(rules); i++) {
         *culprit = rules[i].culprit;

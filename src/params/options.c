@@ -29,6 +29,7 @@ CONDITION(TV_METHOD, "reconstruction.method = tv", settings->reconstruction.meth
 CONDITION(BUTTERWORTH, "reconstruction.filter = butterworth", settings->reconstruction.filter == FILTER_BUTTERWORTH);
 CONDITION(TV, "denoise.method = tv", settings->denoise.method == DENOISE_TV);
 CONDITION(GAUSSIAN, "denoise.method = gaussian", settings->denoise.method == DENOISE_GAUSSIAN);
+CONDITION(ZARR, "output.format = zarr", settings->output.format == FORMAT_ZARR);
 CONDITION(INTEGERS, "output.type = uint16 or uint8", settings->output.type != VOXEL_FLOAT32);
 
 /* A key's name is that of its field, so the two cannot drift apart. */
@@ -244,8 +245,11 @@ const Option OPTIONS[] = {
      .example = "results/{parent}_{name}", .flags = TAKES_NAMES | NOT_IN_RESULT | NOT_SWEPT},
     {KEY(output.format, KEYWORD, "tiff",
          "Tiff is one file a slice, tiff-stack one BigTIFF, hdf5 one NeXus file, and hdf5-parts the same over several "
-         "files. Tiff and hdf5-parts are fastest, and only they take --shard."),
-     WORDS("tiff", "tiff-stack", "hdf5", "hdf5-parts", "raw"), .flags = NOT_SWEPT},
+         "files. Zarr is OME-Zarr with coarser levels, for viewing over a network. Tiff, hdf5-parts and zarr are "
+         "fastest, and only they take --shard."),
+     WORDS("tiff", "tiff-stack", "hdf5", "hdf5-parts", "raw", "zarr"), .flags = NOT_SWEPT},
+    {KEY(output.compression, KEYWORD, "auto", "Lossless. Auto means zstd; the other formats are never compressed."),
+     WORDS("auto", "none", "zstd"), .flags = NOT_SWEPT, .condition = &ZARR},
     {KEY(output.type, KEYWORD, "float32", "The voxels' type."), WORDS("float32", "uint16", "uint8")},
     {KEY(output.range, INTERVAL, "auto",
          "The values that become 0 and the largest integer, in the whole volume; those beyond saturate. Auto takes "

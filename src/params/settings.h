@@ -57,7 +57,8 @@ typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
 typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;
 typedef enum { MASK_CIRCLE, MASK_NONE } Mask;
 typedef enum { DENOISE_NONE, DENOISE_TV, DENOISE_GAUSSIAN } DenoiseMethod;
-typedef enum { FORMAT_TIFF, FORMAT_TIFF_STACK, FORMAT_HDF5, FORMAT_HDF5_PARTS, FORMAT_RAW } OutputFormat;
+typedef enum { FORMAT_TIFF, FORMAT_TIFF_STACK, FORMAT_HDF5, FORMAT_HDF5_PARTS, FORMAT_RAW, FORMAT_ZARR } OutputFormat;
+typedef enum { OUTPUT_COMPRESSION_AUTO, OUTPUT_COMPRESSION_NONE, OUTPUT_COMPRESSION_ZSTD } OutputCompression;
 typedef enum { VOXEL_FLOAT32, VOXEL_UINT16, VOXEL_UINT8 } VoxelType;
 typedef enum { UNITS_PER_PIXEL, UNITS_PER_CM } Units;
 typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendKind;
@@ -133,6 +134,7 @@ typedef struct {
 typedef struct {
     char path[MAX_PATH_BYTES]; /* {name} and {parent} are already replaced */
     OutputFormat format;
+    OutputCompression compression;
     VoxelType type;
     double range[2];
     Units units;
@@ -156,6 +158,12 @@ typedef struct {
     OutputSettings output;
     RunSettings run;
 } Settings;
+
+/* With `auto` resolved. */
+static inline OutputCompression output_compression(const OutputSettings *output) {
+    if (output->compression != OUTPUT_COMPRESSION_AUTO) return output->compression;
+    return output->format == FORMAT_ZARR ? OUTPUT_COMPRESSION_ZSTD : OUTPUT_COMPRESSION_NONE;
+}
 
 static inline int voxel_bytes(VoxelType type) {
     return type == VOXEL_FLOAT32 ? 4 : type == VOXEL_UINT16 ? 2 : 1;

@@ -64,6 +64,7 @@ void plan_resolve_settings(const Plan *plan, Settings *resolved) {
     auto_values_fill_in(&plan->values, resolved);
     resolved->geometry.half_acquisition = plan->geometry.overlap.direction != 0 ? CHOICE_YES : CHOICE_NO;
     resolved->reconstruction.size = plan->geometry.grid.size;
+    if (resolved->output.format == FORMAT_ZARR) resolved->output.compression = output_compression(&resolved->output);
     ReconstructionSettings *reconstruction = &resolved->reconstruction;
     if (plan->method.iterations) reconstruction->iterations = plan->method.iterations;
     if (plan->method.iterations && reconstruction->nonnegative == CHOICE_AUTO)

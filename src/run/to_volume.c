@@ -10,14 +10,20 @@
 typedef struct {
     Output *output;
     Settings stated;
-    Span slices;
     Span *ranges;
     int missing;
     double *residuals;
 } State;
 
-/* Shards get equal numbers of whole blocks. */
-static Span shard_slices(const Shard *shard, int slices, int depth) {
+static BlockLayout block_layout(const Run *run) {
+    const VolumeShape shape = volume_shape(run->plan);
+    return output_layout(((const State *)run->state)->output, &shape);
+}
+
+/* Shards get equal numbers of whole blocks. Blocks may depend on the slices' size, and so on the centre. */
+static Span shard_slices(const Run *run) {
+    const Shard *shard = &run->command->shard;
+    const int slices = run->plan->geometry.grid.slices, depth = block_layout(run).depth;
     const int64_t blocks = divide_up(slices, depth);
     return (Span){min_int((int)(blocks * shard->index / shard->count) * depth, slices),
                   min_int((int)(blocks * (shard->index + 1) / shard->count) * depth, slices)};
@@ -56,8 +62,7 @@ static bool open_folder(Run *run, Span *slices, Error *error) {
                                    .dry_run = command->dry_run};
     state->output = output_open(&request, error);
     if (!state->output) return false;
-    *slices = state->slices =
-        shard_slices(&command->shard, run->plan->geometry.grid.slices, output_depth(state->output));
+    *slices = shard_slices(run);
     return true;
 }
 
@@ -79,23 +84,32 @@ static bool write_block(void *output, Span block, Strips *strips, int64_t clippe
     return output_write(output, block, strips, clipped, error);
 }
 
+static bool write_chunks(void *output, ChunkRow row, Strips *strips, int64_t clipped, Error *error) {
+    return output_write_chunks(output, row, strips, clipped, error);
+}
+
 static Work work_for(const Run *run, const Span *ranges, int range_count) {
     Output *output = ((const State *)run->state)->output;
+    const BlockLayout layout = block_layout(run);
     return (Work){.plan = run->plan,
                   .ranges = ranges,
                   .range_count = range_count,
                   .sink = {.take = write_block,
+                           .take_chunks = write_chunks,
                            .take_events = count_pixels,
                            .context = output,
-                           .depth = output_depth(output),
-                           .strip_bytes = output_strip_bytes(output)},
+                           .depth = layout.depth,
+                           .strip_bytes = layout.strip_bytes,
+                           .working_bytes = layout.working_bytes,
+                           .pyramid = layout.pyramid},
                   .show_progress = true};
 }
 
 /* An earlier result goes only for a run that fits the memory. A shard without slices checks for its siblings. */
 static bool check_memory(const Run *run, Error *error) {
     const State *state = run->state;
-    const Span slices = span_length(state->slices) > 0 ? state->slices : (Span){0, run->plan->geometry.grid.slices};
+    const Span own = shard_slices(run),
+               slices = span_length(own) > 0 ? own : (Span){0, run->plan->geometry.grid.slices};
     const Work work = work_for(run, &slices, 1);
     return !output_will_replace(state->output) || pipeline_check_memory(&work, run->resources, error);
 }
@@ -105,7 +119,7 @@ static bool publish(Run *run, AutoValues *values, Error *error) {
     Settings resolved;
     plan_resolve_settings(run->plan, &resolved);
     const RunIntent intent = {
-        .resolved = &resolved, .shape = volume_shape(run->plan), .slices = state->slices, .scan = run->summary};
+        .resolved = &resolved, .shape = volume_shape(run->plan), .slices = shard_slices(run), .scan = run->summary};
     return check_memory(run, error) && output_publish(state->output, values, &intent, error);
 }
 
@@ -113,6 +127,7 @@ static bool publish(Run *run, AutoValues *values, Error *error) {
 static bool begin(Run *run, Span slices, Work *work, Error *error) {
     State *state = run->state;
     const VolumeShape shape = volume_shape(run->plan);
+    slices = shard_slices(run);
     if (!output_begin(state->output, &shape, slices, error)) return false;
     Span *ranges = state->ranges = allocate(span_length(slices) / 2 + 1, sizeof *ranges, error);
     if (!ranges) return false;

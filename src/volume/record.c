@@ -185,6 +185,7 @@ Volume record_volume(const Record *record, const OutputSettings *output, const V
     return (Volume){.type = output->type,
                     .shape = *shape,
                     .units = output->units,
+                    .compressed = output_compression(output) == OUTPUT_COMPRESSION_ZSTD,
                     .range = {record->values.range[0], record->values.range[1]},
                     .provenance = record->provenance};
 }

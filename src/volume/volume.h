@@ -18,6 +18,7 @@ typedef struct {
     VoxelType type;
     VolumeShape shape;
     Units units;
+    bool compressed;
     double range[2];    /* the values of the lowest and the highest level; NAN for float32, or when unknown */
     json_t *provenance; /* the program, the source and the parameters, as nested objects of strings; may be NULL */
 } Volume;
