@@ -7,6 +7,10 @@ from phantoms import write_ball_scan
 
 FORMATS = ["tiff", "tiff-stack", "hdf5", "hdf5-parts", "raw"]
 SHARED_FORMATS = ["tiff", "hdf5-parts"]
+ALL_FORMATS = [*FORMATS, "zarr"]  # with the one that takes no single slices
+
+# Two levels, and two rows of five chunks in the first.
+SEVERAL_CHUNKS = {"output.format": "zarr", "reconstruction.size": 259, "reconstruction.region_y": "97:162"}
 
 # Leaves the brightest and the darkest voxels of small_scan() outside, so that there is a count to get right.
 CLIPPING = {"output.type": "uint8", "output.range": "0.001, 0.04"}
@@ -24,7 +28,8 @@ def small_scan(folder, name="scan.h5", rows=10, **options):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+    paths = [*Path(folder).iterdir(), *Path(folder).glob("*.zarr/**/*")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths if path.is_file()}
 
 
 def stamps(folder, pattern="*"):
@@ -48,18 +53,23 @@ def assert_same_folder(actual, expected):
     """The same files and no others, byte for byte, and a record that says the same and is complete."""
     found, wanted = contents(actual), contents(expected)
     assert sorted(found) == sorted(wanted)
+    assert len(list(Path(actual).rglob("*"))) == len(list(Path(expected).rglob("*"))), "an empty folder is left"
     assert [name for name in wanted if name not in TIMED_FILES and found[name] != wanted[name]] == []
     assert lasting_record(actual) == lasting_record(expected)
     assert lasting_record(actual)["complete"] is True
 
 
 def assert_nothing_broken(actual, *expected):
-    """Each file under a final name is whole: that of an expected folder. A complete record has all its files."""
+    """Each file under a final name is whole: that of an expected folder. A complete record has all its files, and
+    a Zarr image of which anything opens has all its chunks."""
     found = contents(actual) if Path(actual).exists() else {}
     wanted = [contents(folder) for folder in expected]
     record = json.loads(found.pop("recon.json", "{}"))
     final = {name for name in found if not name.endswith((".partial", ".journal", ".lock", *TIMED_FILES))}
     assert [name for name in final if all(found[name] != files.get(name) for files in wanted)] == []
+    if any(name.endswith("zarr.json") for name in final):
+        chunks = [{name: files[name] for name in files if "/c/" in name} for files in wanted]
+        assert any(files and files.items() <= found.items() for files in chunks)
     if record.get("complete"):
         assert any(all(found.get(name) == files[name] for name in files.keys() - TIMED_FILES) for files in wanted)
         assert "report.html" in found

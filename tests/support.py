@@ -13,11 +13,21 @@ import tifffile
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("RECON", ROOT / "build" / "recon")).resolve()
 PUBLIC_DATA = Path(os.environ.get("RECON_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+IMAGE = "volume.ome.zarr"
+
+
+def read_level(folder, level):
+    import tensorstore  # which takes a while, and few tests need
+
+    store = {"driver": "file", "path": f"{folder}/{IMAGE}/{level}"}
+    return tensorstore.open({"driver": "zarr3", "kvstore": store}, read=True).result().read().result()
 
 
 def read_volume(folder):
     """The volume of an output folder in any format, as (z, y, x)."""
     folder = Path(folder)
+    if (folder / IMAGE / "zarr.json").exists():
+        return read_level(folder, 0)
     if (folder / "volume.h5").exists():
         with h5py.File(folder / "volume.h5") as file:
             return file["/entry/data/data"][:]

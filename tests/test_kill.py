@@ -1,25 +1,27 @@
 """SIGKILL at any moment, and then the same command, gives the files of a run that was never interrupted."""
 
+import collections
 import random
 import shutil
 import signal
 import time
 
 import pytest
-from folders import CLIPPING, FORMATS, assert_nothing_broken, assert_same_folder, small_scan
+from folders import ALL_FORMATS, CLIPPING, SEVERAL_CHUNKS, assert_nothing_broken, assert_same_folder, small_scan
 from injection import fault, operations, start
 
 KILLS_PER_FORMAT = 20
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", ALL_FORMATS)
 def test_kills_at_random_file_operations(cpu, tmp_path, form):
     """The moment is the Nth operation in the output folder, so every kill lands between its creation and the end.
 
     The other threads are then wherever they happen to be. Every fourth run is killed while it replaces an older result.
     """
-    scan, out = small_scan(tmp_path), tmp_path / "out"
+    scan, out = small_scan(tmp_path, rows=66 if form == "zarr" else 10), tmp_path / "out"
     keys = CLIPPING | {"output.format": form, "output.path": out, "output.overwrite": "yes", "run.threads": 3}
+    keys |= SEVERAL_CHUNKS | {"input.views": "::6"} if form == "zarr" else {}
     older = cpu(scan, {"output.format": form, "input.rows": "1:8"}).folder
     match, generator = f"* {out}*", random.Random(form)
 
@@ -45,15 +47,17 @@ def test_kills_at_random_file_operations(cpu, tmp_path, form):
 
 
 def slices_written(folder):
+    files = collections.Counter(path.parent.parent.name for path in folder.glob("*.zarr/*/c/*/*/0"))
+    blocks = [block for block, count in files.items() if count == 3]  # two rows of chunks, and one in level 1
     journal = folder / "volume.journal"
     try:
         entries = journal.read_bytes()[32:]
     except FileNotFoundError:
-        return len(list(folder.glob("slice_*.tif")))
+        return len(list(folder.glob("slice_*.tif"))) + 32 * len(blocks)
     return sum(any(entries[at : at + 16]) for at in range(0, len(entries), 16))
 
 
-@pytest.mark.parametrize("form", ["tiff", "hdf5", "hdf5-parts"])
+@pytest.mark.parametrize("form", ["tiff", "hdf5", "hdf5-parts", "zarr"])
 def test_kills_from_outside(recon, tmp_path, form):
     """On each back end, and without the fault library. A run that ends before the kill is started afresh."""
     scan, out = small_scan(tmp_path, rows=384), tmp_path / "out"

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from folders import CLIPPING, FORMATS, assert_same_folder, contents, edit_record, small_scan, stamps, the_error
+from folders import ALL_FORMATS, CLIPPING, assert_same_folder, contents, edit_record, small_scan, stamps, the_error
 from injection import fault, finish, interrupt, paused, start
 from support import assert_same_voxels
 
@@ -31,7 +31,7 @@ def refused(cpu, out):
     return run
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", ALL_FORMATS)
 def test_a_complete_run_is_left_alone(cpu, scan, out, form):
     keys = {"output.path": out, "output.format": form, "output.type": "uint8", "geometry.center": "auto"}
     cpu(scan, keys)
@@ -104,7 +104,7 @@ def test_a_changed_side_file_is_noticed(cpu, scan, out, refused, tmp_path, key):
     assert str(out) in refused(scan, {key: "renamed.txt"})
 
 
-@pytest.mark.parametrize(("old", "new"), [*itertools.pairwise([*FORMATS, "tiff", "tiff"])])
+@pytest.mark.parametrize(("old", "new"), [*itertools.pairwise([*ALL_FORMATS, "zarr", "tiff", "tiff"])])
 def test_overwrite_removes_recons_files_and_nothing_else(cpu, scan, out, old, new):
     cpu(scan, {"output.path": out, "output.format": old})
     mine = ["notes.txt", "slice_00001_marked.tif", "volume.h5.bak", "volume_part_63.h5.txt", "download.partial"]
@@ -219,6 +219,7 @@ def test_only_a_revised_arithmetic_needs_a_newer_record(cpu, scan):
         ("hdf5", "preview.png"),
         ("hdf5-parts", "volume.h5"),
         ("raw", "volume.vol.info"),
+        ("zarr", "volume.ome.zarr"),
     ],
 )
 def test_files_without_a_record_are_not_overwritten(scan, out, refused, form, name):

@@ -8,10 +8,10 @@ import resource
 import shutil
 
 import pytest
-from folders import CLIPPING, FORMATS, assert_nothing_broken, assert_same_folder, contents, small_scan, the_error
+from folders import ALL_FORMATS, CLIPPING, assert_nothing_broken, assert_same_folder, contents, small_scan, the_error
 from injection import fault, interrupt, operations, paused
 from scan_forms import write_pages
-from support import assert_same_voxels
+from support import IMAGE, assert_same_voxels
 
 CAUSES = {"write": errno.ENOSPC, "close": errno.EDQUOT, "truncate": errno.EFBIG, "mkdir": errno.EACCES}
 
@@ -41,11 +41,13 @@ def is_dispensable(call, path):
 
 
 def fail_everywhere(cpu, scan, keys, reset, calls, *also_whole):
+    """With a Zarr image, only within that: the other files are as with any format."""
     out = keys["output.path"]
     reset()
     log = operations(cpu, scan, keys, f"* {out}*")[1]
     expected = out.rename(out.with_name("expected"))
     chosen = [place for place in places(log) if place[0] in calls and not is_dispensable(*place[:2])]
+    chosen = [place for place in chosen if IMAGE in place[1]] or chosen
     assert {call for call, _, _ in chosen} >= calls - {"truncate"}
     for call, path, occurrence in chosen:
         reset()
@@ -74,6 +76,7 @@ def restoring(out, source=None):
         ("tiff-stack", {"write"}),
         ("hdf5", {"write", "rename"}),
         ("raw", {"write", "rename"}),
+        ("zarr", {"mkdir", "open", "write", "close", "rename", "fsync"}),
     ],
 )
 def test_each_operation_of_a_new_run(cpu, scan, tmp_path, form, calls):
@@ -90,15 +93,25 @@ def test_each_read_of_a_resumed_run(cpu, scan, tmp_path, form):
     fail_everywhere(cpu, scan, keys, restoring(tmp_path / "out", unfinished), {"read"})
 
 
-def test_each_removal_of_an_overwrite(cpu, scan, tmp_path):
-    older = cpu(scan).folder
+def test_each_read_and_removal_of_a_resumed_zarr_run(cpu, tmp_path):
+    scan, keys = small_scan(tmp_path, rows=33), {"output.format": "zarr"}
+    unfinished = cpu(scan, keys, "--shard", "0/2").folder
+    keys["output.path"] = tmp_path / "out"
+    fail_everywhere(cpu, scan, keys, restoring(tmp_path / "out", unfinished), {"read", "remove"})
+
+
+@pytest.mark.parametrize(("form", "calls"), [("tiff", {"remove", "rename"}), ("zarr", {"remove"})])
+def test_each_removal_of_an_overwrite(cpu, scan, tmp_path, form, calls):
+    older = cpu(scan, {"output.format": form}).folder
     keys = {"output.format": "raw", "output.path": tmp_path / "out", "output.overwrite": "yes"}
-    fail_everywhere(cpu, scan, keys, restoring(tmp_path / "out", older), {"remove", "rename"}, older)
+    fail_everywhere(cpu, scan, keys, restoring(tmp_path / "out", older), calls, older)
 
 
 @pytest.mark.parametrize(("call", "cause"), [("write", errno.ENOSPC), ("read", errno.EIO)])
-def test_the_scratch_file_for_tiles(cpu, scan, out, call, cause):
+@pytest.mark.parametrize("form", ["tiff", "zarr"])
+def test_the_scratch_file_for_tiles(cpu, scan, out, call, cause, form):
     keys = {"denoise.method": "tv", "denoise.tv_weight": 0.01, "denoise.tv_iterations": 2, "reconstruction.size": 256}
+    keys |= {"output.format": form}
     expected = cpu(scan, keys).folder
     keys |= {"output.path": out, "run.host_memory": "4M", "run.threads": 1}
     message = the_error(cpu(scan, keys, env=fault(f"{call} {out}/* (deleted)", at=2, errno=cause), status=1))
@@ -146,11 +159,11 @@ def test_a_read_error_in_the_scan_is_never_taken_for_data(cpu, scan, form, check
     assert failures > (len(moments) / 2 if checks == "no" else 0)
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", ALL_FORMATS)
 def test_sync_flushes_each_file_before_it_counts(cpu, scan, tmp_path, form):
     keys = {"output.format": form, "run.threads": 1}
     assert operations(cpu, scan, keys, "fsync *")[1] == []
-    result, log = operations(cpu, scan, keys | {"output.sync": "yes"}, f"* {tmp_path}/cpu_*")
+    log = operations(cpu, scan, keys | {"output.sync": "yes"}, f"* {tmp_path}/cpu_*")[1]
     unflushed = set()
     for call, path in log:
         if call == "write":
@@ -159,7 +172,7 @@ def test_sync_flushes_each_file_before_it_counts(cpu, scan, tmp_path, form):
             unflushed.discard(path)
         elif call == "rename":
             assert path not in unflushed
-            unflushed.add(str(result.folder))
+            unflushed.add(os.path.dirname(path))
     assert not unflushed and len(log) > 20
 
 
@@ -179,7 +192,7 @@ def test_space_is_needed_only_for_what_is_missing_or_not_replaced(cpu, scan, tmp
     cpu(scan, keys, "--restart", "--dry-run", env=fault(free_bytes=2 << 20))
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", ALL_FORMATS)
 def test_a_file_size_limit(cpu, scan, form):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

@@ -108,7 +108,7 @@ static bool add_worker(Running *running, int number, int *short_of_memory, Error
                               .needed = running->needed_rows};
     open->device->timings = pass->resources->timings;
     arena_begin(&open->memory, false);
-    stream_reserve(&worker->stream, pass->work, &size->stream, &open->memory);
+    stream_reserve(&worker->stream, plan, &pass->sink, &size->stream, &open->memory);
     worker->stream.progress = pass->progress;
     if (!arena_end(&open->memory, error)) {
         if (!open->device->backend->on_host) *short_of_memory = number;

@@ -24,10 +24,10 @@ static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
     const Grid *grid = &pass.work->plan->geometry.grid;
     const Sizing *sizing = pass.sizing;
     pass.tile = grid_area(grid);
-    if (sizing->tiles == 1) return pass_run(&pass, short_of_memory, error);
+    if (!sizing->joined) return pass_run(&pass, short_of_memory, error);
     TileJoiner joiner;
     bool ok = joiner_open(&joiner, pass.work->plan, pass.sink, sizing->writers, error);
-    pass.sink = joiner_sink(&joiner);
+    pass.sink = joiner_sink(&joiner, &joiner.whole);
     for (int y = 0; ok && y < grid->height; y += sizing->tile_height)
         for (int x = 0; ok && x < grid->width; x += sizing->tile_width) {
             pass.tile = joiner.tile = (Rectangle){{x, min_int(x + sizing->tile_width, grid->width)},
@@ -55,6 +55,9 @@ static void log_sizing(const Work *work, const Devices *devices, const Sizing *s
         else if (work->show_progress)
             log_verbose("%s", text);
     }
+    if (sizing->joined && sizing->tiles == 1 && work->show_progress)
+        log_info("blocks of %d slices do not fit the memory, so they pass through a scratch file, which is slower",
+                 work->sink.depth);
     if (sizing->tiles == 1 || !work->show_progress) return;
     const Grid *grid = &work->plan->geometry.grid;
     const double across = min_int(sizing->tile_width + 2 * work->plan->denoiser.reach[0], grid->width);
@@ -115,6 +118,8 @@ bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Err
         host_bytes += sizing.workers[i].host_bytes;
     }
     fprintf(stream, "tiles        %d of %d x %d pixels\n", sizing.tiles, sizing.tile_width, sizing.tile_height);
+    if (sizing.joined && work->sink.depth > 1)
+        fprintf(stream, "blocks       of %d slices pass through a scratch file\n", work->sink.depth);
     fprintf(stream, "threads      %d to read and compute, %d to write\n", pool_size(resources->pool), sizing.writers);
     fprintf(stream, "host memory  %s, within a cap of %s\n", format_bytes(host_bytes).text,
             format_bytes(resources->host_memory).text);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pipeline/tiles.h"
 #include "pipeline/writer.h"
 
 /* Left on a card for cuFFT's plans and for code that the driver loads later. */
@@ -55,6 +56,11 @@ static void find_device_budgets(Problem *problem, const int64_t *limits) {
     }
 }
 
+/* The one that the workers will be given. */
+static Sink sink_of(const Problem *problem, const Sizing *sizing) {
+    return sizing->joined ? joiner_sink(NULL, &problem->work->sink) : problem->work->sink;
+}
+
 static WorkerSize measure(const Problem *problem, const Sizing *sizing, int worker, int slab) {
     const Plan *plan = problem->work->plan;
     Devices *devices = &problem->resources->devices;
@@ -63,9 +69,10 @@ static WorkerSize measure(const Problem *problem, const Sizing *sizing, int work
                                   .tile_width = sizing->tile_width,
                                   .tile_height = sizing->tile_height}};
     Arena arena = {.device = devices->list[worker].device};
+    const Sink sink = sink_of(problem, sizing);
     Stream stream;
     arena_begin(&arena, true);
-    stream_reserve(&stream, problem->work, &size.stream, &arena);
+    stream_reserve(&stream, plan, &sink, &size.stream, &arena);
     size.host_bytes = 2 * row_block_bytes(plan->input, corrector_block_rows(plan, size.stream.slab));
     *(devices->backend->on_host ? &size.host_bytes : &size.device_bytes) += arena.bytes;
     arena_free(&arena);
@@ -78,13 +85,14 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
     Resources *resources = problem->resources;
     const bool on_host = resources->devices.backend->on_host;
     const int64_t voxel = voxel_bytes(plan->type), threads = pool_size(resources->pool);
-    const int depth = problem->work->sink.depth, lines = sizing->tile_height * depth;
-    /* Tiles go to a TileJoiner, which takes them whole. */
-    const int64_t line = voxel * sizing->tile_width, strip = sizing->tiles > 1 ? 0 : problem->work->sink.strip_bytes;
+    const Sink *whole = &problem->work->sink, sink = sink_of(problem, sizing);
+    const int lines = sizing->tile_height * sink.depth;
+    const int64_t line = voxel * sizing->tile_width, strip = sink.strip_bytes;
     sizing->strip_lines = strip ? (int)min_int64(max_int64(strip / line, 1), lines) : lines;
     sizing->writer_bytes =
-        on_host ? 0 : writer_buffer_bytes(plan, line, sizing->tile_height, depth, sizing->strip_lines);
-    const int64_t each = sizing->writer_bytes + (sizing->tiles > 1 ? depth * plan_slice_bytes(plan) : 0);
+        on_host ? 0 : writer_buffer_bytes(plan, &sink, line, sizing->tile_height, sizing->strip_lines);
+    const int64_t each =
+        sizing->writer_bytes + whole->working_bytes + (sizing->joined ? joiner_writer_bytes(plan, whole) : 0);
     const int64_t wanted = min_int64(on_host ? 1 + threads / 8 : threads + (threads + 3) / 4,
                                      min_int(work_slices(problem->work), MAX_WRITERS));
     sizing->writers = (int)max_int64(min_int64(wanted, resources->host_memory / 8 / max_int64(each, 1)), 1);
@@ -127,7 +135,13 @@ static bool fit_tiles(const Problem *problem, Sizing *sizing, int least_slab, in
     const Plan *plan = problem->work->plan;
     for (int across = 1, down = 1;;) {
         set_tiles(&plan->geometry.grid, sizing, across, down);
+        sizing->joined = sizing->tiles > 1;
         if (fit_workers(problem, sizing, least_slab, band_share)) return true;
+        /* With a joiner, a worker needs no room for whole blocks. */
+        if (!sizing->joined && problem->work->sink.depth > 1) {
+            sizing->joined = true;
+            if (fit_workers(problem, sizing, least_slab, band_share)) return true;
+        }
         /* An iterative method solves for whole slices, so tiles would only repeat its work. */
         if (!plan->denoiser.kind || plan->method.iterations ||
             max_int(sizing->tile_width, sizing->tile_height) <= smallest)

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     int tile_width, tile_height, tiles;
+    bool joined; /* slices go to a TileJoiner: they are in tiles, or a block does not fit */
     int writers, strip_lines;
     int64_t writer_bytes; /* the buffer of each; 0 on the host */
     bool cached;          /* the cache has every row needed */

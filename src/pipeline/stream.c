@@ -4,17 +4,23 @@
 
 /* The method then writes the finished slices itself. */
 static bool is_direct(const Stream *stream) {
-    return !stream->plan->denoiser.kind && stream->plan->type == VOXEL_FLOAT32 && stream->depth == 1;
+    return !stream->plan->denoiser.kind && stream->plan->type == VOXEL_FLOAT32 && stream->sink->depth == 1 &&
+           !takes_chunks(stream->sink);
 }
 
 static int64_t event_bytes(int slices) {
     return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
 }
 
-void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Arena *arena) {
-    const Plan *plan = work->plan;
+/* Of the blocks that hold this many slices. */
+static int64_t chunked_bytes(const Stream *stream, int slices) {
+    const Sink *sink = stream->sink;
+    return divide_up(slices, sink->depth) * sink->pyramid.levels[0].block_stride * voxel_bytes(stream->plan->type);
+}
+
+void stream_reserve(Stream *stream, const Plan *plan, const Sink *sink, const StreamSize *size, Arena *arena) {
     const Grid *grid = &plan->geometry.grid;
-    *stream = (Stream){.device = arena->device, .plan = plan, .slab = size->slab, .depth = work->sink.depth};
+    *stream = (Stream){.device = arena->device, .plan = plan, .sink = sink, .slab = size->slab};
     corrector_reserve(&stream->corrector, plan, size->slab, size->memory_share, arena);
     method_reserve(&plan->method, size->slab, arena, &stream->method);
     const DenoiseSize largest = {.slab = size->slab,
@@ -22,16 +28,17 @@ void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Ar
                                  .height = min_int(size->tile_height + 2 * plan->denoiser.reach[1], grid->height),
                                  .slices = grid->slices};
     if (!is_direct(stream)) stream->denoiser = denoiser_reserve(&plan->denoiser, &largest, arena);
-    const int capacity = round_up(size->slab, stream->depth);
+    const int capacity = round_up(size->slab, sink->depth);
+    const int64_t tile_bytes = (int64_t)size->tile_width * size->tile_height * voxel_bytes(plan->type);
     for (int i = 0; i < COUNT_OF(stream->outputs); i++) {
         OutputBuffer *output = &stream->outputs[i];
         output->device = arena->device;
         output->fence = FENCE_OUTPUT + i;
         output->voxels.capacity = capacity;
         output->voxels.base =
-            arena_take(arena, (int64_t)capacity * size->tile_width * size->tile_height * voxel_bytes(plan->type));
+            arena_take(arena, takes_chunks(sink) ? chunked_bytes(stream, capacity) : capacity * tile_bytes);
         output->events = arena_take(arena, event_bytes(capacity));
-        output->row_events = work->sink.take_events ? stream->corrector.events : NULL;
+        output->row_events = sink->take_events ? stream->corrector.events : NULL;
     }
 }
 
@@ -61,17 +68,43 @@ static bool begin_output(Stream *stream, int first_slice, Error *error) {
     return true;
 }
 
+/* Makes each coarser level from the one before, for the buffer's first `slices`. */
+static bool make_levels(const Stream *stream, const OutputBuffer *output, int slices, Error *error) {
+    Device *device = stream->device;
+    const Pyramid *pyramid = &stream->sink->pyramid;
+    for (int i = 1; i < pyramid->level_count; i++, slices = divide_up(slices, 2)) {
+        const PyramidLevel *coarse = &pyramid->levels[i];
+        HalveJob job = {
+            .extent = {.planes = {0, divide_up(slices, 2)}, .lines = coarse->height, .columns = coarse->width},
+            .voxels = output->voxels.base,
+            .fine = pyramid->levels[i - 1],
+            .coarse = *coarse,
+            .type = stream->plan->type};
+        job.fine.slices = slices;
+        if (!device->backend->enter(device, "pyramid", error) || !apply_halve(device, &job, error) ||
+            !leave_stage(device, error))
+            return false;
+    }
+    return true;
+}
+
+/* A row of chunks is a task of its own, so that all writers share a block. The small ones of the coarse levels come
+ * last, which lets the writers finish a buffer together. */
 static bool send_output(Stream *stream, int end, Error *error) {
     Device *device = stream->device;
     OutputBuffer *output = stream->filling;
-    const int first = output->voxels.origin;
+    const int first = output->voxels.origin, depth = stream->sink->depth;
+    const int rows = takes_chunks(stream->sink) ? stream->sink->pyramid.row_count : 1;
     stream->filling = NULL;
-    if (!device->backend->signal(device, LANE_COMPUTE, output->fence, error)) return false;
-    atomic_store(&output->unwritten, divide_up(end - first, stream->depth));
-    for (int slice = first; slice < end; slice += stream->depth) {
-        const WriteTask task = {.buffer = output, .block = {slice, min_int(slice + stream->depth, end)}};
-        if (!queue_push(stream->tasks, &task, error)) return false;
-    }
+    if (!make_levels(stream, output, end - first, error) ||
+        !device->backend->signal(device, LANE_COMPUTE, output->fence, error))
+        return false;
+    atomic_store(&output->unwritten, divide_up(end - first, depth) * rows);
+    for (int row = 0; row < rows; row++)
+        for (int slice = first; slice < end; slice += depth) {
+            const WriteTask task = {.buffer = output, .block = {slice, min_int(slice + depth, end)}, .row = row};
+            if (!queue_push(stream->tasks, &task, error)) return false;
+        }
     return true;
 }
 
@@ -87,13 +120,18 @@ static bool convert(Stream *stream, Planes in, Span slices, Error *error) {
                    .events = output->events + (int64_t)(slices.first - output->voxels.origin) * EVENT_KINDS},
         .in = in,
         .out = output->voxels,
+        .chunks = stream->sink->pyramid.levels[0],
         .in_area = stream->area,
         .out_area = stream->tile,
         .mask = plan->geometry.grid.mask,
         .type = plan->type,
         .low = (float)range[0],
         .levels_per_unit = (float)fmin(top / (range[1] - range[0]), 1e38)};
+    /* No formula writes the zeros that fill up chunks. */
+    const bool starts_chunks = takes_chunks(stream->sink) && slices.first == output->voxels.origin;
     return device->backend->enter(device, "convert", error) &&
+           (!starts_chunks ||
+            device->backend->clear(device, job.out.base, chunked_bytes(stream, job.out.capacity), error)) &&
            device->backend->clear(device, job.extent.events, event_bytes(span_length(slices)), error) &&
            apply_convert(device, &job, error) && leave_stage(device, error);
 }
@@ -105,7 +143,7 @@ static bool finish_slices(Stream *stream, Planes in, Span slices, Error *error) 
         const Planes *voxels = &stream->filling->voxels;
         const int end = min_int(slices.end, voxels->origin + voxels->capacity);
         if (!convert(stream, in, (Span){slices.first, end}, error)) return false;
-        const bool whole = end % stream->depth == 0 || end == stream->plan->geometry.grid.slices;
+        const bool whole = end % stream->sink->depth == 0 || end == stream->plan->geometry.grid.slices;
         if (whole && !send_output(stream, end, error)) return false;
         slices.first = end;
     }

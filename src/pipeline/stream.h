@@ -12,10 +12,10 @@ typedef struct {
     int tile_width, tile_height; /* the largest part of a slice that is made at once, without its halo */
 } StreamSize;
 
-/* Finished slices, in whole blocks. The writer that takes the last block returns the buffer to `home`. */
+/* Finished slices, in whole blocks. The writer that takes the last task returns the buffer to `home`. */
 typedef struct {
     Device *device;
-    Planes voxels;
+    Planes voxels;                        /* chunks do not follow its strides */
     unsigned long long *events;           /* [slot][EVENT_KINDS] */
     const unsigned long long *row_events; /* the corrector's; NULL unless the sink takes them */
     int fence;
@@ -26,12 +26,14 @@ typedef struct {
 typedef struct {
     OutputBuffer *buffer; /* NULL tells a writer to end */
     Span block;
+    int row; /* of the block's chunks, as for pyramid_row(); 0 for plain slices */
 } WriteTask;
 
 typedef struct {
     Device *device;
     const Plan *plan;
-    int slab, depth;
+    const Sink *sink;
+    int slab;
     Corrector corrector;
     Method method;
     Denoiser denoiser;
@@ -42,7 +44,7 @@ typedef struct {
 } Stream;
 
 /* Takes all device memory from the arena, which may be only measuring. */
-void stream_reserve(Stream *stream, const Work *work, const StreamSize *size, Arena *arena);
+void stream_reserve(Stream *stream, const Plan *plan, const Sink *sink, const StreamSize *size, Arena *arena);
 
 /* Finished blocks will go to `tasks`. Rows come through the corrector's two queues, which are made here. */
 bool stream_start(Stream *stream, Rectangle tile, QueueGroup *queues, Queue *tasks, Error *error) MUST_CHECK;

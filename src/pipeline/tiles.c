@@ -1,79 +1,85 @@
 #include "pipeline/tiles.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/io.h"
+#include "pipeline/host_chunks.h"
 
-static bool scratch_failed(const TileJoiner *joiner, Error *error) {
-    return FAIL(error, STATUS_FAILED,
-                "%s: the scratch file for tiles of slices failed: %s; make room there, or give denoising more memory "
-                "so that it needs no tiles",
-                joiner->folder, io_failure());
-}
-
-/* In the output folder or, before that exists, the nearest folder above it. */
-static bool open_scratch(TileJoiner *joiner, Error *error) {
-    char *folder = joiner->folder, name[MAX_PATH_BYTES];
-    path_find_existing(joiner->plan->input->settings->output.path, folder);
-    joiner->file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (joiner->file >= 0) return true;
-    if (!path_format(name, error, "%s/.recon-tiles-XXXXXX", folder)) return false;
-    joiner->file = mkstemp(name);
-    return (joiner->file >= 0 && unlink(name) == 0) || scratch_failed(joiner, error);
+int64_t joiner_writer_bytes(const Plan *plan, const Sink *whole) {
+    return takes_chunks(whole) ? host_chunks_bytes(&whole->pyramid, plan->type) : whole->depth * plan_slice_bytes(plan);
 }
 
 bool joiner_open(TileJoiner *joiner, const Plan *plan, Sink whole, int writers, Error *error) {
-    *joiner = (TileJoiner){.plan = plan, .whole = whole, .file = -1};
-    joiner->clipped = allocate(plan->geometry.grid.slices, sizeof *joiner->clipped, error);
-    if (!joiner->clipped) return false;
+    *joiner = (TileJoiner){.plan = plan, .whole = whole, .scratch.file = -1};
+    joiner->tallies = allocate(divide_up(plan->geometry.grid.slices, whole.depth), sizeof *joiner->tallies, error);
+    if (!joiner->tallies) return false;
     for (int i = 0; i < writers; i++) {
-        joiner->blocks[i] = allocate(plan_slice_bytes(plan), (size_t)whole.depth, error);
-        if (!joiner->blocks[i]) return false;
+        joiner->buffers[i] = allocate(joiner_writer_bytes(plan, &whole), 1, error);
+        if (!joiner->buffers[i]) return false;
     }
-    return open_scratch(joiner, error);
+    return scratch_open(&joiner->scratch, plan->input->settings->output.path, error);
 }
 
-static bool take_tile(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
-    TileJoiner *joiner = context;
-    const char *voxels = strips->current.voxels;
-    const Grid *grid = &joiner->plan->geometry.grid;
+static bool store_tile(const TileJoiner *joiner, int slice, const char *voxels, Error *error) {
+    const int width = joiner->plan->geometry.grid.width;
     const Rectangle tile = joiner->tile;
-    const int64_t voxel = voxel_bytes(joiner->plan->type), slice_bytes = plan_slice_bytes(joiner->plan);
+    const int64_t voxel = voxel_bytes(joiner->plan->type), start = slice * plan_slice_bytes(joiner->plan);
     /* A tile as wide as the slice is one piece; any other is one per line. */
-    const int lines_per_piece = span_length(tile.x) == grid->width ? span_length(tile.y) : 1;
+    const int lines_per_piece = span_length(tile.x) == width ? span_length(tile.y) : 1;
     const int64_t piece = voxel * span_length(tile.x) * lines_per_piece;
-    for (int slice = block.first; slice < block.end; slice++)
-        for (int64_t y = tile.y.first; y < tile.y.end; y += lines_per_piece, voxels += piece)
-            if (!write_at(joiner->file, voxels, piece, slice * slice_bytes + (y * grid->width + tile.x.first) * voxel))
-                return scratch_failed(joiner, error);
-    joiner->clipped[block.first] += clipped;
-    if (tile.x.end < grid->width || tile.y.end < grid->height) return true;
+    for (int64_t y = tile.y.first; y < tile.y.end; y += lines_per_piece, voxels += piece)
+        if (!scratch_write(&joiner->scratch, voxels, piece, start + (y * width + tile.x.first) * voxel, error))
+            return false;
+    return true;
+}
+
+static bool deliver(const TileJoiner *joiner, Span block, const BlockTally *tally, int writer, Error *error) {
+    const Sink *whole = &joiner->whole;
+    void *buffer = joiner->buffers[writer];
+    int64_t events[EVENT_KINDS];
+    for (int kind = 0; kind < EVENT_KINDS; kind++) events[kind] = tally->events[kind];
+    if (whole->take_events && !whole->take_events(whole->context, block, events, error)) return false;
+    if (takes_chunks(whole))
+        return host_chunks_deliver(
+            &(HostChunks){.sink = whole, .scratch = &joiner->scratch, .type = joiner->plan->type, .buffer = buffer},
+            block, tally->clipped, error);
+    const int64_t slice_bytes = plan_slice_bytes(joiner->plan);
     const int64_t offset = block.first * slice_bytes, bytes = span_length(block) * slice_bytes;
-    if (!read_at(joiner->file, joiner->blocks[writer], bytes, offset)) return scratch_failed(joiner, error);
-    /* Where holes cannot be punched, the space comes back when the file is closed. */
-    fallocate(joiner->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
-    Strips joined = strips_of_whole(joiner->blocks[writer], bytes);
-    return joiner->whole.take(joiner->whole.context, block, &joined, joiner->clipped[block.first], writer, error);
+    if (!scratch_read(&joiner->scratch, buffer, bytes, offset, error)) return false;
+    scratch_discard(&joiner->scratch, bytes, offset);
+    Strips joined = strips_of_whole(buffer, bytes);
+    return whole->take(whole->context, block, &joined, tally->clipped, writer, error);
+}
+
+/* The writer that completes a block hands it on. */
+static bool take_tile(void *context, Span slice, Strips *strips, int64_t clipped, int writer, Error *error) {
+    const TileJoiner *joiner = context;
+    const Grid *grid = &joiner->plan->geometry.grid;
+    const int depth = joiner->whole.depth, number = slice.first / depth;
+    const Span block = {number * depth, min_int((number + 1) * depth, grid->slices)};
+    BlockTally *tally = &joiner->tallies[number];
+    if (!store_tile(joiner, slice.first, strips->current.voxels, error)) return false;
+    tally->clipped += clipped;
+    if (joiner->tile.x.end < grid->width || joiner->tile.y.end < grid->height) return true;
+    return ++tally->whole_slices < span_length(block) || deliver(joiner, block, tally, writer, error);
 }
 
 /* Every tile is made from the same rows, so the counts of one are those of the slice. */
-static bool take_events(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error) {
+static bool take_events(void *context, Span slice, const int64_t events[EVENT_KINDS], Error *error) {
+    (void)error;
     const TileJoiner *joiner = context;
-    return joiner->tile.x.first > 0 || joiner->tile.y.first > 0 ||
-           joiner->whole.take_events(joiner->whole.context, block, events, error);
+    if (joiner->tile.x.first > 0 || joiner->tile.y.first > 0) return true;
+    BlockTally *tally = &joiner->tallies[slice.first / joiner->whole.depth];
+    for (int kind = 0; kind < EVENT_KINDS; kind++) tally->events[kind] += events[kind];
+    return true;
 }
 
-Sink joiner_sink(TileJoiner *joiner) {
-    return (Sink){.take = take_tile,
-                  .take_events = joiner->whole.take_events ? take_events : NULL,
-                  .context = joiner,
-                  .depth = joiner->whole.depth};
+Sink joiner_sink(TileJoiner *joiner, const Sink *whole) {
+    return (Sink){
+        .take = take_tile, .take_events = whole->take_events ? take_events : NULL, .context = joiner, .depth = 1};
 }
 
 void joiner_close(TileJoiner *joiner) {
-    if (joiner->file >= 0) close(joiner->file);
-    for (int i = 0; i < MAX_WRITERS; i++) free(joiner->blocks[i]);
-    free(joiner->clipped);
+    scratch_close(&joiner->scratch);
+    for (int i = 0; i < MAX_WRITERS; i++) free(joiner->buffers[i]);
+    free(joiner->tallies);
 }

@@ -1,22 +1,34 @@
-/* Joins tiles into slices. Each tile streams through all the slices in turn, so the earlier ones wait in a nameless
- * scratch file beside the output, which is emptied again as the last tile completes each slice. */
+/* Joins tiles into slices, and slices into blocks, in a scratch file. Each tile streams through all the slices in turn,
+ * so the earlier ones wait there. The file is emptied again as the last tile completes each block. */
 #pragma once
 
+#include <stdatomic.h>
+
+#include "pipeline/scratch.h"
 #include "pipeline/work.h"
+
+/* What has arrived of a block. */
+typedef struct {
+    atomic_int whole_slices;
+    _Atomic int64_t clipped, events[EVENT_KINDS];
+} BlockTally;
 
 typedef struct {
     const Plan *plan;
     Sink whole;
     Rectangle tile; /* the one being made */
-    int file;
-    char folder[MAX_PATH_BYTES];
-    int64_t *clipped;          /* per block, at its first slice */
-    void *blocks[MAX_WRITERS]; /* per writer */
+    Scratch scratch;
+    BlockTally *tallies;
+    void *buffers[MAX_WRITERS];
 } TileJoiner;
+
+/* The host memory that it takes for each writer. */
+int64_t joiner_writer_bytes(const Plan *plan, const Sink *whole);
 
 /* Call joiner_close() either way. */
 bool joiner_open(TileJoiner *joiner, const Plan *plan, Sink whole, int writers, Error *error) MUST_CHECK;
 
-/* Takes the current tile. The one at the slice's far corner must come last. */
-Sink joiner_sink(TileJoiner *joiner);
+/* Takes the current tile of single slices. The one at the slice's far corner must come last. `joiner` is NULL for a
+ * sink that is only measured. */
+Sink joiner_sink(TileJoiner *joiner, const Sink *whole);
 void joiner_close(TileJoiner *joiner);

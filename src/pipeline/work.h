@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strips.h"
+#include "geometry/pyramid.h"
 #include "input/rows.h"
 #include "pipeline/devices.h"
 #include "plan/plan.h"
@@ -12,12 +13,22 @@ enum { MAX_WRITERS = 64 };
 typedef struct {
     /* Takes each block once, on any writer's thread. `writer` is below MAX_WRITERS, and may index scratch space. */
     bool (*take)(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error);
-    /* Before `take`: what the corrections counted in the block's own detector rows. May be NULL. */
+    /* In place of `take`, with a pyramid: each row of a block once, in any order, in strips of whole chunks. `clipped`
+     * is the whole block's. */
+    bool (*take_chunks)(void *context, ChunkRow row, Strips *strips, int64_t clipped, Error *error);
+    /* Before `take`, or a block's row number 0: what the corrections counted in the block's own detector rows. May be
+     * NULL. */
     bool (*take_events)(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error);
     void *context;
-    int depth;           /* the slices of a block, counted from slice 0; only the volume's last block is shorter */
-    int64_t strip_bytes; /* the size of strip that suits it; 0 if the first must be the whole block */
+    int depth;             /* the slices of a block, counted from slice 0; only the volume's last block is shorter */
+    int64_t strip_bytes;   /* the size of strip that suits it; 0 if the first must be the whole block */
+    int64_t working_bytes; /* the host memory that it takes on each writer's thread */
+    Pyramid pyramid;       /* whose blocks have `depth` slices; without levels for a sink of plain slices */
 } Sink;
+
+static inline bool takes_chunks(const Sink *sink) {
+    return sink->pyramid.level_count > 0;
+}
 
 /* What the runs of one command share. */
 typedef struct {

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "base/stop.h"
 
-/* One block on its way out of a device. From a card, the next strip arrives while the sink has the one before. */
+/* One task's voxels on their way out of a device. From a card, the next strip arrives while the sink has the one
+ * before. */
 typedef struct {
     const Writer *writer;
     Device *device;
@@ -26,9 +27,17 @@ static int64_t strips_offset(const Plan *plan, int depth) {
     return round_up_int64(counts_bytes(depth) + row_events, PAGE_BYTES);
 }
 
-int64_t writer_buffer_bytes(const Plan *plan, int64_t line_bytes, int lines, int depth, int strip_lines) {
-    return strips_offset(plan, depth) +
-           round_up_int64(line_bytes * min_int(2 * strip_lines, lines * depth), PAGE_BYTES);
+/* The whole chunks that come nearest to the sink's wish from below, and at least one. */
+static int64_t chunk_strip_bytes(const Plan *plan, const Sink *sink, const PyramidLevel *level) {
+    const int64_t chunk = chunk_voxels(level) * voxel_bytes(plan->type);
+    return chunk * min_int64(max_int64(sink->strip_bytes / chunk, 1), chunks_across(level));
+}
+
+int64_t writer_buffer_bytes(const Plan *plan, const Sink *sink, int64_t line_bytes, int lines, int strip_lines) {
+    int64_t strips = takes_chunks(sink) ? 0 : line_bytes * min_int(2 * strip_lines, lines * sink->depth);
+    for (int i = 0; i < sink->pyramid.level_count; i++)
+        strips = max_int64(strips, 2 * chunk_strip_bytes(plan, sink, &sink->pyramid.levels[i]));
+    return strips_offset(plan, sink->depth) + round_up_int64(strips, PAGE_BYTES);
 }
 
 static bool release(Download *download, Error *error) {
@@ -92,7 +101,7 @@ static bool hand_over(const Writer *writer, const WriteTask *task, Download *dow
     const int counted = writer->plan->type == VOXEL_FLOAT32 ? 0 : span_length(task->block);
     const unsigned long long *counts =
         task->buffer->events + (int64_t)(task->block.first - task->buffer->voxels.origin) * EVENT_KINDS;
-    const unsigned long long *row_events = task->buffer->row_events;
+    const unsigned long long *row_events = task->row == 0 ? task->buffer->row_events : NULL;
     if (writer->buffer) {
         unsigned long long *copy = (void *)(writer->buffer + counts_bytes(writer->sink.depth));
         if ((counted && !device->backend->download(device, writer->buffer, counts, counts_bytes(counted), error)) ||
@@ -109,19 +118,36 @@ static bool hand_over(const Writer *writer, const WriteTask *task, Download *dow
         if (!writer->sink.take_events(writer->sink.context, task->block, events, error)) return false;
     }
     for (int i = 0; i < counted; i++) clipped += (int64_t)counts[i * EVENT_KINDS + EVENT_LIMITED];
-    return writer->sink.take(writer->sink.context, task->block, &strips, clipped, writer->number, error);
+    const Sink *sink = &writer->sink;
+    if (!takes_chunks(sink)) return sink->take(sink->context, task->block, &strips, clipped, writer->number, error);
+    return sink->take_chunks(sink->context, pyramid_row(&sink->pyramid, task->block, task->row), &strips, clipped,
+                             error);
+}
+
+static Download plan_download(const Writer *writer, const WriteTask *task) {
+    const Sink *sink = &writer->sink;
+    const Planes *planes = &task->buffer->voxels;
+    const int64_t voxel = voxel_bytes(writer->plan->type);
+    Download download = {
+        .writer = writer, .device = task->buffer->device, .source = task->buffer, .voxels = planes->base};
+    if (takes_chunks(sink)) {
+        const ChunkRow row = pyramid_row(&sink->pyramid, task->block, task->row);
+        const PyramidLevel *level = &sink->pyramid.levels[row.level];
+        const int block = (task->block.first - planes->origin) / sink->depth;
+        download.voxels += voxel_offset(level, block * level->chunk_depth, row.row * level->chunk_height, 0) * voxel;
+        download.bytes = chunk_row_voxels(level) * voxel;
+        download.strip_bytes = chunk_strip_bytes(writer->plan, sink, level);
+    } else {
+        download.voxels += line_offset(planes, task->block.first, 0) * voxel;
+        download.bytes = span_length(task->block) * planes->plane_stride * voxel;
+        download.strip_bytes = writer->strip_lines * planes->line_stride * voxel;
+    }
+    return download;
 }
 
 static bool write_block(const Writer *writer, const WriteTask *task, Error *error) {
     Device *device = task->buffer->device;
-    const Planes *planes = &task->buffer->voxels;
-    const int64_t voxel = voxel_bytes(writer->plan->type);
-    Download download = {.writer = writer,
-                         .device = device,
-                         .source = task->buffer,
-                         .voxels = (const char *)planes->base + line_offset(planes, task->block.first, 0) * voxel,
-                         .bytes = span_length(task->block) * planes->plane_stride * voxel,
-                         .strip_bytes = writer->strip_lines * planes->line_stride * voxel};
+    Download download = plan_download(writer, task);
     if (!device->backend->wait(device, task->buffer->fence, error)) return false;
     const double started = clock_seconds();
     bool ok = hand_over(writer, task, &download, error);
@@ -131,7 +157,7 @@ static bool write_block(const Writer *writer, const WriteTask *task, Error *erro
     if (!ok || (download.source && !release(&download, error))) return false;
     if (writer->buffer) timings_add(writer->timings, "download", download.waited);
     timings_add(writer->timings, "write", clock_seconds() - started - download.waited);
-    progress_advance(writer->progress, span_length(task->block));
+    if (task->row + 1 >= writer->sink.pyramid.row_count) progress_advance(writer->progress, span_length(task->block));
     return true;
 }
 

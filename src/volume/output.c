@@ -1,5 +1,6 @@
 #include "volume/output.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,17 +27,19 @@ struct Output {
     Preview *preview;
     Span slices; /* this process's */
     atomic_int written;
-    bool made_record;     /* this process made the first record in the folder */
-    bool read_only;       /* the volume is whole, and the folder cannot be written */
-    int opening_warnings; /* those about the parameters and the scan's files, which only the first process stores */
+    atomic_int *rows_written; /* of each block's chunks */
+    bool made_record;         /* this process made the first record in the folder */
+    bool read_only;           /* the volume is whole, and the folder cannot be written */
+    int opening_warnings;     /* those about the parameters and the scan's files, which only the first process stores */
 };
 
 static bool check_format(const OutputRequest *request, Error *error) {
     const VolumeFormat *format = volume_format(request->settings->output.format);
     if (!request->sharded || format->takes_shards) return true;
-    return FAIL(error, STATUS_USAGE,
-                "output.format = %s is a single file, which shards cannot share; with --shard use tiff or hdf5-parts",
-                format->name);
+    return FAIL(
+        error, STATUS_USAGE,
+        "output.format = %s is a single file, which shards cannot share; with --shard use zarr, tiff or hdf5-parts",
+        format->name);
 }
 
 static bool find_owner(Output *output, Error *error) {
@@ -142,6 +145,14 @@ static bool find_progress(Output *output, Error *error) {
                 now->height, now->first_row);
 }
 
+/* Readers must not go on taking the volume for whole, even if this run gets no further. */
+static bool unseal(Output *output, Error *error) {
+    const StoreMethods *methods = output->store.format->methods;
+    if (!methods->unseal || output->record.shape.slices == 0) return true;
+    output->record.complete = false;
+    return record_save(&output->folder, &output->record, error) && methods->unseal(&output->store, error);
+}
+
 /* The record changes first, so that it never calls a volume complete that is not. */
 static bool prepare(Output *output, Error *error) {
     Record *record = &output->record;
@@ -172,14 +183,17 @@ bool output_begin(Output *output, const VolumeShape *shape, Span slices, Error *
         log_info("%s is left alone: %s", output->folder.path, output->decision.reason);
     if (changes && !(lock_slices(&output->lock, slices.first, slices.end, error) && lock_record(output, error)))
         return false;
-    if (!find_progress(output, error) || !add_findings(output, error)) return false;
+    if (!find_progress(output, error) || (changes && missing_slices(output) > 0 && !unseal(output, error)) ||
+        !add_findings(output, error))
+        return false;
     const int done = span_length(slices) - missing_slices(output);
     if (done > 0)
         log_info("resuming: %d of %d slices are already in %s", done, span_length(slices), output->folder.path);
     if (!space_check(&output->store, slices, NULL, dry_run, error)) return false;
     if (!changes) return true;
     output->preview = preview_create(&output->store, error);
-    if (!output->preview || !prepare(output, error)) return false;
+    output->rows_written = allocate(volume.shape.slices, sizeof *output->rows_written, error);
+    if (!output->preview || !output->rows_written || !prepare(output, error)) return false;
     lock_release_mutex(&output->lock);
     return true;
 }
@@ -188,18 +202,16 @@ bool output_has_slice(const Output *output, int slice) {
     return output->decision.ownership == FOLDER_FINISHED || store_has(&output->store, slice);
 }
 
-int output_depth(const Output *output) {
-    return volume_format(output->request.settings->output.format)->depth;
-}
-
-int64_t output_strip_bytes(const Output *output) {
-    return volume_format(output->request.settings->output.format)->methods->strip_bytes;
+BlockLayout output_layout(const Output *output, const VolumeShape *shape) {
+    const OutputSettings *settings = &output->request.settings->output;
+    const Volume volume = record_volume(&output->record, settings, shape);
+    return store_layout(volume_format(settings->format), &volume);
 }
 
 /* Shows each strip to the preview on its way to the store. */
 typedef struct {
     Preview *preview;
-    Span block;
+    ChunkRow row; /* of plain slices, only the block */
     Strips *strips;
 } PreviewTap;
 
@@ -207,7 +219,7 @@ static bool fetch_for_preview(void *source, Strip *strip, Error *error) {
     const PreviewTap *tap = source;
     if (!strips_advance(tap->strips, error)) return false;
     *strip = tap->strips->current;
-    preview_note(tap->preview, tap->block, *strip);
+    preview_note(tap->preview, tap->row, *strip);
     return true;
 }
 
@@ -215,18 +227,44 @@ bool output_count_pixels(Output *output, Span slices, PixelCounts counts, Error 
     return store_has(&output->store, slices.first) || counts_write(&output->folder, slices.first, counts, error);
 }
 
-bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, Error *error) {
+/* Plain slices count as a block with one row. */
+bool output_write_chunks(Output *output, ChunkRow row, Strips *strips, int64_t clipped, Error *error) {
     Store *store = &output->store;
-    if (store_has(store, slices.first)) return true;
+    const StoreMethods *methods = store->format->methods;
+    if (store_has(store, row.block.first)) return true;
     if (!scan_check_unchanged(output->request.scan, error)) return false;
-    preview_note(output->preview, slices, strips->current);
-    PreviewTap tap = {.preview = output->preview, .block = slices, .strips = strips};
+    preview_note(output->preview, row, strips->current);
+    PreviewTap tap = {.preview = output->preview, .row = row, .strips = strips};
     Strips tapped = {.current = strips->current, .fetch = fetch_for_preview, .source = &tap};
-    if (!store->format->methods->write(store, slices, &tapped, clipped, error)) return false;
-    for (int slice = slices.first; slice < slices.end; slice++)
-        store->states[slice] = slice == slices.first ? clipped : 0;
-    output->written += span_length(slices);
+    if (!(store_has_chunks(store) ? methods->write_chunks(store, row, &tapped, clipped, error)
+                                  : methods->write(store, row.block, &tapped, clipped, error)))
+        return false;
+    if (++output->rows_written[row.block.first] < store->layout.pyramid.row_count) return true;
+    store_set_state(store, row.block, clipped);
+    output->written += span_length(row.block);
     return true;
+}
+
+bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, Error *error) {
+    return output_write_chunks(output, (ChunkRow){.block = slices}, strips, clipped, error);
+}
+
+/* It is the preview's. The record keeps it, so that a run with nothing to do reads no voxels. */
+static bool find_display_range(Output *output, Error *error) {
+    double *range = output->store.display_range;
+    json_t *json = output->record.json;
+    if (json_unpack(json, "{s:[FF]}", "display_range", &range[0], &range[1]) == 0) return true;
+    if (!preview_complete(output->preview, output->request.pool, error)) return false;
+    const Contrast contrast = preview_cuts(output->preview)->contrast;
+    range[0] = isfinite(contrast.low) ? contrast.low : 0;
+    range[1] = isfinite(contrast.high) ? contrast.high : 0;
+    return json_object_set_new(json, "display_range", json_pack("[ff]", range[0], range[1])) == 0 || RECORD_FAIL(error);
+}
+
+static bool seal(Output *output, Error *error) {
+    Store *store = &output->store;
+    return (!store_has_chunks(store) || find_display_range(output, error)) &&
+           (!store->format->methods->seal || store->format->methods->seal(store, error));
 }
 
 /* The report shows the record, so it is written again whenever that changes. */
@@ -259,18 +297,18 @@ static bool finish_folder(Output *output, const RunReport *report, Error *error)
     Record *record = &output->record;
     const int slices = store->volume.shape.slices;
     if (!lock_record(output, error) || !store_check(store, 0, slices, output->request.pool, error)) return false;
+    const int missing = store_count(store, 0, slices, SLICE_MISSING);
+    if (missing > 0 && !unseal(output, error)) return false;
     if (missing_slices(output) > 0)
         return FAIL(error, STATUS_FAILED,
                     "%d slices in %s were removed or changed during the run; the same command writes them again",
                     missing_slices(output), output->folder.path);
-    const int missing = store_count(store, 0, slices, SLICE_MISSING);
     if (!update_record(output, report, missing == 0, error)) return false;
     if (missing > 0) {
         log_info("%s still lacks %d of %d slices, from other shards", output->folder.path, missing, slices);
         return record_save(&output->folder, record, error);
     }
-    return (!store->format->methods->seal || store->format->methods->seal(store, error)) &&
-           save_pictures(output, report->scan, record_has_findings(record), error) &&
+    return seal(output, error) && save_pictures(output, report->scan, record_has_findings(record), error) &&
            record_save(&output->folder, record, error) && ownership_tidy(&output->folder, record, error);
 }
 
@@ -306,6 +344,7 @@ void output_close(Output *output) {
     if (!output) return;
     withdraw(output);
     preview_destroy(output->preview);
+    free((void *)output->rows_written);
     store_close(&output->store);
     lock_leave(&output->lock);
     record_free(&output->record);

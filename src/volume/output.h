@@ -5,6 +5,7 @@
 #include "base/strips.h"
 #include "volume/counts.h"
 #include "volume/request.h"
+#include "volume/store.h"
 
 typedef struct Output Output;
 
@@ -25,17 +26,17 @@ bool output_publish(Output *output, AutoValues *values, const RunIntent *intent,
 bool output_begin(Output *output, const VolumeShape *shape, Span slices, Error *error) MUST_CHECK;
 bool output_has_slice(const Output *output, int slice);
 
-/* The format takes blocks of this many slices, counted from slice 0. `slices` above must not cut one. */
-int output_depth(const Output *output);
-
-/* The size of strip that suits the format; 0 if it needs whole blocks. */
-int64_t output_strip_bytes(const Output *output);
+/* How the format takes a volume of this shape. `slices` above must not cut a block. */
+BlockLayout output_layout(const Output *output, const VolumeShape *shape);
 
 /* Before a block is written. */
 bool output_count_pixels(Output *output, Span slices, PixelCounts counts, Error *error) MUST_CHECK;
 
 /* One block of [slice][y][x] voxels, `clipped` of which lay outside the range. From many threads, in any order. */
 bool output_write(Output *output, Span slices, Strips *strips, int64_t clipped, Error *error) MUST_CHECK;
+
+/* The same for a layout with a pyramid: one row of a block's chunks, with the whole block's count. */
+bool output_write_chunks(Output *output, ChunkRow row, Strips *strips, int64_t clipped, Error *error) MUST_CHECK;
 
 /* After this process's slices are written. If no slice of the volume is missing, completes the volume, the preview,
  * the report and the record. From then on finding_at() also gives the findings that other processes stored. */

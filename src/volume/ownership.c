@@ -1,14 +1,17 @@
 #include "volume/ownership.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "volume/formats/formats.h"
 #include "volume/identity.h"
 #include "volume/inputs.h"
 #include "volume/report.h"
+#include "volume/subfolders.h"
 
 enum { STAT_BLOCK_BYTES = 512 };
 
@@ -16,6 +19,13 @@ enum { STAT_BLOCK_BYTES = 512 };
 static bool is_owned(const char *name, const void *context) {
     const Record *record = context;
     return record->json && record->shape.slices > 0 && volume_format_writes(record->format, &record->shape, name);
+}
+
+/* With all that is in the folders which this format makes. It may be NULL. Call listing_free() either way. */
+static bool list_files(const Folder *folder, const VolumeFormat *format, Listing *listing, Error *error) {
+    const NameTest makes_folder = format ? format->methods->makes_folder : NULL;
+    return folder_list(folder, listing, error) &&
+           (!makes_folder || subfolders_list(folder, makes_folder, format, listing, error));
 }
 
 static bool is_leftover(const char *name, const void *record) {
@@ -61,7 +71,7 @@ static bool check_listing(const Folder *folder, const Listing *listing, const Vo
 bool ownership_check_names(const Store *store, const Record *earlier, Error *error) {
     const Folder *folder = store->folder;
     Listing listing;
-    const bool ok = folder_list(folder, &listing, error) &&
+    const bool ok = list_files(folder, store->format, &listing, error) &&
                     check_listing(folder, &listing, store->format, &store->volume.shape, earlier, error);
     listing_free(&listing);
     return ok;
@@ -171,23 +181,42 @@ bool ownership_may_write_report(const Folder *folder) {
            memmem(head, sizeof head, REPORT_SIGNATURE, strlen(REPORT_SIGNATURE));
 }
 
+/* Files go from the top down, so a reader loses what describes the volume before any voxels. A folder that holds a
+ * user's files stays. */
+static bool remove_subfolders(const Folder *folder, const Record *record, Error *error) {
+    const NameTest makes_folder = record->format->methods->makes_folder;
+    if (!makes_folder || record->shape.slices == 0) return true;
+    Listing listing;
+    bool ok = list_files(folder, record->format, &listing, error);
+    for (int i = 0; ok && i < listing.count; i++)
+        if (is_owned(listing.entries[i]->d_name, record))
+            ok = subfolder_remove(folder, listing.entries[i]->d_name, error);
+    for (int i = listing.count - 1; ok && i >= 0; i--) {
+        const char *name = listing.entries[i]->d_name;
+        ok = !makes_folder(name, record->format) || unlinkat(folder->handle, name, AT_REMOVEDIR) == 0 ||
+             errno == ENOTEMPTY || errno == ENOTDIR || errno == EBUSY || FOLDER_FAIL(folder, "remove", name, error);
+    }
+    listing_free(&listing);
+    return ok;
+}
+
 bool ownership_remove_files(const Folder *folder, const Record *record, Error *error) {
-    return folder_remove_matching(folder, is_owned, record, error) &&
+    return remove_subfolders(folder, record, error) && folder_remove_matching(folder, is_owned, record, error) &&
            (!ownership_may_write_report(folder) || folder_remove(folder, REPORT_NAME, error));
 }
 
 bool ownership_count_bytes(const Folder *folder, const Record *record, int64_t *bytes, Error *error) {
     Listing listing;
     *bytes = 0;
-    if (!folder_list(folder, &listing, error)) return false;
-    for (int i = 0; i < listing.count; i++) {
+    const bool ok = list_files(folder, record->format, &listing, error);
+    for (int i = 0; ok && i < listing.count; i++) {
         const char *name = listing.entries[i]->d_name;
         struct stat status;
         if (is_owned(name, record) && fstatat(folder->handle, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             *bytes += (int64_t)status.st_blocks * STAT_BLOCK_BYTES;
     }
     listing_free(&listing);
-    return true;
+    return ok;
 }
 
 bool ownership_tidy(const Folder *folder, const Record *record, Error *error) {

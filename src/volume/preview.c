@@ -14,7 +14,8 @@ struct Preview {
     const Store *store;
     const VolumeShape *shape;
     Cuts cuts;
-    bool *noted; /* per slice */
+    bool *noted; /* per slice; for chunks, at the first of each block */
+    bool complete;
 };
 
 /* A box of the cut's proportions, and at most one sample per voxel and per pixel. */
@@ -91,12 +92,98 @@ static bool take_slice(Preview *preview, int slice, SliceSource source, void *sc
     return preview->noted[slice] = ok;
 }
 
-void preview_note(Preview *preview, Span block, Strip strip) {
+static bool span_has(Span span, int position) {
+    return position >= span.first && position < span.end;
+}
+
+/* Those of `count` samples of `length` voxels that fall in `held`, whose voxels lie `step` apart from `first` on. */
+static void take_held(VoxelType type, const char *first, int step, Span held, int length, float *values, int count) {
+    for (int i = max_int(sample_position(held.first, length, count) - 1, 0); i < count; i++) {
+        const int position = sample_position(i, count, length);
+        if (position >= held.end) break;
+        if (position >= held.first)
+            sample_row(first + (int64_t)(position - held.first) * step * voxel_bytes(type), type, 1, values + i, 1);
+    }
+}
+
+static bool shows_chunk(const Preview *preview, Box box) {
+    const VolumeShape *shape = preview->shape;
+    return span_has(box.slices, shape->slices / 2) || span_has(box.area.y, shape->height / 2) ||
+           span_has(box.area.x, shape->width / 2);
+}
+
+/* A chunk of level 0. */
+static void take_chunk(Preview *preview, Box box, const char *voxels) {
+    const VoxelType type = preview->store->volume.type;
+    const PyramidLevel *level = &preview->store->layout.pyramid.levels[0];
+    const Thumbnail *samples = preview->cuts.samples, *flat = &samples[CUT_SLICE];
+    const int width = level->width, height = level->height;
+    const Span x = box.area.x, y = box.area.y;
+    const int64_t voxel = voxel_bytes(type), line = level->chunk_width * voxel;
+    for (int slice = box.slices.first; slice < box.slices.end; slice++, voxels += level->chunk_height * line) {
+        float *row = line_of(preview, CUT_ROW, slice), *column = line_of(preview, CUT_COLUMN, slice);
+        if (row && span_has(y, height / 2))
+            take_held(type, voxels + (height / 2 - y.first) * line, 1, x, width, row, samples[CUT_ROW].width);
+        if (column && span_has(x, width / 2))
+            take_held(type, voxels + (width / 2 - x.first) * voxel, level->chunk_width, y, height, column,
+                      samples[CUT_COLUMN].width);
+        for (int i = 0; slice == level->slices / 2 && i < flat->height; i++) {
+            const int position = sample_position(i, flat->height, height);
+            if (span_has(y, position))
+                take_held(type, voxels + (position - y.first) * line, 1, x, width,
+                          flat->values + (int64_t)i * flat->width, flat->width);
+        }
+    }
+}
+
+static int64_t chunk_bytes(const Store *store) {
+    return chunk_voxels(&store->layout.pyramid.levels[0]) * voxel_bytes(store->volume.type);
+}
+
+static void note_chunks(Preview *preview, ChunkRow row, Strip strip) {
+    const Store *store = preview->store;
+    for (int64_t at = 0; row.level == 0 && at < strip.bytes; at += chunk_bytes(store)) {
+        const Box box = pyramid_chunk_box(&store->layout.pyramid, row, (int)((strip.offset + at) / chunk_bytes(store)));
+        if (shows_chunk(preview, box)) take_chunk(preview, box, (const char *)strip.voxels + at);
+    }
+    /* A block is written whole, or the run fails. */
+    if (row.level == 0 && row.row == 0) preview->noted[row.block.first] = true;
+}
+
+static void note_slices(Preview *preview, Span block, Strip strip) {
     const int64_t slice_bytes = volume_slice_bytes(&preview->store->volume);
     for (int slice = block.first; slice < block.end && strip.offset + strip.bytes > 0; slice++) {
         if (strip.offset < slice_bytes) take_slice(preview, slice, (SliceSource){.strip = strip}, NULL);
         strip.offset -= slice_bytes; /* it now counts from the next slice */
     }
+}
+
+void preview_note(Preview *preview, ChunkRow row, Strip strip) {
+    if (store_has_chunks(preview->store))
+        note_chunks(preview, row, strip);
+    else
+        note_slices(preview, row.block, strip);
+}
+
+/* The items are the rows of chunks of level 0, block by block. */
+static bool read_back_chunks(void *context, int item, int thread, Error *error) {
+    (void)thread;
+    Preview *preview = context;
+    const Store *store = preview->store;
+    const Pyramid *pyramid = &store->layout.pyramid;
+    const int rows = chunks_down(&pyramid->levels[0]);
+    const ChunkRow row = pyramid_row(pyramid, pyramid_block(pyramid, item / rows * store->layout.depth), item % rows);
+    if (preview->noted[row.block.first]) return true;
+    void *voxels = allocate(chunk_bytes(store), 1, error);
+    bool ok = voxels != NULL;
+    for (int column = 0; ok && column < chunks_across(&pyramid->levels[0]); column++) {
+        const Box box = pyramid_chunk_box(pyramid, row, column);
+        if (!shows_chunk(preview, box)) continue;
+        ok = store->format->methods->read_chunk(store, row, column, voxels, error);
+        if (ok) take_chunk(preview, box, voxels);
+    }
+    free(voxels);
+    return ok;
 }
 
 static bool read_back(void *context, int slice, int thread, Error *error) {
@@ -133,12 +220,22 @@ static void draw(const Cuts *cuts, Picture *picture) {
     picture_label(picture, PICTURE_MARGIN, picture->height - LABEL_HEIGHT, picture->width - PICTURE_MARGIN, text);
 }
 
+bool preview_complete(Preview *preview, Pool *pool, Error *error) {
+    const BlockLayout *layout = &preview->store->layout;
+    const int slices = preview->shape->slices;
+    const bool chunks = store_has_chunks(preview->store);
+    const int items = chunks ? divide_up(slices, layout->depth) * chunks_down(&layout->pyramid.levels[0]) : slices;
+    preview->complete =
+        preview->complete || (pool_run(pool, items, chunks ? read_back_chunks : read_back, preview, error) &&
+                              contrast_find(preview->cuts.samples, CUT_COUNT, &preview->cuts.contrast, error));
+    return preview->complete;
+}
+
 bool preview_save(Preview *preview, Pool *pool, Error *error) {
     Cuts *cuts = &preview->cuts;
     const Panel last = cuts->boxes[CUT_COUNT - 1];
     Picture picture;
-    if (!pool_run(pool, preview->shape->slices, read_back, preview, error) ||
-        !contrast_find(cuts->samples, CUT_COUNT, &cuts->contrast, error) ||
+    if (!preview_complete(preview, pool, error) ||
         !picture_create(&picture, last.left + max_int(last.width, LEAST_PANEL_WIDTH) + PICTURE_MARGIN,
                         max_int(cuts->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
         return false;

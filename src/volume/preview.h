@@ -26,11 +26,14 @@ static inline double stored_value(const Volume *volume, double sample) {
 Preview *preview_create(const Store *store, Error *error) MUST_CHECK;
 void preview_destroy(Preview *preview);
 
-/* From many threads: every strip of a block of slices, once. */
-void preview_note(Preview *preview, Span block, Strip strip);
+/* From many threads: every strip of a block of slices, or of each row of its chunks, once. */
+void preview_note(Preview *preview, ChunkRow row, Strip strip);
 
-/* Once the store is sealed. */
+/* Reads back what was not noted, and finds the contrast. Plain slices must be sealed; chunks need only be whole. */
+bool preview_complete(Preview *preview, Pool *pool, Error *error) MUST_CHECK;
+
+/* Completes it first. */
 bool preview_save(Preview *preview, Pool *pool, Error *error) MUST_CHECK;
 
-/* What preview_save() drew. */
+/* Once it is complete. */
 const Cuts *preview_cuts(const Preview *preview);

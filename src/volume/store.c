@@ -2,10 +2,17 @@
 
 #include <stdlib.h>
 
+BlockLayout store_layout(const VolumeFormat *format, const Volume *volume) {
+    BlockLayout layout = {.depth = format->depth, .strip_bytes = format->methods->strip_bytes};
+    if (format->methods->lay_out_chunks) format->methods->lay_out_chunks(volume, &layout);
+    return layout;
+}
+
 bool store_open(Store *store, const VolumeFormat *format, const Folder *folder, const Volume *volume, Error *error) {
     *store = (Store){.format = format,
                      .folder = folder,
                      .volume = *volume,
+                     .layout = store_layout(format, volume),
                      .states = allocate(volume->shape.slices, sizeof *store->states, error)};
     json_incref(volume->provenance);
     if (!store->states) return false;
@@ -20,24 +27,32 @@ void store_close(Store *store) {
     *store = (Store){0};
 }
 
+void store_set_state(Store *store, Span block, int64_t state) {
+    for (int slice = block.first; slice < block.end; slice++)
+        store->states[slice] = slice == block.first ? state : min_int64(state, 0);
+}
+
 typedef struct {
     Store *store;
     int first;
 } CheckedSlices;
 
-static bool check_slice(void *context, int item, int thread, Error *error) {
+static bool check_block(void *context, int item, int thread, Error *error) {
     (void)thread;
     const CheckedSlices *checked = context;
     Store *store = checked->store;
+    const int first = checked->first + item * store->layout.depth;
     int64_t state;
-    if (!store->format->methods->check(store, checked->first + item, &state, error)) return false;
-    store->states[checked->first + item] = state;
+    if (!store->format->methods->check(store, first, &state, error)) return false;
+    store_set_state(store, (Span){first, min_int(first + store->layout.depth, store->volume.shape.slices)}, state);
     return true;
 }
 
 bool store_check(Store *store, int first, int end, Pool *pool, Error *error) {
-    return store->format->methods->refresh(store, error) &&
-           pool_run(pool, end - first, check_slice, &(CheckedSlices){.store = store, .first = first}, error);
+    const StoreMethods *methods = store->format->methods;
+    return (!methods->refresh || methods->refresh(store, error)) &&
+           pool_run(pool, divide_up(end - first, store->layout.depth), check_block,
+                    &(CheckedSlices){.store = store, .first = first}, error);
 }
 
 int store_count(const Store *store, int first, int end, int64_t state) {

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-extern const VolumeFormat TIFF_SLICES_FORMAT, TIFF_STACK_FORMAT, HDF5_FORMAT, HDF5_PARTS_FORMAT, RAW_FORMAT;
+extern const VolumeFormat TIFF_SLICES_FORMAT, TIFF_STACK_FORMAT, HDF5_FORMAT, HDF5_PARTS_FORMAT, RAW_FORMAT,
+    ZARR_FORMAT;
 
 static const VolumeFormat *const FORMATS[] = {
     [FORMAT_TIFF] = &TIFF_SLICES_FORMAT, [FORMAT_TIFF_STACK] = &TIFF_STACK_FORMAT,
     [FORMAT_HDF5] = &HDF5_FORMAT,        [FORMAT_HDF5_PARTS] = &HDF5_PARTS_FORMAT,
-    [FORMAT_RAW] = &RAW_FORMAT,
+    [FORMAT_RAW] = &RAW_FORMAT,          [FORMAT_ZARR] = &ZARR_FORMAT,
 };
 
 const VolumeFormat *volume_format(OutputFormat format) {
