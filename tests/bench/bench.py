@@ -159,6 +159,33 @@ class Bench:
             for name, seconds in run_peer("tomocupy", scan):
                 self.add(f"{n}^3, {name}", seconds, "s", ("recon", plain[1]))
 
+    def zarr(self):
+        """The plain encode takes as many bytes as the image has, all from copies of its middle block in memory."""
+        n, sample, sizes = self.size, self.folder / "sample", []
+
+        def measure(folder):
+            sizes.append(sum(path.stat().st_size for path in folder.glob("*.zarr/*/c/*/*/0")))
+            if not sample.exists():
+                with sample.open("wb") as file:
+                    file.writelines(path.read_bytes() for path in sorted(folder.glob(f"*.zarr/0/c/{n // 64}/*/0")))
+
+        with self.scan(n, n, n) as scan:
+            tiff = reconstruct(scan, {})
+            plain, packed = (
+                reconstruct(scan, {"output.format": "zarr", "output.compression": compression}, after=measure)
+                for compression in ("none", "zstd")
+            )
+        command = PROGRAM.with_name("recon-bench"), "encode", THREADS, sample, sizes[0]
+        encode = statistics.median(float(timed(*command)[1].stdout) for _ in range(REPEATS))
+        sample.unlink()
+        print("on", tiff.device)
+        self.add(f"{n}^3 to TIFF", tiff.seconds, "s", runs=tiff.runs)
+        self.add("  to Zarr, not compressed", plain.seconds, "s", ("TIFF", tiff.seconds), plain.runs)
+        self.add("  one parallel zstd encode", encode, "s")
+        limit = ("(1.5 TIFF + encode)", 1.5 * tiff.seconds + encode)
+        self.add("  to Zarr with zstd", packed.seconds, "s", limit, packed.runs)
+        self.add("  its size", sizes[-1] / 1e9, "GB", ("not compressed", sizes[0] / 1e9))
+
     def sizes(self):
         n = self.size
         cubes = [(side,) * 3 for side in (n // 4, n // 2, 3 * n // 4, n) if side >= SMALLEST_SIDE]
@@ -284,7 +311,7 @@ class Bench:
 
 
 GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
-PARTS = [*GPU_PARTS, "files", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
+PARTS = [*GPU_PARTS, "files", "zarr", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
 
 
 def main():

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import tensorstore
 import tifffile
 from scipy.ndimage import maximum_filter, minimum_filter
 
@@ -35,7 +36,7 @@ def timed(*command):
 def remove(folder):
     if folder.exists():
         with ThreadPoolExecutor(THREADS) as pool:
-            list(pool.map(Path.unlink, [path for path in folder.iterdir() if not path.is_dir()]))
+            list(pool.map(Path.unlink, [path for path in folder.rglob("*") if not path.is_dir()]))
         shutil.rmtree(folder)
 
 
@@ -79,9 +80,16 @@ class Scan:
         return np.where(inside & (maximum_filter(truth, reach) == minimum_filter(truth, reach)), truth, np.nan)
 
 
-def check(path, record, truth):
+def read_slice(folder, record, row):
+    if record["format"] != "zarr":
+        return tifffile.imread(folder / f"slice_{row:05}.tif")
+    level = {"driver": "zarr3", "kvstore": {"driver": "file", "path": f"{folder}/volume.ome.zarr/0"}}
+    return tensorstore.open(level, read=True).result()[row - record["first_row"]].read().result()
+
+
+def check(folder, row, record, truth):
     """Within 2% of the true slice away from edges, over blocks of 8 x 8 pixels that average the noise out."""
-    pixels = tifffile.imread(path).astype(np.float64)
+    pixels = read_slice(folder, record, row).astype(np.float64)
     if record["type"] != "float32":
         low, high = record["range"]
         pixels = low + pixels * (high - low) / np.iinfo(record["type"]).max
@@ -90,7 +98,7 @@ def check(path, record, truth):
     clear = np.isfinite(expected)
     error = np.linalg.norm((actual - expected)[clear]) / np.linalg.norm(expected[clear])
     if not (error < 0.02 and record["complete"]):
-        raise RuntimeError(f"{path} is {error:.3g} from the true slice")
+        raise RuntimeError(f"slice {row} of {folder} is {error:.3g} from the true slice")
 
 
 @dataclass
@@ -113,7 +121,7 @@ class Timing:
         )
 
 
-def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS):
+def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, after=lambda folder: None):
     """The median of the runs, on `cores` alone. Each is checked at its middle row."""
     folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2
     command = [PROGRAM] if cores == CORES else ["taskset", "-c", ",".join(map(str, cores)), PROGRAM]
@@ -125,7 +133,8 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS):
             *command, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
         )
         record = json.loads((folder / "recon.json").read_text())
-        check(folder / f"slice_{row:05}.tif", record, truth)
+        check(folder, row, record, truth)
+        after(folder)
         remove(folder)
         table = re.findall(r"^(\w+) +(\d+) +([\d.]+) +([\d.]+)", done.stderr, re.M)
         runs.append(

@@ -2,11 +2,13 @@
  *
  *   recon-bench copy THREADS SCAN FOLDER SLICES SLICE_BYTES SYNC   reads the file, and writes files of the slices' size
  *   recon-bench decode THREADS SCAN                                reads every view through the scan reader
+ *   recon-bench encode THREADS FILE BYTES                          prints the seconds that zstd takes for so many bytes
  *   recon-bench device                                             prints GB/s: within the card, to it, and from it */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "backend/arena.h"
 #include "base/clock.h"
@@ -17,6 +19,7 @@
 #include "params/params.h"
 #include "scan/open.h"
 #include "scan/read.h"
+#include "volume/formats/zarr/shard.h"
 
 typedef struct {
     int input;
@@ -81,6 +84,45 @@ static bool decode(const char *path, Pool *pool, Error *error) {
     return ok;
 }
 
+/* A piece is as large as a Zarr chunk of float32. */
+enum { PIECE_BYTES = 512 << 10, PACKED_BYTES = ZSTD_COMPRESSBOUND(PIECE_BYTES), PIECES_PER_ITEM = 32 };
+
+typedef struct {
+    char *sample, *packed;
+    int64_t sample_pieces;
+} Encoding;
+
+static bool encode_pieces(void *context, int item, int thread, Error *error) {
+    const Encoding *encoding = context;
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    bool ok = zstd != NULL;
+    for (int64_t piece = (int64_t)item * PIECES_PER_ITEM; ok && piece < (item + 1LL) * PIECES_PER_ITEM; piece++)
+        ok = !ZSTD_isError(ZSTD_compressCCtx(zstd, encoding->packed + (int64_t)thread * PACKED_BYTES, PACKED_BYTES,
+                                             encoding->sample + piece % encoding->sample_pieces * PIECE_BYTES,
+                                             PIECE_BYTES, ZARR_ZSTD_LEVEL));
+    ZSTD_freeCCtx(zstd);
+    return ok || FAIL(error, STATUS_FAILED, "zstd failed");
+}
+
+/* Goes round and round the file's bytes, in memory. */
+static bool encode(const char *path, int64_t bytes, Pool *pool, Error *error) {
+    const int file = open(path, O_RDONLY);
+    Encoding encoding = {.sample_pieces = file < 0 ? 0 : lseek(file, 0, SEEK_END) / PIECE_BYTES};
+    if (encoding.sample_pieces < 1) return FAIL(error, STATUS_INPUT, "%s is missing or too short", path);
+    encoding.sample = allocate(encoding.sample_pieces, PIECE_BYTES, error);
+    encoding.packed = allocate(pool_size(pool), PACKED_BYTES, error);
+    bool ok = encoding.sample && encoding.packed &&
+              (read_at(file, encoding.sample, encoding.sample_pieces * PIECE_BYTES, 0) ||
+               FAIL(error, STATUS_INPUT, "%s: %s", path, io_failure()));
+    const double started = clock_seconds();
+    ok = ok && pool_run(pool, (int)(bytes / PIECE_BYTES / PIECES_PER_ITEM), encode_pieces, &encoding, error);
+    if (ok) printf("%.3f\n", clock_seconds() - started);
+    free(encoding.sample);
+    free(encoding.packed);
+    close(file);
+    return ok;
+}
+
 static bool print_rate(Device *device, void *to, const void *from, int64_t bytes, Error *error) {
     float seconds[5];
     for (int i = 0; i < COUNT_OF(seconds); i++) {
@@ -113,6 +155,7 @@ static bool measure_device(Pool *pool, Error *error) {
 static bool measure(int count, char **words, Pool *pool, Error *error) {
     if (count == 8 && strcmp(words[1], "copy") == 0) return copy_files(words + 3, pool, error);
     if (count == 4 && strcmp(words[1], "decode") == 0) return decode(words[3], pool, error);
+    if (count == 5 && strcmp(words[1], "encode") == 0) return encode(words[3], strtol(words[4], NULL, 10), pool, error);
     if (count == 2 && strcmp(words[1], "device") == 0) return measure_device(pool, error);
     return FAIL(error, STATUS_USAGE, "the usage is at the top of tests/bench/limits.c");
 }

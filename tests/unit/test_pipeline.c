@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 #include <stdatomic.h>
+#include <xxhash.h>
 
 #include "base/log.h"
 #include "params/params.h"
@@ -352,6 +353,79 @@ static void blocks_are_joined_from_tiles_and_count_their_clipped_voxels(void **s
     resources.gpu_memory = 0;
 }
 
+enum { BLOCK_DEPTH = 8 /* half a slab, as on a real card */, CHUNK_ROWS = 3 };
+
+typedef struct {
+    Pyramid pyramid;
+    uint64_t digests[ROWS / BLOCK_DEPTH + 1][CHUNK_ROWS];
+    _Atomic int64_t filled, rows, strips;
+} Chunks;
+
+static bool digest_chunks(void *context, ChunkRow row, Strips *strips, int64_t clipped, Error *error) {
+    Chunks *chunks = context;
+    const int64_t chunk = chunk_voxels(&chunks->pyramid.levels[row.level]) * voxel_bytes(plan->type);
+    uint64_t digest = (uint64_t)clipped;
+    for (const Strip *strip = &strips->current; strip->bytes > 0; chunks->strips++) {
+        if (strip->bytes % chunk != 0) return FAIL(error, STATUS_FAILED, "a strip cuts a chunk");
+        for (int64_t at = 0; at < strip->bytes; at += chunk)
+            digest = XXH3_64bits_withSeed((const char *)strip->voxels + at, (size_t)chunk, digest);
+        if (!strips_advance(strips, error)) return false;
+    }
+    chunks->digests[row.block.first / BLOCK_DEPTH][2 * row.level + row.row] = digest;
+    chunks->rows++;
+    return true;
+}
+
+static bool count_filled(void *context, Span block, const int64_t events[EVENT_KINDS], Error *error) {
+    (void)block, (void)error;
+    ((Chunks *)context)->filled += events[EVENT_FILLED];
+    return true;
+}
+
+static void make_chunks(Chunks *chunks, int64_t bytes_per_strip) {
+    Error error;
+    const Grid *grid = &plan->geometry.grid;
+    memset(chunks, 0, sizeof *chunks);
+    chunks->pyramid = pyramid_lay_out(grid->slices, grid->height, grid->width, BLOCK_DEPTH);
+    assert_int_equal(chunks->pyramid.row_count, CHUNK_ROWS);
+    const Sink sink = {.take_chunks = digest_chunks,
+                       .take_events = count_filled,
+                       .context = chunks,
+                       .depth = BLOCK_DEPTH,
+                       .strip_bytes = bytes_per_strip,
+                       .pyramid = chunks->pyramid};
+    assert_accepted(run_with(sink, &error), &error);
+    assert_int_equal(chunks->rows, CHUNK_ROWS * divide_up(grid->slices, BLOCK_DEPTH));
+    assert_int_equal(chunks->filled, grid->slices);
+}
+
+static void chunks_are_the_same_from_a_card_and_from_the_scratch_file(void **state) {
+    (void)state;
+    static const Override keys[] = {{"input.path=scan.h5", "test", NULL},
+                                    {"input.rows=:75", "test", NULL},
+                                    {"reconstruction.size=259", "test", NULL},
+                                    {"reconstruction.region_y=97:162", "test", NULL}};
+    static Settings wide;
+    static Chunks first, later;
+    Error error;
+    assert_accepted(params_load(NULL, keys, COUNT_OF(keys), &wide, &error), &error);
+    settings.input.rows = wide.input.rows;
+    settings.reconstruction = wide.reconstruction;
+    settings.output.type = VOXEL_UINT16;
+    settings.output.range[0] = 0, settings.output.range[1] = 0.05;
+    replan();
+    make_chunks(&first, 1);
+    assert_true(first.strips > 2 * first.rows);
+    make_chunks(&later, 150000);
+    assert_true(later.strips > later.rows && later.strips < first.strips);
+    assert_memory_equal(later.digests, first.digests, sizeof first.digests);
+    resources.gpu_memory = 2 * first.pyramid.levels[0].block_stride * voxel_bytes(plan->type);
+    make_chunks(&later, 1);
+    resources.gpu_memory = 0;
+    assert_int_equal(later.strips, later.rows);
+    assert_memory_equal(later.digests, first.digests, sizeof first.digests);
+}
+
 /* Row r becomes row r + 1 or r - 1 of its input: the state is the three taps. */
 static bool shift_rows(const Correction *self, Device *device, const CorrectionJob *job, Error *error) {
     const BlurJob blur = {.extent = job->extent,
@@ -440,6 +514,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_sink_may_leave_a_slice_unread, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_arrive_whole_whoever_makes_them, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_are_joined_from_tiles_and_count_their_clipped_voxels, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(chunks_are_the_same_from_a_card_and_from_the_scratch_file, set_up, tear_down),
         cmocka_unit_test_setup_teardown(any_number_of_corrections_can_need_their_neighbours, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_slice_may_need_many_rows, set_up, tear_down),
     };
