@@ -49,7 +49,8 @@ void subfolder_refresh(const Folder *top, const char *name) {
 static bool add_entry(Listing *listing, int *capacity, const char *folder, const char *name, Error *error) {
     struct dirent entry = {0};
     if (snprintf(entry.d_name, sizeof entry.d_name, "%s/%s", folder, name) >= (int)sizeof entry.d_name) return true;
-    if (!MAKE_ROOM(listing->entries, listing->count, *capacity, error)) return false;
+    if (listing->count == *capacity && !grow_array((void *)&listing->entries, capacity, sizeof(struct dirent *), error))
+        return false;
     struct dirent *copy = listing->entries[listing->count] = allocate(1, sizeof entry, error);
     if (!copy) return false;
     *copy = entry;

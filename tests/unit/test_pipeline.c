@@ -183,6 +183,7 @@ static void replan(void) {
     const AutoValues values = auto_values_given(&settings);
     plan = input ? plan_create(input, &values, NULL, &error) : NULL;
     assert_accepted(plan != NULL, &error);
+    if (!plan) abort(); /* for analysers, which cannot see that a failed assertion does not return */
 }
 
 static void make_plan(Error *error) {
