@@ -5,7 +5,8 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /u
 CFLAGS ?= -O3 -g
 PACKAGES := hdf5 libtiff-4 fftw3 fftw3f jansson libpng libdeflate liblz4 libzstd blosc liblzf libxxhash zlib cfitsio expat
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
-LIBRARIES := $(shell pkg-config --silence-errors --libs $(PACKAGES)) -liniparser -lm -pthread
+LIBRARIES := $(shell pkg-config --silence-errors --libs $(PACKAGES)) -lfftw3_threads -lfftw3f_threads -liniparser \
+	-lm -pthread
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
 	$(if $(WERROR),-Werror)

@@ -9,9 +9,9 @@
 #include "base/heap.h"
 #include "base/log.h"
 
-static Finding *findings;
-static int count, capacity;
-static Heap copies;
+static _Thread_local Finding *findings;
+static _Thread_local int count, capacity;
+static _Thread_local Heap copies;
 
 const char *finding_name(FindingCode code) {
     static const char *const names[FINDING_CODES] = {

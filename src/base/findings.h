@@ -51,6 +51,6 @@ static inline bool finding_is_warning(FindingCode code) {
  * for the copy, it is only printed. Not for the pipeline's threads. */
 void finding_report(Finding finding, const char *format, ...) PRINTF_LIKE(2);
 
-/* Those since the last reset, in the order in which they were reported; NULL past the last. */
+/* Those of this thread since its last reset, in the order in which they were reported; NULL past the last. */
 const Finding *finding_at(int index);
 void findings_reset(void);

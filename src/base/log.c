@@ -3,16 +3,25 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/sizes.h"
+
 enum { MAX_WARNINGS = 128, MAX_LINE = 2048 };
+
+typedef struct {
+    const char *name;
+    int warning_count;
+    char warnings[MAX_WARNINGS][MAX_LINE];
+} Part;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LogLevel current_level = LOG_NORMAL;
 static const char *subject;
 static bool transient_shown;
-static char warnings[MAX_WARNINGS][MAX_LINE];
-static int warning_count;
+static Part whole_run;
+static _Thread_local Part *part = &whole_run;
 
 #define FORMAT_LINE(line, format)                                                                                      \
     do {                                                                                                               \
@@ -23,9 +32,11 @@ static int warning_count;
     } while (0)
 
 static void print_line(const char *label, bool with_subject, const char *text) {
+    if (part != &whole_run && !part->name) return;
     pthread_mutex_lock(&lock);
     const char *name = with_subject ? subject : NULL;
-    fprintf(stderr, "%s%s%s%s%s\n", transient_shown ? "\r\033[K" : "", label, name ? name : "", name ? ": " : "", text);
+    fprintf(stderr, "%s%s%s%s%s%s%s\n", transient_shown ? "\r\033[K" : "", label, name ? name : "", name ? ": " : "",
+            part->name ? part->name : "", part->name ? ": " : "", text);
     transient_shown = false;
     pthread_mutex_unlock(&lock);
 }
@@ -42,6 +53,23 @@ void log_set_subject(const char *name) {
     pthread_mutex_lock(&lock);
     subject = name;
     pthread_mutex_unlock(&lock);
+}
+
+bool log_begin_part(const char *name, Error *error) {
+    Part *begun = allocate(1, sizeof *begun, error);
+    if (!begun) return false;
+    pthread_mutex_lock(&lock);
+    begun->name = name;
+    begun->warning_count = whole_run.warning_count;
+    memcpy(begun->warnings, whole_run.warnings, (size_t)whole_run.warning_count * MAX_LINE);
+    pthread_mutex_unlock(&lock);
+    part = begun;
+    return true;
+}
+
+void log_end_part(void) {
+    if (part != &whole_run) free(part);
+    part = &whole_run;
 }
 
 void log_error(const Error *error) {
@@ -67,26 +95,27 @@ void log_warning(const char *format, ...) {
     FORMAT_LINE(line, format);
     pthread_mutex_lock(&lock);
     bool repeated = false;
-    for (int i = 0; i < warning_count; i++) repeated = repeated || strcmp(warnings[i], line) == 0;
-    if (!repeated && warning_count < MAX_WARNINGS) memcpy(warnings[warning_count++], line, sizeof line);
+    for (int i = 0; i < part->warning_count; i++) repeated = repeated || strcmp(part->warnings[i], line) == 0;
+    if (!repeated && part->warning_count < MAX_WARNINGS)
+        memcpy(part->warnings[part->warning_count++], line, sizeof line);
     pthread_mutex_unlock(&lock);
     if (!repeated) print_line("recon: warning: ", true, line);
 }
 
 int log_warning_count(void) {
     pthread_mutex_lock(&lock);
-    const int count = warning_count;
+    const int count = part->warning_count;
     pthread_mutex_unlock(&lock);
     return count;
 }
 
 const char *log_warning_text(int index) {
-    return warnings[index];
+    return part->warnings[index];
 }
 
 void log_reset_warnings(void) {
     pthread_mutex_lock(&lock);
-    warning_count = 0;
+    part->warning_count = 0;
     pthread_mutex_unlock(&lock);
 }
 

@@ -32,7 +32,7 @@ bool cpu_each_line(Device *device, const Extent *extent, LineTask task, const vo
     return pool_run(device->pool, span_length(extent->planes) * lines.items_per_plane, run_lines, &lines, error);
 }
 
-/* FFTW's planner is not thread-safe. Other code plans only while no worker is running. */
+/* FFTW's planner is not thread-safe, until run/concurrent.c has it lock itself. */
 static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void fft_pair_plan(FftPair *pair, int height, int width, void *signal, void *spectrum) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "scan/formats/hdf5/objects.h"
 #include "volume/formats/containers.h"
 
 #define DATA_PATH "/entry/data/data"
@@ -204,8 +205,9 @@ static hid_t add_data(Builder *builder, hid_t creation, bool is_part) {
     return data;
 }
 
+/* The library is this thread's until close_handles(). */
 static Builder start(const Volume *volume, HeaderEncoding encoding, int slices) {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    h5_lock();
     return (Builder){.volume = volume,
                      .encoding = encoding,
                      .dimensions = {(hsize_t)slices, (hsize_t)volume->shape.height, (hsize_t)volume->shape.width}};
@@ -213,6 +215,7 @@ static Builder start(const Volume *volume, HeaderEncoding encoding, int slices) 
 
 static void close_handles(Builder *builder) {
     while (builder->handle_count > 0) check(builder, H5Idec_ref(builder->handles[--builder->handle_count]));
+    h5_unlock();
 }
 
 static bool take_image(Builder *builder, Bytes *result, Error *error) {
