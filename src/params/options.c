@@ -12,6 +12,7 @@
 
 CONDITION(EVEN_ANGLES, "input.angle_step_deg or input.angle_last_deg",
           !isnan(settings->input.angle_step_deg) || !isnan(settings->input.angle_last_deg));
+CONDITION(SERIES, "input.time_steps", settings->input.time_steps != STEPS_NONE);
 CONDITION(HALF, "geometry.half_acquisition = auto or yes", settings->geometry.half_acquisition != CHOICE_NO);
 CONDITION(BORDERS, "correction.beam = borders or input.values = counts",
           settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS);
@@ -84,10 +85,19 @@ const Option OPTIONS[] = {
     {KEY(input.columns, RANGE, "all", "The detector columns to use. The centre still counts from column 0."),
      .flags = NO_STEP},
     {KEY(input.views, RANGE, "all",
-         "The views to use. Flats and darks are not counted. More than one turn is averaged, with a warning.")},
+         "The views to use. Flats and darks are not counted. Without input.time_steps, more than one turn is averaged, "
+         "with a warning.")},
     {KEY(input.exclude, RANGES, "none",
          "Views to leave out. The item auto stands for those without beam, saturated or repeated."),
      .unset = "none", .flags = TAKES_AUTO_ITEM},
+    {KEY(input.time_steps, INTEGER, "none",
+         "Splits input.views into a time series, by the angles or into this many views each. The steps go to the "
+         "folders t0000, t0001 ... in output.path, and share the centre, range and other automatic values."),
+     .unset = "none", WORDS("half_turns", "turns"), WITHIN(1, MAX_FRAMES)},
+    {KEY(input.time_stride_views, INTEGER, "auto",
+         "The views from the start of one time step to that of the next; fewer than a step has make them overlap. Auto "
+         "starts each where the last ended."),
+     .unset = "auto", WITHIN(1, MAX_FRAMES), .condition = &SERIES},
     {KEY(input.binning, INTEGER, "1",
          "Averages this many rows and columns into one pixel. Bins start at detector row and column 0, and one that is "
          "not wholly selected is dropped."),
@@ -253,8 +263,8 @@ const Option OPTIONS[] = {
     {KEY(output.type, KEYWORD, "float32", "The voxels' type."), WORDS("float32", "uint16", "uint8")},
     {KEY(output.range, INTERVAL, "auto",
          "The values that become 0 and the largest integer, in the whole volume; those beyond saturate. Auto takes "
-         "them from a fixed sample of slices."),
-     .unset = "auto", WITHIN(-1e30, 1e30), .condition = &INTEGERS},
+         "them from a fixed sample of slices. Shared is the same, but one range for all the scans of a call."),
+     .unset = "auto", WORDS("shared"), WITHIN(-1e30, 1e30), .condition = &INTEGERS},
     {KEY(output.units, KEYWORD, "per_pixel",
          "Attenuation per unbinned pixel, so that a binned preview has the same values; or per cm, which needs the "
          "pixel size."),

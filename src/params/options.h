@@ -9,9 +9,9 @@
 typedef enum {
     KEY_KEYWORD,  /* an enum, in the order of `keywords` */
     KEY_SWITCH,   /* bool */
-    KEY_INTEGER,  /* int */
+    KEY_INTEGER,  /* int; any `keywords` are -1, -2 and so on */
     KEY_REAL,     /* double */
-    KEY_INTERVAL, /* double[2], rising */
+    KEY_INTERVAL, /* double[2], rising; its one keyword is NAN, INFINITY */
     KEY_TERMS,    /* double[2], of which the second is 0 unless given */
     KEY_XYZ,      /* double[3] */
     KEY_BYTES,    /* int64_t */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits.h>
+#include <math.h>
 
 #include "base/sizes.h"
 
@@ -31,6 +32,8 @@ typedef struct {
     char path[MAX_PATH_BYTES];    /* file, folder, pattern or `/path` */
     char dataset[MAX_PATH_BYTES]; /* what follows the colon of `other.h5:/path` */
 } Location;
+
+enum { STEPS_NONE = 0, STEPS_HALF_TURNS = -1, STEPS_TURNS = -2 }; /* input.time_steps, unless it is a number of views */
 
 typedef enum { ORDER_AUTO, ORDER_PROJECTIONS, ORDER_SINOGRAMS } Order;
 typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTEGRALS } Values;
@@ -74,6 +77,7 @@ typedef struct {
     Flip flip;
     Range rows, columns, views; /* the columns' step is 1 */
     RangeList exclude;
+    int time_steps, time_stride_views;
     int binning;
     bool checks;
 } InputSettings;
@@ -136,7 +140,7 @@ typedef struct {
     OutputFormat format;
     OutputCompression compression;
     VoxelType type;
-    double range[2];
+    double range[2]; /* `shared` is NAN, INFINITY */
     Units units;
     bool overwrite, sync;
 } OutputSettings;
@@ -163,6 +167,10 @@ typedef struct {
 static inline OutputCompression output_compression(const OutputSettings *output) {
     if (output->compression != OUTPUT_COMPRESSION_AUTO) return output->compression;
     return output->format == FORMAT_ZARR ? OUTPUT_COMPRESSION_ZSTD : OUTPUT_COMPRESSION_NONE;
+}
+
+static inline bool range_is_shared(const OutputSettings *output) {
+    return output->type != VOXEL_FLOAT32 && isinf(output->range[1]);
 }
 
 static inline int voxel_bytes(VoxelType type) {

@@ -68,13 +68,21 @@ static void print_switch(const Option *option, const void *field, FILE *stream) 
 
 static bool parse_integer(const Reading *reading, Error *error) {
     int *value = reading->field;
+    const char *const *keywords = reading->option->keywords;
+    for (int i = 0; keywords && keywords[i]; i++) {
+        *value = -1 - i;
+        if (text_same_word(reading->text, keywords[i])) return true;
+    }
     if (!number_parse_int(reading->text, value, error) || !check_limits(reading->option, *value, error)) return false;
     return !(reading->option->flags & ONLY_ODD) || *value % 2 || FAIL(error, STATUS_USAGE, "%d is even", *value);
 }
 
 static void print_integer(const Option *option, const void *field, FILE *stream) {
-    (void)option;
-    fprintf(stream, "%d", *(const int *)field);
+    const int value = *(const int *)field;
+    if (option->keywords && value < 0)
+        fputs(option->keywords[-1 - value], stream);
+    else
+        fprintf(stream, "%d", value);
 }
 
 static int real_count(const Option *option) {
@@ -130,6 +138,19 @@ static void print_terms(const Option *option, const void *field, FILE *stream) {
     const double *values = field;
     fputs(number_format(values[0]).text, stream);
     if (values[1] != 0) fprintf(stream, ", %s", number_format(values[1]).text);
+}
+
+static bool parse_interval(const Reading *reading, Error *error) {
+    if (!text_same_word(reading->text, reading->option->keywords[0])) return parse_reals(reading, error);
+    ((double *)reading->field)[1] = INFINITY;
+    return true;
+}
+
+static void print_interval(const Option *option, const void *field, FILE *stream) {
+    if (isinf(((const double *)field)[1]))
+        fputs(option->keywords[0], stream);
+    else
+        print_reals(option, field, stream);
 }
 
 /* As in Slurm, G, GB and GiB all mean 2^30 bytes. */
@@ -261,7 +282,7 @@ static const struct {
     [KEY_SWITCH] = {parse_switch, print_switch, sizeof(bool), "yes or no"},
     [KEY_INTEGER] = {parse_integer, print_integer, sizeof(int), "a whole number"},
     [KEY_REAL] = {parse_real, print_reals, sizeof(double), "a number"},
-    [KEY_INTERVAL] = {parse_reals, print_reals, 2 * sizeof(double), "two numbers: low, high"},
+    [KEY_INTERVAL] = {parse_interval, print_interval, 2 * sizeof(double), "two numbers: low, high"},
     [KEY_TERMS] = {parse_terms, print_terms, 2 * sizeof(double), "one or two numbers"},
     [KEY_XYZ] = {parse_reals, print_reals, 3 * sizeof(double), "three numbers x, y, z"},
     [KEY_BYTES] = {parse_bytes, print_bytes, sizeof(int64_t), "a size such as 512M or 8G"},
@@ -295,7 +316,7 @@ bool value_parse(const Option *option, const char *text, const char *folder, Set
 
 /* Integers that can be unset start at 1, and lists start with their count. */
 static bool is_unset(const Option *option, const void *field) {
-    if (real_count(option)) return isnan(*(const double *)field);
+    if (real_count(option)) return isnan(((const double *)field)[real_count(option) - 1]);
     if (!option->unset || (option->type == KEY_RANGES && ((const RangeList *)field)->automatic)) return false;
     return option->type == KEY_BYTES ? *(const int64_t *)field == 0 : *(const int *)field == 0;
 }
@@ -317,8 +338,9 @@ static void append(Description *description, const char *first, const char *seco
 Description value_describe(const Option *option) {
     Description description = {""};
     const int flags = option->flags;
+    const bool only_words = option->type == KEY_KEYWORD;
     for (const char *const *word = option->keywords; word && *word; word++)
-        append(&description, word == option->keywords ? "" : word[1] ? ", " : " or ", *word);
+        append(&description, *word, !only_words ? ", " : !word[1] ? "" : word[2] ? ", " : " or ");
     if (option->unset) append(&description, option->unset, ", or ");
     if (flags & (TAKES_NONE | TAKES_MIDDLE)) append(&description, flags & TAKES_NONE ? "none" : "middle", ", ");
     if (flags & TAKES_ONE_FOR_ALL) append(&description, "one number, or ", "");
