@@ -10,8 +10,9 @@
 #include "migration/migrate.h"
 #include "params/params.h"
 #include "run/batch_table.h"
-#include "run/driver.h"
 #include "run/resources.h"
+#include "run/series.h"
+#include "run/shared_range.h"
 #include "scan/inspect.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     BatchEntry *entries;
     Settings settings;
     double first_range[2];
+    SharedRange shared;
 } Batch;
 
 /* Faulty parameters are left for their own run to report. */
@@ -46,7 +48,7 @@ static void compare_range(Batch *batch, const double range[2]) {
     if (isnan(first[0])) memcpy(first, range, sizeof batch->first_range);
     if (first[0] != range[0] || first[1] != range[1])
         log_warning("this scan's automatic range (%g to %g) differs from the first scan's (%g to %g), so their grey "
-                    "values cannot be compared; set output.range",
+                    "values cannot be compared; set output.range to shared, or to two numbers",
                     range[0], range[1], first[0], first[1]);
 }
 
@@ -63,21 +65,42 @@ static bool inspect(Batch *batch, int run, Error *error) {
            scan_inspect(&batch->settings, batch->resources.pool, survey_scan, stdout, error);
 }
 
-static bool has_warning_finding(void) {
+static bool reconstruct(Batch *batch, int number, RunResult *result, Error *error) {
+    const Command *command = batch->command;
+    Run run = {.command = command, .resources = &batch->resources, .is_last = number + 1 == command->run_count};
+    const OutputSettings *output = &run.settings.output;
+    if (!command_settings(command, number, 0, &run.settings, error) ||
+        !resources_prepare(run.resources, &run.settings.run, &command->shard, error))
+        return false;
+    if (command->action == ACTION_SWEEP) return drive_sweep(&run, number, result, error);
+    params_warn_of_idle_keys(&run.settings);
+    if (range_is_shared(output) && !isnan(batch->shared.range[0])) run.shared_range = batch->shared.range;
+    if (run.settings.input.time_steps ? !series_reconstruct(&run, result, error)
+                                      : !drive_one(&run, NULL, &TO_VOLUME, result, error))
+        return false;
+    if (run.shared_range) return shared_range_settle(&batch->shared, result->values.range, output->path, error);
+    if (isnan(output->range[0])) compare_range(batch, result->values.range);
+    return true;
+}
+
+static bool has_warning_finding(const RunResult *result) {
     for (int i = 0; finding_at(i); i++)
         if (finding_is_warning(finding_at(i)->code)) return true;
+    for (FindingCode code = 0; code < FINDING_CODES; code++)
+        if (result->found[code] && finding_is_warning(code)) return true;
     return false;
 }
 
 static Status attempt(Batch *batch, int run, Error *error) {
     const Command *command = batch->command;
     if (command->action == ACTION_INSPECT) return inspect(batch, run, error) ? STATUS_OK : error->status;
-    RunResult result;
-    if (!drive_run(command, run, &batch->resources, &result, error)) return error->status;
-    compare_range(batch, result.range);
+    RunResult result = {0};
+    const bool ok = reconstruct(batch, run, &result, error);
+    memcpy(batch->entries[run].found, result.found, sizeof result.found);
+    if (!ok) return error->status;
     batch->entries[run].has_report = result.has_report;
     const bool judged = command->strict && (result.complete || command->dry_run);
-    return judged && has_warning_finding() ? STATUS_DOUBTFUL : STATUS_OK;
+    return judged && has_warning_finding(&result) ? STATUS_DOUBTFUL : STATUS_OK;
 }
 
 static bool is_failure(Status status) {
@@ -127,7 +150,8 @@ Status batch_run(const Command *command) {
     Batch *batch = allocate(1, sizeof *batch, &error);
     BatchEntry *entries = allocate(command->run_count, sizeof *entries, &error);
     if (batch) *batch = (Batch){.command = command, .entries = entries, .first_range = {NAN, NAN}};
-    const bool ready = batch && entries && check_outputs_differ(batch, &error);
+    const bool ready = batch && entries && check_outputs_differ(batch, &error) &&
+                       shared_range_find(command, &batch->resources, &batch->shared, &error);
     if (!ready) log_error(&error);
     const Status status = ready ? run_all(batch) : error.status;
     if (batch) resources_release(&batch->resources);

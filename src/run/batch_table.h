@@ -1,8 +1,9 @@
-/* The table that closes a batch: what became of each run. */
+/* The tables that close a batch and a time series: what became of each run or step. */
 #pragma once
 
 #include "base/findings.h"
 #include "cli/command.h"
+#include "volume/time_step.h"
 
 typedef struct {
     char *output; /* NULL when the run's parameters are faulty */
@@ -18,3 +19,6 @@ void batch_table_note_findings(BatchEntry *entry);
 
 /* An entry for each of the command's runs. */
 void batch_table_log(const Command *command, const BatchEntry *entries);
+
+/* Neighbouring steps that ended alike share a line. A step that did not fail here has NULL among the `failures`. */
+void batch_table_log_steps(const TimeStep *steps, Error *const *failures, int count, bool dry_run);

@@ -1,11 +1,14 @@
-/* Where the driver sends its slices: an output folder, or the folder of a sweep. The calls come in this order. */
+/* Where the driver sends its slices: an output folder, the folder of a sweep, or nowhere. The calls come in this
+ * order. */
 #pragma once
 
 #include "cli/command.h"
 #include "pipeline/work.h"
-#include "volume/scan_summary.h"
+#include "volume/request.h"
 
-/* One reconstruction: a run, or one value of a sweep. */
+typedef struct Turn Turn;
+
+/* One reconstruction: a run, a time step, or one value of a sweep. */
 typedef struct {
     const Command *command;
     Resources *resources;
@@ -13,10 +16,17 @@ typedef struct {
     bool is_last;     /* of the whole command */
     const char *name; /* of a sweep's value */
     Settings settings;
+    const AutoValues *shared;   /* those of a time step's series; else NULL */
+    const double *shared_range; /* for output.range = shared, once it is known; else NULL */
+    Turn *turn;                 /* at the devices, if other runs go on meanwhile; else NULL */
+    bool brief;                 /* a dry run does not print its plan */
     Input *input;
     Plan *plan;
     const ScanSummary *summary; /* NULL without an examination */
+    bool resumed;               /* the automatic values were published before it began */
     bool has_devices;
+    int device_count;
+    char device_names[MAX_WORKERS][sizeof((Device *)NULL)->name];
     bool complete, has_report; /* of the output folder, once finished */
     void *state;               /* the destination's, kept from one value of a sweep to the next */
 } Run;
@@ -36,7 +46,12 @@ typedef struct {
     void (*close)(Run *run);                /* once, after the last run or a failure */
 } Destination;
 
-extern const Destination TO_VOLUME, TO_SWEEP;
+extern const Destination TO_VOLUME, TO_SWEEP, TO_VALUES;
+
+/* Of to_volume.c. The first is what a run tells its output folder; the second needs the folder open, and the devices.
+ */
+OutputRequest output_request(const Run *run, const Settings *stated);
+bool volume_fits_memory(const Run *run, Error *error) MUST_CHECK;
 
 static inline VolumeShape volume_shape(const Plan *plan) {
     const Selection *selection = &plan->input->selection;

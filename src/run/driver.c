@@ -1,6 +1,7 @@
 #include "run/driver.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/examination.h"
 #include "analysis/left_out.h"
@@ -8,9 +9,10 @@
 #include "analysis/slice_sample.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "input/time_steps.h"
 #include "params/params.h"
 #include "pipeline/pipeline.h"
-#include "run/destination.h"
+#include "run/concurrent.h"
 #include "run/resources.h"
 #include "run/summary.h"
 #include "scan/open.h"
@@ -22,7 +24,8 @@ typedef struct {
     Run run;
     const Destination *destination;
     Span slices; /* this process's */
-    Scan *scan;
+    const Scan *scan;
+    Scan *own_scan; /* the same, unless it belongs to a time series */
     Settings scan_settings;
     Examination *examination;
     uint64_t examination_digest;
@@ -30,13 +33,18 @@ typedef struct {
     Settings listed;    /* that other's: with the odd views in place of `auto` */
 } Driver;
 
+/* Only a sweep comes here with input.time_steps. */
 static bool open_input(Driver *driver, Error *error) {
     Run *run = &driver->run;
-    if (!driver->scan || !params_same_section(&run->settings, &driver->scan_settings, "input")) {
-        scan_close(driver->scan);
+    const bool opens = !driver->scan || !params_same_section(&run->settings, &driver->scan_settings, "input");
+    if (opens) {
+        scan_close(driver->own_scan);
         driver->scan_settings = run->settings;
-        driver->scan = scan_open(&run->settings.input, run->resources->pool, error);
+        driver->scan = driver->own_scan = scan_open(&run->settings.input, run->resources->pool, error);
     }
+    if (driver->scan && run->settings.input.time_steps &&
+        !time_step_select_middle(driver->scan, opens, &run->settings.input, error))
+        return false;
     if (driver->scan) scan_report_ignored_geometry(driver->scan, &run->settings);
     run->input = driver->given_input =
         driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
@@ -50,8 +58,7 @@ static bool make_plan(Run *run, const AutoValues *values, Error *error) {
     return run->plan != NULL;
 }
 
-/* Whether reading this many rows from all over the detector decodes a large part of the scan. */
-static bool decodes_much(const Scan *scan, int rows) {
+bool decodes_much(const Scan *scan, int rows) {
     const FrameSet *views = &scan->frames[FRAMES_VIEWS];
     const int group = views->rows_decoded_together;
     const bool compressed = group > 1 || views->frames_decoded_together > 1;
@@ -84,7 +91,12 @@ static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool 
 
 static bool wait_for_devices(Run *run, Error *error) {
     const double started = clock_seconds();
+    turn_take(run);
+    const Devices *devices = &run->resources->devices;
     run->has_devices = devices_wait(&run->resources->devices, error);
+    run->device_count = run->has_devices ? devices->count : 0;
+    for (int i = 0; i < run->device_count; i++)
+        memcpy(run->device_names[i], devices->list[i].device->name, sizeof run->device_names[i]);
     timings_add(run->resources->timings, "start", clock_seconds() - started);
     return run->has_devices;
 }
@@ -157,7 +169,7 @@ static bool complete_plan(Driver *driver, Error *error) {
     Run *run = &driver->run;
     const Destination *destination = driver->destination;
     AutoValues values = run->plan->values;
-    const bool published = destination->published && destination->published(run, &values);
+    const bool published = run->resumed = destination->published && destination->published(run, &values);
     const bool sampling = !published && slice_sample_is_needed(run->plan);
     if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, isnan(values.center), sampling, error))
         return false;
@@ -176,8 +188,10 @@ static bool use_planned_backend(Run *run, Error *error) {
                     "%s was begun on the %s back end; set run.backend = %s to go on, or use --restart", path, name,
                     name);
     if (run->has_devices && devices_kind(&run->resources->devices) == planned) return true;
-    if (asked == BACKEND_AUTO && planned == BACKEND_CPU)
+    if (asked == BACKEND_AUTO && planned == BACKEND_CPU) {
+        turn_take(run);
         resources_request_devices(run->resources, BACKEND_CPU, &run->settings.run, &run->command->shard);
+    }
     if (!wait_for_devices(run, error)) return false;
     if (devices_kind(&run->resources->devices) == planned) return true;
     return FAIL(error, STATUS_FAILED,
@@ -192,6 +206,7 @@ static bool compute(Driver *driver, Error *error) {
     if (work.range_count == 0) return true;
     if (!hold_rows(driver, work.ranges, work.range_count, false, error) || !use_planned_backend(run, error))
         return false;
+    if (run->command->dry_run && run->brief) return pipeline_check_memory(&work, run->resources, error);
     if (run->command->dry_run) return pipeline_describe(&work, run->resources, stdout, error);
     if (work.show_progress) summarise_start(run->plan, work_slices(&work));
     return pipeline_run(&work, run->resources, error);
@@ -199,11 +214,13 @@ static bool compute(Driver *driver, Error *error) {
 
 static bool reconstruct(Driver *driver, Error *error) {
     Run *run = &driver->run;
-    const AutoValues given = auto_values_given(&run->settings);
+    AutoValues given = auto_values_given(&run->settings);
+    if (run->shared_range) memcpy(given.range, run->shared_range, sizeof given.range);
     if (!open_input(driver, error) || !make_plan(run, &given, error) || !open_destination(driver, error)) return false;
     timings_add(run->resources->timings, "open", clock_seconds() - run->started);
-    return complete_plan(driver, error) && compute(driver, error) &&
-           (run->command->dry_run || driver->destination->finish(run, error));
+    const bool computed = complete_plan(driver, error) && compute(driver, error);
+    turn_end(run);
+    return computed && (run->command->dry_run || driver->destination->finish(run, error));
 }
 
 static void drop_input(Driver *driver) {
@@ -221,9 +238,7 @@ static bool run_trials(Driver *driver, int number, Error *error) {
     const Command *command = run->command;
     for (int trial = 0; trial < command->trial_count; trial++)
         if (!command_settings(command, number, trial, &run->settings, error)) return false;
-    if (command->action != ACTION_SWEEP) params_warn_of_idle_keys(&run->settings);
-    resources_request_devices(run->resources, run->settings.run.backend, &run->settings.run, &command->shard);
-    bool ok = resources_configure(run->resources, &run->settings.run, &command->shard, error);
+    bool ok = true;
     for (int trial = 0; ok && trial < command->trial_count; trial++) {
         drop_input(driver);
         run->name = command_trial_name(command, trial);
@@ -232,27 +247,49 @@ static bool run_trials(Driver *driver, int number, Error *error) {
     return ok;
 }
 
-bool drive_run(const Command *command, int number, Resources *resources, RunResult *result, Error *error) {
+static Driver *create_driver(const Run *start, const Scan *scan, const Destination *destination, Error *error) {
     Driver *driver = allocate(1, sizeof *driver, error);
-    if (!driver) return false;
+    Timings *timings = driver ? timings_create(error) : NULL;
+    if (!timings) {
+        free(driver);
+        return NULL;
+    }
+    driver->run = *start;
+    driver->run.started = clock_seconds();
+    driver->run.resources->timings = timings;
+    driver->run.input = NULL;
+    driver->destination = destination;
+    driver->scan = scan;
+    driver->scan_settings = start->settings;
+    return driver;
+}
+
+/* Passes `ok` on. */
+static bool destroy_driver(Driver *driver, bool ok, RunResult *result) {
     Run *run = &driver->run;
-    *run = (Run){.command = command,
-                 .resources = resources,
-                 .started = clock_seconds(),
-                 .is_last = number + 1 == command->run_count};
-    driver->destination = command->action == ACTION_SWEEP ? &TO_SWEEP : &TO_VOLUME;
-    resources->timings = timings_create(error);
-    const bool ok = resources->timings && run_trials(driver, number, error);
-    const bool automatic = ok && run->plan && command->action == ACTION_RUN && isnan(run->settings.output.range[0]);
-    *result = (RunResult){.complete = run->complete, .has_report = run->has_report};
-    for (int i = 0; i < 2; i++) result->range[i] = automatic ? run->plan->values.range[i] : NAN;
+    turn_end(run);
+    *result = (RunResult){.resumed = run->resumed, .complete = run->complete, .has_report = run->has_report};
+    if (ok) {
+        result->values = run->plan->values;
+        result->bytes = plan_slice_bytes(run->plan) * run->plan->geometry.grid.slices;
+    }
     driver->destination->close(run);
-    row_cache_drop(&resources->cache);
+    row_cache_drop(&run->resources->cache);
     drop_input(driver);
     examination_destroy(driver->examination);
-    scan_close(driver->scan);
-    timings_destroy(resources->timings);
-    resources->timings = NULL;
+    scan_close(driver->own_scan);
+    timings_destroy(run->resources->timings);
+    run->resources->timings = NULL;
     free(driver);
     return ok;
+}
+
+bool drive_one(const Run *start, const Scan *scan, const Destination *destination, RunResult *result, Error *error) {
+    Driver *driver = create_driver(start, scan, destination, error);
+    return driver && destroy_driver(driver, reconstruct(driver, error), result);
+}
+
+bool drive_sweep(const Run *start, int number, RunResult *result, Error *error) {
+    Driver *driver = create_driver(start, NULL, &TO_SWEEP, error);
+    return driver && destroy_driver(driver, run_trials(driver, number, error), result);
 }

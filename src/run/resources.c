@@ -22,6 +22,11 @@ void resources_request_devices(Resources *resources, BackendKind backend, const 
     devices_request(&resources->devices, &request);
 }
 
+bool resources_prepare(Resources *resources, const RunSettings *settings, const Shard *shard, Error *error) {
+    resources_request_devices(resources, settings->backend, settings, shard);
+    return resources_configure(resources, settings, shard, error);
+}
+
 void resources_release(Resources *resources) {
     devices_close(&resources->devices);
     row_cache_drop(&resources->cache);

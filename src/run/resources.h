@@ -12,4 +12,7 @@ bool resources_configure(Resources *resources, const RunSettings *settings, cons
 void resources_request_devices(Resources *resources, BackendKind backend, const RunSettings *settings,
                                const Shard *shard);
 
+/* Both, for a run with these keys. */
+bool resources_prepare(Resources *resources, const RunSettings *settings, const Shard *shard, Error *error) MUST_CHECK;
+
 void resources_release(Resources *resources);

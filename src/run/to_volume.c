@@ -44,31 +44,39 @@ static bool name_arithmetic(void *context, const AutoValues *values, char text[A
     return true;
 }
 
-static bool open_folder(Run *run, Span *slices, Error *error) {
+OutputRequest output_request(const Run *run, const Settings *stated) {
     const Command *command = run->command;
+    return (OutputRequest){.settings = &run->settings,
+                           .stated = stated,
+                           .scan = run->input->scan,
+                           .side_files = run->input->side_files,
+                           .arithmetic = name_arithmetic,
+                           .context = (void *)run,
+                           .pool = run->resources->pool,
+                           .sharded = command->shard.given,
+                           .restart = command->restart,
+                           .dry_run = command->dry_run};
+}
+
+static bool open_folder(Run *run, Span *slices, Error *error) {
     State *state = run->state = allocate(1, sizeof *state, error);
     if (!state) return false;
     state->stated = run->settings;
     input_fill_in(run->input, &state->stated);
-    const OutputRequest request = {.settings = &run->settings,
-                                   .stated = &state->stated,
-                                   .scan = run->input->scan,
-                                   .side_files = run->input->side_files,
-                                   .arithmetic = name_arithmetic,
-                                   .context = run,
-                                   .pool = run->resources->pool,
-                                   .sharded = command->shard.given,
-                                   .restart = command->restart,
-                                   .dry_run = command->dry_run};
+    const OutputRequest request = output_request(run, &state->stated);
     state->output = output_open(&request, error);
     if (!state->output) return false;
     *slices = shard_slices(run);
     return true;
 }
 
+/* A time step that replaces a result goes the long way, which opens the devices to check the memory. */
 static bool published(const Run *run, AutoValues *values) {
     const State *state = run->state;
-    return output_published_values(state->output, values);
+    if (output_published_values(state->output, values)) return true;
+    if (!run->shared || output_will_replace(state->output)) return false;
+    *values = *run->shared;
+    return true;
 }
 
 static bool count_pixels(void *output, Span block, const int64_t events[EVENT_KINDS], Error *error) {
@@ -105,22 +113,23 @@ static Work work_for(const Run *run, const Span *ranges, int range_count) {
                   .show_progress = true};
 }
 
-/* An earlier result goes only for a run that fits the memory. A shard without slices checks for its siblings. */
-static bool check_memory(const Run *run, Error *error) {
-    const State *state = run->state;
+/* A shard without slices checks for its siblings. */
+bool volume_fits_memory(const Run *run, Error *error) {
     const Span own = shard_slices(run),
                slices = span_length(own) > 0 ? own : (Span){0, run->plan->geometry.grid.slices};
     const Work work = work_for(run, &slices, 1);
-    return !output_will_replace(state->output) || pipeline_check_memory(&work, run->resources, error);
+    return pipeline_check_memory(&work, run->resources, error);
 }
 
+/* An earlier result goes only for a run that fits the memory. */
 static bool publish(Run *run, AutoValues *values, Error *error) {
     const State *state = run->state;
     Settings resolved;
     plan_resolve_settings(run->plan, &resolved);
     const RunIntent intent = {
         .resolved = &resolved, .shape = volume_shape(run->plan), .slices = shard_slices(run), .scan = run->summary};
-    return check_memory(run, error) && output_publish(state->output, values, &intent, error);
+    return (!output_will_replace(state->output) || volume_fits_memory(run, error)) &&
+           output_publish(state->output, values, &intent, error);
 }
 
 /* Slices already done between missing ones are computed again where two halos would cost more. */
@@ -143,7 +152,7 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
     *work = work_for(run, ranges, count);
     work->residuals = state->residuals;
     corrections_warn(&run->plan->corrections);
-    if (run->command->dry_run) summarise_plan(run->plan, state->missing, stdout);
+    if (run->command->dry_run && !run->brief) summarise_plan(run->plan, state->missing, stdout);
     return true;
 }
 
@@ -151,7 +160,6 @@ static bool finish(Run *run, Error *error) {
     const State *state = run->state;
     Resources *resources = run->resources;
     const Selection *selection = &run->input->selection;
-    Device described[MAX_WORKERS];
     const char *names[MAX_WORKERS];
     RunReport report = {.devices = names,
                         .timings = resources->timings,
@@ -161,10 +169,7 @@ static bool finish(Run *run, Error *error) {
                         .iterations = run->plan->method.iterations,
                         .residuals = state->residuals,
                         .started = run->started};
-    for (int i = 0; run->has_devices && i < resources->devices.count; i++) {
-        described[i] = *resources->devices.list[i].device;
-        names[report.device_count++] = described[i].name;
-    }
+    for (int i = 0; i < run->device_count; i++) names[report.device_count++] = run->device_names[i];
     /* Unpinning takes about as long as the preview and the record. */
     if (run->has_devices && run->is_last) devices_begin_closing(&resources->devices);
     if (!output_finish(state->output, &report, error)) return false;

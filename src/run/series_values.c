@@ -1,0 +1,138 @@
+/* The values are those of one step, taken as a whole: the step with the median centre. Only the integer range is joined
+ * from many steps. */
+#include "run/series_values.h"
+
+#include <stdlib.h>
+
+#include "run/concurrent.h"
+#include "run/driver.h"
+
+enum { CANDIDATES = 5, MOST_RANGE_STEPS = 32 };
+
+typedef struct {
+    int step;
+    bool usable; /* else its views give no values, as when they are blank */
+    AutoValues values;
+    bool doubted;
+    Error reason; /* why it is not usable, or its centre is doubted */
+} Sample;
+
+typedef struct {
+    const Scan *scan;
+    const TimeSteps *steps;
+    int at_once;
+    Sample samples[MOST_RANGE_STEPS];
+    int count;
+    Sample *measured; /* the first of those that the tasks work on */
+} Sampler;
+
+/* Evenly from the first step to the last. */
+static void choose_steps(Sampler *sampler, int most) {
+    const TimeSteps *steps = sampler->steps;
+    int64_t used = 0, passed = 0;
+    for (int step = 0; step < steps->count; step++) used += !steps->list[step].left_out;
+    const int count = (int)min_int64(used, most);
+    sampler->count = 0;
+    for (int step = 0; sampler->count < count; step++)
+        if (!steps->list[step].left_out && passed++ == sampler->count * (used - 1) / max_int(count - 1, 1))
+            sampler->samples[sampler->count++] = (Sample){.step = step};
+}
+
+/* As if for --restart, so that nothing in the step's folder counts. */
+static bool measure_step(void *context, int index, Run *run, Error *error) {
+    const Sampler *sampler = context;
+    Sample *sample = &sampler->measured[index];
+    Command afresh = *run->command;
+    afresh.restart = run->settings.output.overwrite = true;
+    afresh.shard = (Shard){.count = 1};
+    run->command = &afresh;
+    if (!isnan(run->settings.geometry.center)) run->settings.input.checks = false;
+    RunResult result;
+    sample->usable = time_step_settings(sampler->steps, sample->step, &run->settings, error) &&
+                     log_begin_part(NULL, error) && drive_one(run, sampler->scan, &TO_VALUES, &result, error);
+    log_end_part();
+    if (!sample->usable) {
+        error_prefix(error, "%s", time_step_name(sample->step).text);
+        sample->reason = *error;
+        return error->status == STATUS_INPUT;
+    }
+    sample->values = result.values;
+    for (int i = 0; finding_at(i); i++) {
+        if (finding_at(i)->code != FINDING_CENTER_DOUBTFUL) continue;
+        sample->doubted = true;
+        error_set(&sample->reason, STATUS_DOUBTFUL, "%s", finding_at(i)->message);
+    }
+    return true;
+}
+
+static bool measure(Sampler *sampler, const Run *model, Sample *first, int count, Error *error) {
+    sampler->measured = first;
+    return concurrent_run(model, count, sampler->at_once, measure_step, sampler, error);
+}
+
+static int standing(const Sample *sample) {
+    return !sample->usable ? 2 : sample->doubted;
+}
+
+static int by_standing_and_center(const void *first, const void *second) {
+    const Sample *a = first, *b = second;
+    if (standing(a) != standing(b)) return standing(a) - standing(b);
+    if (a->values.center != b->values.center) return a->values.center > b->values.center ? 1 : -1;
+    return a->step - b->step;
+}
+
+/* The median of the candidates whose centre is in no doubt, if there are any. */
+static Sample *best_candidate(Sampler *sampler) {
+    Sample *samples = sampler->samples;
+    qsort(samples, (size_t)sampler->count, sizeof *samples, by_standing_and_center);
+    int equals = 1;
+    while (equals < sampler->count && standing(&samples[equals]) == standing(samples)) equals++;
+    return &samples[equals / 2];
+}
+
+/* A dry run of a step finds the values that need no slices. */
+static bool examine_candidates(Sampler *sampler, const Run *series, Error *error) {
+    Command dry = *series->command;
+    dry.dry_run = true;
+    Run model = *series;
+    model.command = &dry;
+    choose_steps(sampler, CANDIDATES);
+    return measure(sampler, &model, sampler->samples, sampler->count, error);
+}
+
+/* A candidate whose slices turn out to be blank gives way to the next. */
+static bool take_from_best(Sampler *sampler, const Run *series, AutoValues *values, Error *error) {
+    Sample *best = best_candidate(sampler);
+    for (; best->usable; best = best_candidate(sampler)) {
+        Run model = *series;
+        auto_values_fill_in(&best->values, &model.settings);
+        if (!measure(sampler, &model, best, 1, error)) return false;
+        if (best->usable) break;
+    }
+    if (!best->usable) return FAIL(error, best->reason.status, "%s", best->reason.message);
+    if (best->doubted) finding_report((Finding){.code = FINDING_CENTER_DOUBTFUL}, "%s", best->reason.message);
+    *values = best->values;
+    return true;
+}
+
+static bool widen_range(Sampler *sampler, const Run *series, AutoValues *values, Error *error) {
+    Run model = *series;
+    auto_values_fill_in(values, &model.settings);
+    model.settings.output = series->settings.output;
+    choose_steps(sampler, MOST_RANGE_STEPS);
+    if (!measure(sampler, &model, sampler->samples, sampler->count, error)) return false;
+    for (const Sample *sample = sampler->samples; sample < sampler->samples + sampler->count; sample++)
+        if (sample->usable) range_include(values->range, sample->values.range);
+    return true;
+}
+
+bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, AutoValues *values, Error *error) {
+    Sampler *sampler = allocate(1, sizeof *sampler, error);
+    if (!sampler) return false;
+    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .at_once = at_once};
+    const bool open_range = isnan(series->settings.output.range[0]) && !series->shared_range;
+    const bool ok = examine_candidates(sampler, series, error) && take_from_best(sampler, series, values, error) &&
+                    (!open_range || isnan(values->range[0]) || widen_range(sampler, series, values, error));
+    free(sampler);
+    return ok;
+}

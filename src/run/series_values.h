@@ -1,0 +1,10 @@
+/* The automatic values that all steps of a time series share, from a sample of steps that no shard changes. */
+#pragma once
+
+#include "input/time_steps.h"
+#include "run/destination.h"
+
+/* `series` has the settings and the input of all the views. The sampled steps print nothing, but a doubt of the centre
+ * is reported. A dry run leaves what is measured on slices unknown. */
+bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, AutoValues *values,
+                        Error *error) MUST_CHECK;
