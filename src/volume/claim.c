@@ -9,6 +9,7 @@
 #include "volume/identity.h"
 #include "volume/record_findings.h"
 #include "volume/space.h"
+#include "volume/step_folders.h"
 
 /* The text of recon.ini, with the published values, which may be another process's. */
 static bool format_parameters(const Settings *resolved, const AutoValues *values, Bytes *text, Error *error) {
@@ -27,7 +28,8 @@ static bool format_parameters(const Settings *resolved, const AutoValues *values
 static bool discard(const Folder *folder, Record *record, Bytes new_text, Error *error) {
     log_info("removing the earlier result from %s", folder->path);
     record->complete = false;
-    return record_save(folder, record, error) && ownership_remove_files(folder, record, error) &&
+    return record_save(folder, record, error) && step_folders_remove(folder, record, error) &&
+           ownership_remove_files(folder, record, error) &&
            (identity_has_parameter_text(record, new_text) || folder_remove(folder, PARAMETERS_NAME, error));
 }
 
@@ -70,7 +72,8 @@ bool claim_folder(const Folder *folder, const OutputRequest *request, const Deci
     Record earlier = *record;
     *record = (Record){0};
     bool ok = scan_check_unchanged(request->scan, error) && make_record(request, values, intent, record, error) &&
-              check_storage(folder, request, intent, &earlier, record, error);
+              step_folders_check(folder, &earlier, error) &&
+              (intent->shape.slices == 0 || check_storage(folder, request, intent, &earlier, record, error));
     if (ok && decision->reason) log_info("%s is computed again from the start: %s", folder->path, decision->reason);
     if (ok && !request->dry_run)
         ok = put_files(folder, earlier.json ? &earlier : NULL, record, intent->resolved, error);

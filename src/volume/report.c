@@ -91,6 +91,12 @@ static void print_footer(FILE *page) {
 
 static bool print_page(FILE *page, const json_t *record, const Cuts *cuts, const ScanSummary *scan, Error *error) {
     print_header(page, record);
+    if (!cuts) {
+        section_steps(page, record);
+        section_parameters(page, record);
+        print_footer(page);
+        return true;
+    }
     section_findings(page, record, scan && scan->views > 0);
     if (!section_volume(page, cuts, error) || !section_scan(page, record, scan, error) ||
         !section_iterations(page, record, error))
@@ -105,7 +111,7 @@ bool report_save(const Folder *folder, const json_t *record, const Preview *prev
                  Error *error) {
     TextBuilder page;
     if (!text_begin(&page, error)) return false;
-    if (!print_page(page.stream, record, preview_cuts(preview), scan, error)) {
+    if (!print_page(page.stream, record, preview ? preview_cuts(preview) : NULL, scan, error)) {
         text_discard(&page);
         return false;
     }

@@ -8,6 +8,7 @@
 
 #define REPORT_NAME "report.html"
 
-/* After preview_save(). `record` is what recon.json will hold, and `scan` may be NULL. */
+/* After preview_save(). `record` is what recon.json will hold, and `scan` may be NULL. A time series has
+ * no preview either. */
 bool report_save(const Folder *folder, const json_t *record, const Preview *preview, const ScanSummary *scan,
                  Error *error) MUST_CHECK;

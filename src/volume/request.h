@@ -28,7 +28,7 @@ typedef struct {
 /* What a process has worked out before it computes. */
 typedef struct {
     const Settings *resolved;
-    VolumeShape shape;
+    VolumeShape shape;       /* without slices for a time series */
     Span slices;             /* its own, perhaps none */
     const ScanSummary *scan; /* NULL if it was not examined */
 } RunIntent;

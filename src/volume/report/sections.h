@@ -14,6 +14,9 @@ bool section_scan(FILE *page, const json_t *record, const ScanSummary *scan, Err
 
 /* Nothing unless the record has residuals. */
 bool section_iterations(FILE *page, const json_t *record, Error *error) MUST_CHECK;
+
+/* For a time series, in place of all the above. */
+void section_steps(FILE *page, const json_t *record);
 void section_parameters(FILE *page, const json_t *record);
 void section_times(FILE *page, const json_t *record);
 
