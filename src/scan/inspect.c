@@ -10,6 +10,7 @@
 #include "scan/formats/images/series.h"
 #include "scan/open.h"
 #include "scan/proposals.h"
+#include "scan/propose_steps.h"
 #include "scan/stated_geometry.h"
 
 enum { COMMENT_WIDTH = 110 };
@@ -118,6 +119,7 @@ static bool print_need(FILE *stream, const ScanBuilder *builder, const Need *nee
 static void print_hints(FILE *stream, const char *section, const ScanBuilder *builder) {
     const Scan *scan = builder->scan;
     if (strcmp(section, "input") == 0) {
+        propose_time_steps(stream, scan, builder->input);
         fputs("\n# For a quick first look:\n# rows = middle\n", stream);
     } else if (strcmp(section, "geometry") == 0) {
         fputs("# The column of the rotation axis is found from the data unless it is given.\n", stream);
