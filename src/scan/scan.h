@@ -30,7 +30,8 @@ typedef struct {
     Statement columns_flipped, rows_flipped;
     Statement detector_turn_deg; /* about the beam, besides those flips */
     Statement source_distance_um;
-    Statement travel_um[3]; /* of the sample during the views in use, along the file's x, y and z */
+    const char *position_places[3]; /* the data sets of the sample's position along the file's x, y and z, or NULL */
+    double *positions_um[3];        /* per view */
 } StatedGeometry;
 
 typedef struct ScanSources ScanSources;

@@ -1,6 +1,7 @@
 #include "scan/stated_geometry.h"
 
 #include "base/findings.h"
+#include "scan/builder.h"
 
 static const double TOLERATED_PIXELS = 0.5;
 static const double ASSUMED_PIXEL_UM = 1;
@@ -74,11 +75,24 @@ static void report_cone(const Scan *scan, double pixel_um, const char *remark) {
                        source->place, source->value / 1e3, pixels, remark);
 }
 
+/* During the views in use, which may be those of one time step. */
+static Statement find_travel(const Scan *scan, const InputSettings *input, int axis) {
+    const double *positions = scan->stated.positions_um[axis];
+    double least = NAN, most = NAN;
+    for (int view = 0; positions && view < scan->frames[FRAMES_VIEWS].count; view++) {
+        if (!view_is_used(input, view)) continue;
+        least = fmin(least, positions[view]);
+        most = fmax(most, positions[view]);
+    }
+    return (Statement){isfinite(most - least) ? scan->stated.position_places[axis] : NULL, most - least};
+}
+
 /* Sites differ on whether x or y lies across the beam, so geometry.shifts may answer for either, but not for both. */
-static void report_travel(const Scan *scan, const GeometrySettings *geometry, double pixel_um, const char *remark) {
+static void report_travel(const Scan *scan, const Settings *settings, double pixel_um, const char *remark) {
+    const GeometrySettings *geometry = &settings->geometry;
     bool shifts_unspent = geometry->shifts[0];
     for (int axis = 0; axis < 3; axis++) {
-        const Statement *travel = &scan->stated.travel_um[axis];
+        const Statement found = find_travel(scan, &settings->input, axis), *travel = &found;
         const double pixels = travel->value / pixel_um;
         if (!travel->place || pixels <= TOLERATED_PIXELS) continue;
         if (axis < 2 && shifts_unspent) {
@@ -101,5 +115,5 @@ void scan_report_ignored_geometry(const Scan *scan, const Settings *settings) {
     report_flips(scan, settings);
     report_turn(scan);
     report_cone(scan, pixel_um, remark);
-    report_travel(scan, geometry, pixel_um, remark);
+    report_travel(scan, settings, pixel_um, remark);
 }

@@ -44,21 +44,20 @@ static void read_source(const ScanBuilder *builder, Statement *distance) {
 }
 
 /* The stage is logged for every frame or for every view. Positions with no known unit are taken as millimetres. */
-static void read_travel(const ScanBuilder *builder, Part part, Statement *travel) {
+static void read_positions(const ScanBuilder *builder, int axis, StatedGeometry *stated) {
     char path[MAX_PATH_BYTES];
     Numbers numbers;
-    if (!read_part(builder, part, path, &numbers)) return;
+    Error ignored;
+    if (!read_part(builder, (Part)(PART_SAMPLE_X + axis), path, &numbers)) return;
     const FrameSubset *views = views_of(builder->scan);
     const bool per_frame = numbers.count == builder->stored_frames;
-    double least = NAN, most = NAN;
-    for (int view = 0; (per_frame || numbers.count == views->count) && view < views->count; view++) {
-        if (!view_is_used(builder->input, view)) continue;
-        const double position = numbers.values[per_frame ? views->indices[view] : view];
-        least = fmin(least, position);
-        most = fmax(most, position);
-    }
-    const double unit = length_unit_um(numbers.unit.text), um = (most - least) * (isnan(unit) ? 1e3 : unit);
-    if (isfinite(um) && um > 0) *travel = state(builder, path, um);
+    const double unit = length_unit_um(numbers.unit.text);
+    double *um = stated->positions_um[axis] = per_frame || numbers.count == views->count
+                                                  ? builder_allocate(builder, views->count, sizeof *um, &ignored)
+                                                  : NULL;
+    for (int view = 0; um && view < views->count; view++)
+        um[view] = numbers.values[per_frame ? views->indices[view] : view] * (isnan(unit) ? 1e3 : unit);
+    if (um) stated->position_places[axis] = state(builder, path, 0).place;
     free(numbers.values);
 }
 
@@ -126,5 +125,5 @@ void hdf5_read_stated_geometry(ScanBuilder *builder) {
     read_flag(builder, PART_COLUMNS_FLIPPED, &stated->columns_flipped);
     read_flag(builder, PART_ROWS_FLIPPED, &stated->rows_flipped);
     read_source(builder, &stated->source_distance_um);
-    for (int axis = 0; axis < 3; axis++) read_travel(builder, (Part)(PART_SAMPLE_X + axis), &stated->travel_um[axis]);
+    for (int axis = 0; axis < 3; axis++) read_positions(builder, axis, stated);
 }
