@@ -12,7 +12,8 @@ LogLevel log_level(void);
 void log_set_subject(const char *name);
 
 /* Until log_end_part(), this thread works on a part of the run, such as a time step. Its lines start with `name`, which
- * must last as long; without a name they are not printed. It has its own list of warnings, which starts as the run's. */
+ * must last as long; without a name they are not printed. It has its own list of warnings, which starts as the run's.
+ */
 bool log_begin_part(const char *name, Error *error) MUST_CHECK;
 void log_end_part(void);
 

@@ -66,6 +66,7 @@ bool cover_directions(const Input *input, Geometry *geometry, Heap *heap, Error 
     const double turns = turns_scanned(geometry->angles, geometry->views);
     if (turns > 1.02)
         log_warning("the views span %.2f turns, which are averaged; set input.time_steps = turns for a time series, or "
-                    "input.views to use one of them", turns);
+                    "input.views to use one of them",
+                    turns);
     return true;
 }
