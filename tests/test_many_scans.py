@@ -1,7 +1,10 @@
 """Several parameter files, or a list of scans, in one call."""
 
+import json
 import re
+import shutil
 
+import numpy as np
 import pytest
 from folders import assert_same_folder, small_scan, stamps, the_error
 from phantoms import Ball
@@ -119,3 +122,54 @@ def test_quiet_warnings_name_their_scan_but_the_record_does_not(cpu, night, tmp_
     lines = call(cpu, night, ["b.h5", "a.h5"], "--quiet").stderr.splitlines()
     assert lines and all(line.startswith("recon: warning: scans.txt:2 (a.h5): ") for line in lines)
     assert "scans.txt" not in (tmp_path / "a_rec" / "recon.json").read_text()
+
+
+SHARED = "type = uint16\nrange = shared\n"
+
+
+def ranges(folder, pattern="*_rec"):
+    return [json.loads(path.read_text())["range"] for path in sorted(folder.glob(f"{pattern}/recon.json"))]
+
+
+def test_a_shared_range_spans_the_scans_own_whatever_the_shards(cpu, scans, tmp_path):
+    lines = ["a.h5", "b.h5", "c.h5"]
+    own = [cpu(scan, {"output.type": "uint16"}).record["range"] for scan in scans.values()]
+    expected = [min(low for low, _ in own), max(high for _, high in own)]
+    assert "warning" not in call(cpu, scans, lines, output=SHARED).stderr
+    assert ranges(tmp_path) == [expected] * 3 and own[0] != expected
+    for shard in ("1/2", "0/2"):
+        call(cpu, scans, lines, "--shard", shard, output=SHARED + "path = {name}_sharded")
+    for name in scans:
+        assert_same_folder(tmp_path / f"{name}_sharded", tmp_path / f"{name}_rec")
+    cpu.raw("a_rec/recon.ini", "--set", "output.path=again")
+    assert ranges(tmp_path, "again") == [expected]
+
+
+def test_a_shared_range_stays_when_the_list_changes(cpu, scans, tmp_path):
+    call(cpu, scans, ["a.h5", "none.h5", "c.h5"], output=SHARED, status=3)
+    first = ranges(tmp_path)[0]
+    shutil.rmtree(tmp_path / "a_rec")
+    assert "clipped" in call(cpu, scans, ["a.h5", "b.h5", "c.h5"], output=SHARED).stderr
+    assert ranges(tmp_path) == [first] * 3
+    call(cpu, scans, ["a.h5", "b.h5", "c.h5"], "--restart", output=SHARED)
+    assert ranges(tmp_path) == [ranges(tmp_path)[0]] * 3 and ranges(tmp_path)[0][1] > first[1]
+
+
+def test_folders_with_different_shared_ranges_are_not_passed_as_one_list(cpu, scans):
+    for name in "ab":
+        call(cpu, scans, [f"{name}.h5"], output=SHARED)
+    assert "b_rec was begun with the range" in the_error(call(cpu, scans, ["a.h5", "b.h5"], output=SHARED, status=2))
+    lines = ["a.h5", "b.h5 output.units=per_cm geometry.pixel_size_um=1"]
+    assert "output.units" in the_error(call(cpu, scans, lines, output=SHARED, status=2))
+
+
+def test_the_steps_of_a_series_in_a_list_share_the_range_too(cpu, scans, tmp_path):
+    small_scan(tmp_path, "d.h5", rows=2, angles=np.arange(0, 360, 7.5), balls=[Ball(2, 1, None, 9, 0.08)])
+    lines = ["a.h5", "d.h5 input.time_steps=half_turns"]
+    table = call(cpu, scans, lines, output=SHARED).stderr.splitlines()[-1]
+    assert table.startswith("done") and table.endswith("d_rec/report.html")
+    shared = ranges(tmp_path, "a_rec")
+    assert ranges(tmp_path, "d_rec/t*") == shared * 2 and shared[0][1] > 0.08
+    shutil.rmtree(tmp_path / "a_rec")
+    call(cpu, scans, lines, output=SHARED)
+    assert ranges(tmp_path, "a_rec") == shared

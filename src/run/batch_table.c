@@ -64,20 +64,20 @@ void batch_table_log(const Command *command, const BatchEntry *entries) {
     }
 }
 
-static const char *step_result(const TimeStep *step, const Error *failure, bool dry_run) {
-    if (failure) return RESULTS[failure->status];
+static const char *step_result(const TimeStep *step, bool dry_run) {
+    if (step->failure != STATUS_OK) return RESULTS[step->failure];
     if (step->left_out) return "left out";
     return !step->complete ? "still to do" : dry_run ? "checked" : RESULTS[STATUS_OK];
 }
 
-void batch_table_log_steps(const TimeStep *steps, Error *const *failures, int count, bool dry_run) {
+void batch_table_log_steps(const TimeStep *steps, int count, bool dry_run) {
     log_info("\n%-16s %-18s %-24s %s", "time steps", "views", "result", "findings");
     for (int first = 0, end; first < count; first = end) {
-        const char *result = step_result(&steps[first], failures[first], dry_run);
+        const char *result = step_result(&steps[first], dry_run);
         BatchEntry entry = {0};
         memcpy(entry.found, steps[first].found, sizeof entry.found);
         for (end = first + 1; end < count; end++)
-            if (strcmp(step_result(&steps[end], failures[end], dry_run), result) != 0 ||
+            if (strcmp(step_result(&steps[end], dry_run), result) != 0 ||
                 memcmp(steps[end].found, entry.found, sizeof entry.found) != 0)
                 break;
         TimeStep all = steps[first];

@@ -20,5 +20,5 @@ void batch_table_note_findings(BatchEntry *entry);
 /* An entry for each of the command's runs. */
 void batch_table_log(const Command *command, const BatchEntry *entries);
 
-/* Neighbouring steps that ended alike share a line. A step that did not fail here has NULL among the `failures`. */
-void batch_table_log_steps(const TimeStep *steps, Error *const *failures, int count, bool dry_run);
+/* Neighbouring steps that ended alike share a line. */
+void batch_table_log_steps(const TimeStep *steps, int count, bool dry_run);

@@ -1,5 +1,6 @@
 #include "run/series.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +29,8 @@ typedef struct {
     const char *doubt;     /* of the centre, or NULL */
     Span own;              /* this process's steps */
     Shard shard;           /* of their slices */
-    Error **failures;      /* per step, or NULL */
+    atomic_int bad_steps;
+    Error bad_input; /* of the first of them, which travels up; the others are logged */
     _Atomic int64_t bytes; /* of the volumes of those that have ended */
     Heap heap;
 } Series;
@@ -143,28 +145,23 @@ static bool run_step(void *context, int index, Run *run, Error *error) {
     for (int i = 0; finding_at(i); i++) step->found[finding_at(i)->code] = true;
     step->complete = ok;
     if (ok) return true;
+    step->failure = error->status;
     error_prefix(error, "%s", name.text);
-    Error *kept = series->failures[number] = malloc(sizeof *kept);
-    if (kept) *kept = *error;
-    return kept && error->status == STATUS_INPUT;
+    if (error->status != STATUS_INPUT) return false;
+    if (atomic_fetch_add(&series->bad_steps, 1) == 0)
+        series->bad_input = *error;
+    else
+        log_error(error);
+    return true;
 }
 
-/* One failure travels up, and the other steps with bad input are logged here. */
 static bool run_steps(Series *series, Error *error) {
     Run model = series->run;
     model.is_last = false;
-    bool ok = concurrent_run(&model, span_length(series->own), series->at_once, run_step, series, error);
-    for (int number = series->own.first; number < series->own.end; number++) {
-        const Error *failure = series->failures[number];
-        if (!failure || failure->status != STATUS_INPUT) continue;
-        if (!ok && error->status == STATUS_INPUT) log_error(error);
-        if (ok || error->status == STATUS_INPUT)
-            *error = *failure;
-        else
-            log_error(failure);
-        ok = false;
-    }
-    return ok;
+    const bool ok = concurrent_run(&model, span_length(series->own), series->at_once, run_step, series, error);
+    if (series->bad_steps > 0 && !ok) log_error(&series->bad_input);
+    if (series->bad_steps > 0 && ok) *error = series->bad_input;
+    return ok && series->bad_steps == 0;
 }
 
 /* One view is only the end of the last turn. */
@@ -187,7 +184,7 @@ static void sum_up(const Series *series, RunResult *result) {
     result->has_report = !series->run.command->dry_run && series_folder_has_report(series->folder);
     for (const TimeStep *step = series->steps.list; step < series->steps.list + series->steps.count; step++)
         for (FindingCode code = 0; code < FINDING_CODES; code++) result->found[code] |= step->found[code];
-    batch_table_log_steps(series->steps.list, series->failures, series->steps.count, series->run.command->dry_run);
+    batch_table_log_steps(series->steps.list, series->steps.count, series->run.command->dry_run);
     if (result->has_report) log_info("the steps are listed in %s/report.html", series->run.settings.output.path);
 }
 
@@ -195,8 +192,6 @@ static void sum_up(const Series *series, RunResult *result) {
 static bool reconstruct(Series *series, RunResult *result, Error *error) {
     const Run *run = &series->run;
     const int count = series->steps.count;
-    series->failures = heap_allocate(&series->heap, count, sizeof(Error *), error);
-    if (!series->failures) return false;
     take_share(series);
     const bool computed = run_steps(series, error);
     if (computed && run->command->dry_run)
@@ -207,7 +202,6 @@ static bool reconstruct(Series *series, RunResult *result, Error *error) {
     Error later;
     const bool finished = run->command->dry_run || series_folder_finish(series->folder, computed ? error : &later);
     if (finished) sum_up(series, result);
-    for (int number = 0; number < count; number++) free(series->failures[number]);
     return computed && finished;
 }
 

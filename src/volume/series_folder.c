@@ -80,18 +80,30 @@ static json_t *pack_step(const TimeStep *step, int number) {
     return NULL;
 }
 
+/* A complete folder may be another run's. It counts once a process of the series has been through it, until one is
+ * refused there. */
+static bool read_step(const SeriesFolder *series, int number, Error *error) {
+    TimeStep *step = &series->steps[number];
+    const json_t *listed = json_array_get(json_object_get(series->record.json, "steps"), (size_t)number);
+    const bool accepted =
+        step->failure != STATUS_USAGE && (step->complete || json_is_true(json_object_get(listed, "complete")));
+    if (!step->left_out && !step_folder_read(&series->folder, number, step, error)) return false;
+    step->complete &= accepted;
+    return true;
+}
+
 /* Changes the record only in memory. */
 static bool read_steps(SeriesFolder *series, Error *error) {
     json_t *list = json_array();
-    if (json_object_set_new(series->record.json, "steps", list) != 0) return RECORD_FAIL(error);
-    series->record.complete = true;
-    for (int number = 0; number < series->count; number++) {
-        TimeStep *step = &series->steps[number];
-        if (!step->left_out && !step_folder_read(&series->folder, number, step, error)) return false;
-        if (json_array_append_new(list, pack_step(step, number)) != 0) return RECORD_FAIL(error);
-        series->record.complete &= step->left_out || step->complete;
+    bool ok = true, complete = true;
+    for (int number = 0; ok && number < series->count; number++) {
+        const TimeStep *step = &series->steps[number];
+        ok = read_step(series, number, error) &&
+             (json_array_append_new(list, pack_step(step, number)) == 0 || RECORD_FAIL(error));
+        complete &= step->left_out || step->complete;
     }
-    return true;
+    series->record.complete = ok && complete;
+    return json_object_set_new(series->record.json, "steps", list) == 0 ? ok : RECORD_FAIL(error);
 }
 
 static bool claim(SeriesFolder *series, const AutoValues *values, Error *error) {
@@ -106,19 +118,16 @@ static bool claim(SeriesFolder *series, const AutoValues *values, Error *error) 
                         &series->record, error);
 }
 
-/* The record lists the steps before any has a folder, so that a later run knows which are its to remove. It is complete
- * only once this process has been through them: a folder that it finds may be another run's. */
+/* The record lists the steps before any has a folder, so that a later run knows which are its to remove. */
 bool series_folder_publish(SeriesFolder *series, AutoValues *values, Error *error) {
     Record *record = &series->record;
     if (series->request.dry_run) return claim(series, values, error);
     if (!folder_create(&series->folder, error)) return false;
     if (!lock_join(&series->lock, error))
         return series->read_only = series->lock.file < 0 && is_resumed(series) && record->complete;
-    if (!decide(series, error) || !claim(series, values, error)) return false;
-    const bool was_complete = record->complete;
-    if (!read_steps(series, error)) return false;
-    record->complete &= was_complete;
-    if (!record_save(&series->folder, record, error)) return false;
+    if (!decide(series, error) || !claim(series, values, error) || !read_steps(series, error) ||
+        !record_save(&series->folder, record, error))
+        return false;
     lock_release_mutex(&series->lock);
     *values = record->values;
     return true;

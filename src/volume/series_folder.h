@@ -22,7 +22,8 @@ bool series_folder_publish(SeriesFolder *series, AutoValues *values, Error *erro
 /* The message of a published finding, or NULL. It lasts until series_folder_finish(). */
 const char *series_folder_finding(const SeriesFolder *series, FindingCode code);
 
-/* Reads what each step's folder holds into the steps, the record and the report. Not in a dry run. */
+/* Reads what each step's folder holds into the steps, the record and the report. Before the call, `complete` marks the
+ * steps that this process has been through. Not in a dry run. */
 bool series_folder_finish(SeriesFolder *series, Error *error) MUST_CHECK;
 bool series_folder_is_complete(const SeriesFolder *series);
 bool series_folder_has_report(const SeriesFolder *series);

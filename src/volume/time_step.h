@@ -11,6 +11,7 @@ typedef struct {
     Range views;   /* of the whole scan */
     bool left_out; /* input.exclude takes them all, so it gets no folder */
     bool complete;
+    Status failure; /* of this process in it; else STATUS_OK */
     bool found[FINDING_CODES];
 } TimeStep;
 
