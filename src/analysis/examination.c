@@ -177,6 +177,9 @@ void examination_check_center(const Examination *examination, const Input *input
     finding_report(
         (Finding){.code = FINDING_CENTER_DOUBTFUL, .has_value = true, .value = fit->center},
         "geometry.center = %g is in doubt: opposite views mirror each other about column %.2f +- %.2f, and a "
-        "wrong centre smears or doubles every edge; set geometry.center = auto, or compare them with --sweep",
-        given, fit->center, fit->deviation);
+        "wrong centre smears or doubles every edge; %s",
+        given, fit->center, fit->deviation,
+        input->settings->input.is_time_step
+            ? "all time steps share it, so run this one again from its recon.ini with geometry.center = auto"
+            : "set geometry.center = auto, or compare them with --sweep");
 }

@@ -78,6 +78,7 @@ typedef struct {
     Range rows, columns, views; /* the columns' step is 1 */
     RangeList exclude;
     int time_steps, time_stride_views;
+    bool is_time_step; /* no key: these views are one step of a series, whose sample may change */
     int binning;
     bool checks;
 } InputSettings;

@@ -114,10 +114,11 @@ static double axis_offset(const Input *input, const GeometryMeasures *measures) 
     return (measures->center - (columns.first + columns.end - 1) / 2.0) / span_length(columns);
 }
 
-/* When nothing else explains why opposite views differ. In the overlap of a half acquisition, nothing need move. */
+/* When nothing else explains why opposite views differ. In the overlap of a half acquisition, nothing need move. A time
+ * series asks this of several steps together, since its sample may change in any one. */
 static void check_match(const Input *input, const GeometryMeasures *measures, const GeometryVerdict *verdict) {
     if (!measures->span.unmatched || measures->search || verdict->cause[0] || isnan(input->settings->geometry.center) ||
-        fabs(axis_offset(input, measures)) > 0.1)
+        fabs(axis_offset(input, measures)) > 0.1 || input->settings->input.is_time_step)
         return;
     finding_report((Finding){.code = FINDING_ANGLES_DOUBTFUL},
                    "views that should be opposite are not mirror images about any column, and no other span fits; if "
