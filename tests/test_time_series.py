@@ -208,6 +208,34 @@ def test_findings_stay_with_their_step_and_number_the_views_of_the_scan(cpu, lon
     assert "exclude = 130:133" in (mended.folder / "t0002" / "recon.ini").read_text()
 
 
+def test_a_sample_that_changes_within_a_step_casts_no_doubt_on_the_angles(cpu, long_scan):
+    """Angles that are wrong in every step still do."""
+    sound = long_scan.line_integrals.copy()
+    long_scan.line_integrals[150:] += project([Ball(-12, 8, None, 6, 0.08)], long_scan.angles[150:], ROWS, WIDTH, CENTER)
+    add_noise(long_scan, 40000)
+    assert "angles_doubtful" in cpu(long_scan, {"input.views": "120:180"}).stderr
+    for keys in (HALF_TURNS, AUTOMATIC):
+        assert codes_of(cpu(long_scan, keys, "--strict")) == [[]] * 4
+    long_scan.line_integrals = np.tile(np.concatenate([sound[120:150], long_scan.line_integrals[150:180]]), (4, 1, 1))
+    long_scan.angles = np.tile(HALF, 4)
+    keys = HALF_TURNS | {"output.path": "wrong"}
+    cpu(add_noise(long_scan, 40000), keys, "--strict", "--shard", "0/2")
+    result = cpu(long_scan, keys, "--strict", "--shard", "1/2", status=4)
+    assert codes_of(result) == [["angles_doubtful"]] * 4 and result.stderr.count("[angles_doubtful]") == 1
+
+
+def test_a_stage_that_moves_between_steps_is_no_finding(cpu, long_scan, tmp_path):
+    with h5py.File(tmp_path / "moved.nx", "w") as file:
+        entry = file.create_group("entry")
+        entry.attrs["NX_class"], entry["definition"] = "NXentry", "NXtomo"
+        entry["instrument/detector/data"] = np.concatenate([long_scan.flats, long_scan.darks, long_scan.data])
+        entry["instrument/detector/image_key"] = [1, 1, 2, 2] + [0] * 240
+        entry["sample/rotation_angle"] = long_scan.angles
+        entry["sample/z_translation"] = np.repeat([0.0, 1.0, 1.0, 2.0], [60, 60, 90, 30])
+    result = cpu(tmp_path / "moved.nx", HALF_TURNS | {"geometry.center": CENTER})
+    assert codes_of(result) == [[], [], [], ["geometry_ignored"]]
+
+
 def test_a_step_without_beam_fails_alone_and_can_be_left_out(cpu, long_scan):
     long_scan.data[60:120] = DARK + 20
     result = cpu(long_scan.save(), AUTOMATIC | {"input.exclude": "auto"}, status=3)

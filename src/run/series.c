@@ -26,7 +26,6 @@ typedef struct {
     int at_once;
     SeriesFolder *folder;
     AutoValues values;
-    const char *doubt;     /* of the centre, or NULL */
     Span own;              /* this process's steps */
     Shard shard;           /* of their slices */
     atomic_int bad_steps;
@@ -89,8 +88,7 @@ static void log_shared_values(const Series *series) {
 static bool publish(Series *series, Error *error) {
     if (!series_folder_publish(series->folder, &series->values, error)) return false;
     log_shared_values(series);
-    series->doubt = series_folder_finding(series->folder, FINDING_CENTER_DOUBTFUL);
-    if (series->doubt) finding_report((Finding){.code = FINDING_CENTER_DOUBTFUL}, "%s", series->doubt);
+    series_folder_report_doubts(series->folder);
     return series_folder_is_complete(series->folder) || devices_wait(&series->run.resources->devices, error);
 }
 
@@ -124,7 +122,8 @@ static bool drive_step(Series *series, int number, Run *run, Error *error) {
     Settings *settings = &run->settings;
     auto_values_fill_in(&series->values, settings);
     settings->output.overwrite |= command.dry_run && command.restart;
-    if (series->doubt) finding_report((Finding){.code = FINDING_CENTER_DOUBTFUL}, "%s", series->doubt);
+    settings->input.is_time_step = true;
+    series_folder_report_doubts(series->folder);
     RunResult result;
     if (!time_step_settings(&series->steps, number, settings, error) ||
         !drive_one(run, series->scan, &TO_VOLUME, &result, error))

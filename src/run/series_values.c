@@ -14,7 +14,8 @@ typedef struct {
     bool usable; /* else its views give no values, as when they are blank */
     AutoValues values;
     bool doubted;
-    Error reason; /* why it is not usable, or its centre is doubted */
+    FindingCode doubt;
+    Error reason; /* why it is not usable, or is doubted */
 } Sample;
 
 typedef struct {
@@ -38,6 +39,12 @@ static void choose_steps(Sampler *sampler, int most) {
             sampler->samples[sampler->count++] = (Sample){.step = step};
 }
 
+/* That the centre found may be wrong, or that opposite views do not match about a given one. A change of the sample can
+ * cause either, so they count only if no candidate is free of them. Findings with a measured value are each step's own. */
+static bool is_doubt_of_series(const Finding *finding) {
+    return (finding->code == FINDING_CENTER_DOUBTFUL || finding->code == FINDING_ANGLES_DOUBTFUL) && !finding->has_value;
+}
+
 /* As if for --restart, so that nothing in the step's folder counts. */
 static bool measure_step(void *context, int index, Run *run, Error *error) {
     const Sampler *sampler = context;
@@ -46,7 +53,6 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     afresh.restart = run->settings.output.overwrite = true;
     afresh.shard = (Shard){.count = 1};
     run->command = &afresh;
-    if (!isnan(run->settings.geometry.center)) run->settings.input.checks = false;
     RunResult result;
     sample->usable = time_step_settings(sampler->steps, sample->step, &run->settings, error) &&
                      log_begin_part(NULL, error) && drive_one(run, sampler->scan, &TO_VALUES, &result, error);
@@ -58,8 +64,9 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     }
     sample->values = result.values;
     for (int i = 0; finding_at(i); i++) {
-        if (finding_at(i)->code != FINDING_CENTER_DOUBTFUL) continue;
+        if (!is_doubt_of_series(finding_at(i))) continue;
         sample->doubted = true;
+        sample->doubt = finding_at(i)->code;
         error_set(&sample->reason, STATUS_DOUBTFUL, "%s", finding_at(i)->message);
     }
     return true;
@@ -81,7 +88,7 @@ static int by_standing_and_center(const void *first, const void *second) {
     return a->step - b->step;
 }
 
-/* The median of the candidates whose centre is in no doubt, if there are any. */
+/* The median of the candidates that are in no doubt, if there are any. */
 static Sample *best_candidate(Sampler *sampler) {
     Sample *samples = sampler->samples;
     qsort(samples, (size_t)sampler->count, sizeof *samples, by_standing_and_center);
@@ -100,24 +107,29 @@ static bool examine_candidates(Sampler *sampler, const Run *series, Error *error
     return measure(sampler, &model, sampler->samples, sampler->count, error);
 }
 
+static Run run_with(const Run *series, const AutoValues *values) {
+    Run model = *series;
+    auto_values_fill_in(values, &model.settings);
+    model.settings.input.checks = false;
+    return model;
+}
+
 /* A candidate whose slices turn out to be blank gives way to the next. */
 static bool take_from_best(Sampler *sampler, const Run *series, AutoValues *values, Error *error) {
     Sample *best = best_candidate(sampler);
     for (; best->usable; best = best_candidate(sampler)) {
-        Run model = *series;
-        auto_values_fill_in(&best->values, &model.settings);
+        const Run model = run_with(series, &best->values);
         if (!measure(sampler, &model, best, 1, error)) return false;
         if (best->usable) break;
     }
     if (!best->usable) return FAIL(error, best->reason.status, "%s", best->reason.message);
-    if (best->doubted) finding_report((Finding){.code = FINDING_CENTER_DOUBTFUL}, "%s", best->reason.message);
+    if (best->doubted) finding_report((Finding){.code = best->doubt}, "%s", best->reason.message);
     *values = best->values;
     return true;
 }
 
 static bool widen_range(Sampler *sampler, const Run *series, AutoValues *values, Error *error) {
-    Run model = *series;
-    auto_values_fill_in(values, &model.settings);
+    Run model = run_with(series, values);
     model.settings.output = series->settings.output;
     choose_steps(sampler, MOST_RANGE_STEPS);
     if (!measure(sampler, &model, sampler->samples, sampler->count, error)) return false;

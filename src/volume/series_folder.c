@@ -133,12 +133,12 @@ bool series_folder_publish(SeriesFolder *series, AutoValues *values, Error *erro
     return true;
 }
 
-const char *series_folder_finding(const SeriesFolder *series, FindingCode code) {
+void series_folder_report_doubts(const SeriesFolder *series) {
     const json_t *findings = json_object_get(series->record.json, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
-        if (strcmp(record_text(json_array_get(findings, i), "code"), finding_name(code)) == 0)
-            return record_text(json_array_get(findings, i), "message");
-    return NULL;
+        for (FindingCode code = 0; finding_is_warning(code); code++)
+            if (strcmp(record_text(json_array_get(findings, i), "code"), finding_name(code)) == 0)
+                finding_report((Finding){.code = code}, "%s", record_text(json_array_get(findings, i), "message"));
 }
 
 static bool update(SeriesFolder *series, Error *error) {

@@ -19,8 +19,8 @@ bool series_folder_published_values(const SeriesFolder *series, AutoValues *valu
  * `values` becomes its. */
 bool series_folder_publish(SeriesFolder *series, AutoValues *values, Error *error) MUST_CHECK;
 
-/* The message of a published finding, or NULL. It lasts until series_folder_finish(). */
-const char *series_folder_finding(const SeriesFolder *series, FindingCode code);
+/* Gives finding_report() the published findings of severity warning, which hold for every step. From any thread. */
+void series_folder_report_doubts(const SeriesFolder *series);
 
 /* Reads what each step's folder holds into the steps, the record and the report. Before the call, `complete` marks the
  * steps that this process has been through. Not in a dry run. */
