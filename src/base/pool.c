@@ -12,6 +12,7 @@ typedef struct Loop {
     PoolTask task;
     void *context;
     int count, started, running, failed_item;
+    bool yields;
     Error *error;
     struct Loop *next;
 } Loop;
@@ -24,6 +25,12 @@ struct Pool {
     int size, numbered;
     pthread_t *threads;
 };
+
+static _Thread_local bool caller_yields;
+
+void pool_let_others_first(void) {
+    caller_yields = true;
+}
 
 static void unlist(Pool *pool, const Loop *loop) {
     for (Loop **link = &pool->loops; *link; link = &(*link)->next)
@@ -104,9 +111,11 @@ bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error)
         if (!keep_running(error) || !task(context, item, 0, error)) return false;
     if (!pool || count <= 0) return true;
     Loop loop = {.task = task, .context = context, .count = count, .failed_item = count, .error = error};
+    loop.yields = caller_yields;
     pthread_mutex_lock(&pool->lock);
     Loop **tail = &pool->loops;
-    while (*tail) tail = &(*tail)->next;
+    while (*tail && (loop.yields || !(*tail)->yields)) tail = &(*tail)->next;
+    loop.next = *tail;
     *tail = &loop;
     pthread_cond_broadcast(&pool->work_arrived);
     while (loop.started < count || loop.running > 0) pthread_cond_wait(&pool->loop_ended, &pool->lock);

@@ -15,3 +15,6 @@ int pool_size(const Pool *pool);
 /* Runs items 0 to count - 1 and waits. Stops at a failure or a signal, and reports the lowest item that failed.
  * A task must not start a loop on its own pool. With no pool, the calling thread runs the items. */
 bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error) MUST_CHECK;
+
+/* From now on this thread's loops wait behind those of threads that have not called this. */
+void pool_let_others_first(void);

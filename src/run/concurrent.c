@@ -61,10 +61,12 @@ void turn_end(Run *run) {
     set_task(run->turn, NO_TASK);
 }
 
+/* The pipeline of whoever has the turn must not wait for the pool. */
 static bool run_task(void *context, int index, int thread, Error *error) {
     Tasks *tasks = context;
     Turn *turn = &tasks->turns[thread];
     Run run = *tasks->model;
+    pool_let_others_first();
     if (tasks->at_once > 1) {
         run.turn = turn;
         run.resources = &turn->own;
