@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "geometry/angles.h"
 #include "input/near_edge.h"
+#include "methods/methods.h"
 #include "plan/coverage.h"
 
 static bool check_rotation(const Input *input, Error *error) {
@@ -125,4 +126,25 @@ bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry 
     geometry->grid.size = settings->reconstruction.size ? settings->reconstruction.size : field;
     return cut_region(&settings->reconstruction, rim, &geometry->grid, error) &&
            cover_directions(input, geometry, heap, error);
+}
+
+/* A shift is a difference of columns, so that adding it to the centre again gives the same bits as place_grid(). */
+const SinogramFacts *describe_sinograms(const Input *input, double center, Heap *heap, Error *error) {
+    const Selection *selection = &input->selection;
+    SinogramFacts *facts = heap_allocate(heap, 1, sizeof *facts, error);
+    double *shifts = heap_allocate(heap, selection->views, sizeof *shifts, error);
+    if (!facts || !shifts) return NULL;
+    *facts = (SinogramFacts){.views = selection->views,
+                             .angles = selection->angles,
+                             .center = sinogram_column(selection, center),
+                             .pixel_size_um = input->pixel_size_um * selection->binning,
+                             .energy_kev = input->energy_kev,
+                             .propagation_distance_mm = input->propagation_distance_mm,
+                             .opaque_level = opaque_level(input)};
+    const double from = isnan(center) ? 0 : center;
+    for (int view = 0; view < selection->views; view++) {
+        shifts[view] = sinogram_column(selection, from + selection->shifts[view]) - sinogram_column(selection, from);
+        if (shifts[view] != 0) facts->shifts = shifts;
+    }
+    return facts;
 }

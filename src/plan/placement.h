@@ -4,8 +4,12 @@
 #include "geometry/geometry.h"
 #include "input/input.h"
 #include "params/auto_values.h"
+#include "volume/volume.h"
 
 /* Fills in the views' centres and weights, the overlap, and the grid within a slice. `values` has the centre and
  * the tilt, and `rim` is how far beyond the mask voxels are needed. */
 bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap,
                 Error *error) MUST_CHECK;
+
+/* The geometry of the corrected sinograms, taken as a scan of their own. `center` may be NAN. */
+const SinogramFacts *describe_sinograms(const Input *input, double center, Heap *heap, Error *error) MUST_CHECK;

@@ -7,26 +7,53 @@
 #include "geometry/parallel.h"
 #include "plan/placement.h"
 
+bool plan_reconstructs(const Plan *plan) {
+    const Input *input = plan->input;
+    return input->scan->values != VALUES_VOLUME && input->settings->output.content != CONTENT_SINOGRAMS;
+}
+
+bool plan_needs_center(const Plan *plan) {
+    return plan_reconstructs(plan);
+}
+
+/* The first correction is left out: it only fills bad pixels from the rows nearby. */
+static bool check_neighbours(const Plan *plan, Error *error) {
+    const Input *input = plan->input;
+    for (int i = 1; input->scan->origin.row_step > 1 && i < plan->corrections.count; i++)
+        if (plan->corrections.list[i].reach > 0)
+            return FAIL(
+                error, STATUS_USAGE,
+                "the %s correction needs neighbouring rows, and the sinograms of %s lie %d rows apart; apply it "
+                "in the run that writes them",
+                plan->corrections.list[i].kind->stage, input->settings->input.path, input->scan->origin.row_step);
+    return true;
+}
+
 static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Error *error) {
     const Input *input = plan->input;
     Geometry *geometry = &plan->geometry;
     Heap *heap = &plan->heap;
-    const bool has_center = !isnan(plan->values.center);
+    const bool can_run = !isnan(plan->values.center) || !plan_needs_center(plan);
+    const bool copies = slices->sinograms || !plan_reconstructs(plan);
     plan->denoiser = (Denoiser){
         .settings = &input->settings->denoise, .weight = plan->values.tv_weight, .one_slice = plan->stack_height == 1};
     if ((slices->denoised && !denoiser_create(&plan->denoiser, heap, error)) ||
-        (has_center && !place_grid(input, &plan->values, plan->denoiser.rim, geometry, heap, error)) ||
+        (can_run && plan_reconstructs(plan) &&
+         !place_grid(input, &plan->values, plan->denoiser.rim, geometry, heap, error)) ||
         !geometry_list_sinograms(geometry, heap, error))
         return false;
-    if (slices->sinograms) {
+    if (copies) {
         geometry->grid.width = geometry->columns;
-        geometry->grid.height = geometry->views;
+        geometry->grid.height = geometry->views / input->selection.view_binning;
         geometry->grid.mask.squared_diameter = INT64_MAX;
     }
-    const MethodName name = slices->sinograms ? METHOD_SINOGRAMS : input->settings->reconstruction.method;
+    if (input->settings->output.content == CONTENT_SINOGRAMS &&
+        !(plan->facts = describe_sinograms(input, plan->values.center, heap, error)))
+        return false;
+    const MethodName name = copies ? METHOD_SINOGRAMS : input->settings->reconstruction.method;
     plan->method = method_choose(name, input, geometry, &plan->values, is_sample || slices->slices == 1);
-    return corrections_create(input, &plan->values, &plan->corrections, heap, error) &&
-           (!has_center || method_create(&plan->method, heap, error));
+    return corrections_create(input, &plan->values, &plan->corrections, heap, error) && check_neighbours(plan, error) &&
+           (!can_run || method_create(&plan->method, heap, error));
 }
 
 Plan *plan_create(const Input *input, const AutoValues *values, const SliceSample *sample, Error *error) {

@@ -24,12 +24,18 @@ typedef struct {
     Denoiser denoiser;
     int stack_height; /* each run of this many slices is denoised as a volume of its own: all, except in a sample */
     VoxelType type;
+    const struct SinogramFacts *facts; /* NULL unless output.content = sinograms */
     Heap heap;
 } Plan;
 
-/* `sample` may be NULL. Until the centre is known, a plan cannot run; it says only which rows the slices need. */
+/* `sample` may be NULL. A plan that needs the centre cannot run until that is known; it says only which rows the slices
+ * need. */
 Plan *plan_create(const Input *input, const AutoValues *values, const SliceSample *sample, Error *error) MUST_CHECK;
 void plan_destroy(Plan *plan);
+
+/* Else its slices are the corrected rows of the input: a scan's sinograms, or a stored volume's slices. */
+bool plan_reconstructs(const Plan *plan);
+bool plan_needs_center(const Plan *plan);
 
 /* The given settings with each `auto` replaced by what the plan uses, for recon.ini. */
 void plan_resolve_settings(const Plan *plan, Settings *resolved);

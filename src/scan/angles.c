@@ -181,6 +181,7 @@ bool scan_find_angles(ScanBuilder *builder, Error *error) {
     const InputSettings *input = builder->input;
     builder->scan->angles = builder_allocate(builder, view_count(builder), sizeof *builder->scan->angles, error);
     if (!builder->scan->angles) return false;
+    if (input->values == VALUES_VOLUME) return true;
     if (!isnan(input->angle_start_deg) || !isnan(input->angle_step_deg) || !isnan(input->angle_last_deg))
         return use_keys(builder, error);
     AngleList list = {0};

@@ -4,15 +4,24 @@
 
 #include "base/log.h"
 #include "scan/formats/format.h"
+#include "scan/result.h"
 #include "scan/stated_geometry.h"
 #include "scan/steps.h"
 #include "scan/trial.h"
 
-static bool take_steps(ScanBuilder *builder, Error *error) {
+/* What a volume's file states about a detector or a beam is about the scan that it was made from. */
+static void read_statements(ScanBuilder *builder, Calibration *calibration) {
+    const ScanFormat *format = builder->format;
+    const bool is_volume = builder->input->values == VALUES_VOLUME;
+    if (is_volume && format->read_calibration) format->read_calibration(builder, calibration);
+    if (!is_volume && format->read_quantities) format->read_quantities(builder);
+}
+
+static bool take_steps(ScanBuilder *builder, Calibration *calibration, Error *error) {
     const ScanFormat *format = builder->format;
     const bool ok =
         format->add_views(builder, error) && scan_find_references(builder, error) && scan_find_angles(builder, error);
-    if (ok && format->read_quantities) format->read_quantities(builder);
+    if (ok) read_statements(builder, calibration);
     scan_choose_flip(builder->scan, builder->input->flip);
     if (builder->file) format->close(builder);
     builder->file = NULL;
@@ -29,7 +38,7 @@ static bool find_format(ScanBuilder *builder, Error *error) {
 static void try_steps(const InputSettings *input) {
     Error ignored;
     ScanBuilder *builder = builder_create(input, NULL, &ignored);
-    if (builder && find_format(builder, &ignored)) take_steps(builder, &ignored);
+    if (builder && find_format(builder, &ignored)) take_steps(builder, &(Calibration){0}, &ignored);
     builder_destroy(builder);
 }
 
@@ -44,9 +53,30 @@ static bool needs_trial(const ScanBuilder *builder) {
     return needed;
 }
 
+/* A record overrules what the files beside it state. */
+static bool build_with_record(ScanBuilder *builder, const Result *result, Error *error) {
+    Calibration calibration = {0};
+    if (!find_format(builder, error) || (needs_trial(builder) && !trial_run(try_steps, builder->input, error)) ||
+        !take_steps(builder, &calibration, error) || !result_describe(result, builder, &calibration, error))
+        return false;
+    scan_calibrate(builder->scan, &calibration);
+    const double *range = calibration.range;
+    if (builder->scan->origin.level_step != 0)
+        builder_note(builder, "levels", "stand for %g to %g", range[0], range[1]);
+    if (calibration.per_cm) builder_note(builder, "units", "1/cm, which the output keeps");
+    return true;
+}
+
 bool scan_build(ScanBuilder *builder, Error *error) {
-    return find_format(builder, error) && (!needs_trial(builder) || trial_run(try_steps, builder->input, error)) &&
-           take_steps(builder, error);
+    const InputSettings *given = builder->input;
+    Result *result = allocate(1, sizeof *result, error);
+    if (!result) return false;
+    builder->input = &result->input;
+    const bool ok = result_find(given, result, error) && build_with_record(builder, result, error);
+    builder->input = given;
+    result_close(result);
+    free(result);
+    return ok;
 }
 
 /* One message for all the keys that are needed. */

@@ -75,6 +75,10 @@ static void settle_values(ScanBuilder *builder) {
 
 bool scan_find_references(ScanBuilder *builder, Error *error) {
     const InputSettings *input = builder->input;
+    if (input->values == VALUES_VOLUME) {
+        builder->scan->values = VALUES_VOLUME;
+        return true;
+    }
     if (input->values == VALUES_TRANSMISSION || input->values == VALUES_LINE_INTEGRALS) {
         const char *name = input->values == VALUES_TRANSMISSION ? "transmission" : "line integrals";
         builder->scan->values = input->values;

@@ -12,6 +12,14 @@ FileName numbered_name(const NamePattern *pattern, int number) {
     return name;
 }
 
+FileName content_name(Content content, const char *name) {
+    const size_t word = content == CONTENT_SINOGRAMS ? strcspn(name, "_.") : 0;
+    const char *other = word == 0 ? "" : strncmp(name, "slice", word) == 0 ? "sinogram" : "sinograms";
+    FileName renamed;
+    snprintf(renamed.text, sizeof renamed.text, "%s%s", other, name + word);
+    return renamed;
+}
+
 FileName partial_name(const char *name) {
     FileName partial;
     snprintf(partial.text, sizeof partial.text, "%.272s" PARTIAL_ENDING, name);

@@ -36,11 +36,15 @@ const char *record_text(const json_t *object, const char *member) {
     return text ? text : "";
 }
 
+bool record_reads_volume(const json_t *json) {
+    return strcmp(record_text(json_object_get(json, "parameters"), "input.values"), "volume") == 0;
+}
+
 static int version_for(const json_t *json) {
     return record_text(json, "arithmetic")[0] ? REVISED_VERSION : PLAIN_VERSION;
 }
 
-static json_t *number_or_null(double value) {
+json_t *record_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
@@ -87,7 +91,8 @@ static bool unpack(Record *record) {
                      .solver_weight = number_or_nan(json_object_get(record->json, "solver_weight")),
                      .field_size = number_or_nan(json_object_get(record->json, "field_size")),
                      .backend = strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
-    record->format = volume_format_named(format);
+    const bool sinograms = strcmp(record_text(record->json, "content"), "sinograms") == 0;
+    record->format = volume_format_holding(volume_format_named(format), sinograms ? CONTENT_SINOGRAMS : CONTENT_VOLUME);
     return record->format && unpack_shape(record->json, &record->shape) && unpack_provenance(record);
 }
 
@@ -123,6 +128,7 @@ static bool update(json_t *json, json_t *members) {
 static bool pack_shape(json_t *json, const VolumeShape *shape) {
     if (shape->slices == 0) return true;
     const double size = shape->voxel_size_um;
+    if (shape->binning > 1 && json_object_set_new(json, "binning", json_integer(shape->binning)) != 0) return false;
     return update(json, json_pack("{s:[iii], s:i, s:i, s:o}", "shape", shape->slices, shape->height, shape->width,
                                   "first_row", shape->first_row, "row_step", shape->row_step, "voxel_size_um",
                                   size > 0 ? json_pack("[fff]", size * shape->row_step, size, size) : json_null()));
@@ -164,27 +170,30 @@ bool record_create(Record *record, const OutputSettings *output, const AutoValue
     json_t *json = record->json =
         json_pack("{s:i, s:i, s:s, s:b}", "format_version", version_for(identity), "header_version",
                   HEADERS_WITH_PROVENANCE, "version", RECON_VERSION, "complete", false);
-    bool ok = update(json, json_pack("{s:s, s:s, s:s}", "format", volume_format(output->format)->name, "type",
-                                     volume_type_name(output->type), "units", volume_units_name(output->units)));
+    bool ok = update(json, json_pack("{s:s, s:s, s:s, s:s}", "content",
+                                     output->content == CONTENT_SINOGRAMS ? "sinograms" : "volume", "format",
+                                     volume_format(output->format)->name, "type", volume_type_name(output->type),
+                                     "units", volume_units_name(output_units(output))));
     ok &= update(json, json_pack("{s:n, s:n, s:n, s:n}", "shape", "first_row", "row_step", "voxel_size_um"));
-    ok &= update(json, json_pack("{s:o, s:o, s:o, s:n, s:o}", "center", number_or_null(values->center), "tilt_deg",
-                                 number_or_null(values->tilt_deg), "range",
+    ok &= update(json, json_pack("{s:o, s:o, s:o, s:n, s:o}", "center", record_number(values->center), "tilt_deg",
+                                 record_number(values->tilt_deg), "range",
                                  has_range ? json_pack("[ff]", values->range[0], values->range[1]) : json_null(),
-                                 "clipped_voxels", "tv_weight", number_or_null(values->tv_weight)));
+                                 "clipped_voxels", "tv_weight", record_number(values->tv_weight)));
     ok &= update(json, json_pack("{s:s, s:[], s:[], s:[], s:{s:f}, s:[]}", "backend",
                                  values->backend == BACKEND_CUDA ? "cuda" : "cpu", "devices", "findings", "warnings",
                                  "seconds", "total", 0.0, "processes"));
     if (!isnan(values->field_size))
-        ok &= update(json, json_pack("{s:o, s:i}", "solver_weight", number_or_null(values->solver_weight), "field_size",
+        ok &= update(json, json_pack("{s:o, s:i}", "solver_weight", record_number(values->solver_weight), "field_size",
                                      (int)values->field_size));
     ok &= update(json, identity);
     return (ok && unpack(record)) || RECORD_FAIL(error);
 }
 
 Volume record_volume(const Record *record, const OutputSettings *output, const VolumeShape *shape) {
-    return (Volume){.type = output->type,
+    return (Volume){.content = output->content,
+                    .type = output->type,
                     .shape = *shape,
-                    .units = output->units,
+                    .units = output_units(output),
                     .compressed = output_compression(output) == OUTPUT_COMPRESSION_ZSTD,
                     .range = {record->values.range[0], record->values.range[1]},
                     .provenance = record->provenance};
@@ -211,9 +220,9 @@ bool record_add_residuals(Record *record, const RunReport *report, Error *error)
     for (int i = 0; i < report->iterations; i++) {
         const double squares =
             before * pow(json_number_value(json_array_get(earlier, (size_t)i)), 2) + report->residuals[i];
-        failures += json_array_append_new(list, number_or_null(sqrt(squares / total))) != 0;
+        failures += json_array_append_new(list, record_number(sqrt(squares / total))) != 0;
     }
-    return (update(record->json, json_pack("{s:o, s:o}", "residuals", list, "squared_data", number_or_null(total))) &&
+    return (update(record->json, json_pack("{s:o, s:o}", "residuals", list, "squared_data", record_number(total))) &&
             failures == 0) ||
            RECORD_FAIL(error);
 }
@@ -227,7 +236,7 @@ static json_t *describe_work(const RunReport *report) {
         failures += json_array_append_new(devices, record_string(report->devices[i])) != 0;
     StageTotal stage;
     for (int i = 0; (stage = timings_total(report->timings, i)).name; i++)
-        if (stage.seconds > 0) failures += json_object_set_new(seconds, stage.name, number_or_null(stage.seconds)) != 0;
+        if (stage.seconds > 0) failures += json_object_set_new(seconds, stage.name, record_number(stage.seconds)) != 0;
     failures += json_object_set_new(seconds, "total", json_real(clock_seconds() - report->started)) != 0;
     if (failures == 0) return work;
     json_decref(work);

@@ -50,6 +50,12 @@ const char *record_text(const json_t *object, const char *member);
 /* JSON holds only UTF-8, and a path may be any bytes: any other byte reads \xNN here. NULL without memory. */
 json_t *record_string(const char *text);
 
+/* JSON's null for a number that is not finite. NULL without memory. */
+json_t *record_number(double value);
+
+/* Whether the run that it describes read a volume, and no scan. */
+bool record_reads_volume(const json_t *json);
+
 /* For a failure of jansson to build a value. */
 void record_report_no_memory(Error *error);
 #define RECORD_FAIL(error) (record_report_no_memory(error), error_is_failure())

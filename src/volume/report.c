@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "volume/record.h"
 #include "volume/report/html.h"
 #include "volume/report/sections.h"
 
@@ -98,7 +99,8 @@ static bool print_page(FILE *page, const json_t *record, const Cuts *cuts, const
         return true;
     }
     section_findings(page, record, scan && scan->views > 0);
-    if (!section_volume(page, cuts, error) || !section_scan(page, record, scan, error) ||
+    if (!section_volume(page, cuts, error) ||
+        (!record_reads_volume(record) && !section_scan(page, record, scan, error)) ||
         !section_iterations(page, record, error))
         return false;
     section_parameters(page, record);

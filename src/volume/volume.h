@@ -12,9 +12,22 @@ typedef struct {
     int slices, height, width;
     int first_row, row_step;
     double voxel_size_um; /* in x and y; times row_step in z. NAN when unknown */
+    int binning;          /* the detector's pixels along a voxel's side, over all runs that led to it */
 } VolumeShape;
 
+/* What a reconstruction needs to know about corrected sinograms. Lengths are in their own pixels; NAN is unknown. */
+typedef struct SinogramFacts {
+    int views;
+    const double *angles; /* radians */
+    double center;
+    const double *shifts; /* per view; NULL if there are none */
+    double pixel_size_um, energy_kev, propagation_distance_mm;
+    double opaque_level; /* line integrals from this one up were held at the least transmission */
+} SinogramFacts;
+
+/* Sinograms are stored as a volume whose slices have a line for each view. */
 typedef struct {
+    Content content;
     VoxelType type;
     VolumeShape shape;
     Units units;
@@ -47,5 +60,17 @@ static inline const char *volume_type_name(VoxelType type) {
 }
 
 static inline const char *volume_units_name(Units units) {
-    return units == UNITS_PER_CM ? "1/cm" : "1/pixel";
+    return units == UNITS_PER_CM ? "1/cm" : units == UNITS_PER_PIXEL ? "1/pixel" : "dimensionless";
+}
+
+static inline Units output_units(const OutputSettings *output) {
+    return output->content == CONTENT_SINOGRAMS ? UNITS_NONE : output->units;
+}
+
+static inline const char *volume_quantity(const Volume *volume) {
+    return volume->content == CONTENT_SINOGRAMS ? "line integral" : "attenuation";
+}
+
+static inline const char *slice_noun(Content content) {
+    return content == CONTENT_SINOGRAMS ? "sinogram" : "slice";
 }

@@ -15,21 +15,38 @@ typedef struct {
     float counts[BINS];
 } Histogram;
 
+typedef struct {
+    const char *heading, *elements, *titles[CUT_COUNT], *about_cuts;
+} Wording;
+
+static const Wording WORDINGS[] = {
+    [CONTENT_VOLUME] =
+        {.heading = "Volume",
+         .elements = "voxels",
+         .titles = {"Slice", "Upright, along row", "Upright, along column"},
+         .about_cuts = "Edges should be sharp and single: arcs or doubled edges mean a wrong centre or a sample that "
+                       "moved, rings mean faulty pixels, and straight streaks mean faulty views or opaque parts."},
+    [CONTENT_SINOGRAMS] = {.heading = "Sinograms",
+                           .elements = "pixels",
+                           .titles = {"Sinogram", "View", "All views of column"},
+                           .about_cuts = "These are after the corrections: upright lines that remain in the sinogram "
+                                         "will become rings, and level bands streaks."}};
+
 static void print_size(FILE *page, const Volume *volume) {
     const VolumeShape *shape = &volume->shape;
-    fprintf(page, "<p>%d slice%s of %d &times; %d voxels, %s", shape->slices, plural_s((size_t)shape->slices),
-            shape->width, shape->height, volume_type_name(volume->type));
+    fprintf(page, "<p>%d %s%s of %d &times; %d %s, %s", shape->slices, slice_noun(volume->content),
+            plural_s((size_t)shape->slices), shape->width, shape->height, WORDINGS[volume->content].elements,
+            volume_type_name(volume->type));
     if (shape->voxel_size_um > 0) fprintf(page, "; a voxel is %.4g &micro;m wide", shape->voxel_size_um);
     fputs(".</p>\n", page);
 }
 
 static bool print_cut(FILE *page, const Cuts *cuts, int cut, Error *error) {
-    static const char *const titles[CUT_COUNT] = {"Slice", "Upright, along row", "Upright, along column"};
     const Image image = {.description = "A cut through the volume",
                          .samples = &cuts->samples[cut],
                          .contrast = cuts->contrast,
                          .aspect = (double)cuts->boxes[cut].width / cuts->boxes[cut].height};
-    fprintf(page, "<div><p class=label>%s %d</p>", titles[cut], cuts->places[cut]);
+    fprintf(page, "<div><p class=label>%s %d</p>", WORDINGS[cuts->volume->content].titles[cut], cuts->places[cut]);
     if (!image_print(page, &image, error)) return false;
     fputs("</div>\n", page);
     return true;
@@ -43,9 +60,7 @@ static bool print_cuts(FILE *page, const Cuts *cuts, Error *error) {
         if (!print_cut(page, cuts, cut, error)) return false;
     fprintf(page, "</div>\n<p class=scale>%.3g <span></span> %.3g (%s)</p>\n", stored_value(volume, cuts->contrast.low),
             stored_value(volume, cuts->contrast.high), volume_units_name(volume->units));
-    html_end_figure(page,
-                    "Edges should be sharp and single: arcs or doubled edges mean a wrong centre or a sample that "
-                    "moved, rings mean faulty pixels, and straight streaks mean faulty views or opaque parts.");
+    html_end_figure(page, WORDINGS[volume->content].about_cuts);
     return true;
 }
 
@@ -96,7 +111,7 @@ static void print_histogram(FILE *page, const Cuts *cuts) {
     histogram.bin_width = levels ? ceil(exact) : exact;
     visit_samples(cuts, count_sample, &histogram);
     char label[64];
-    snprintf(label, sizeof label, "attenuation (%s)", volume_units_name(volume->units));
+    snprintf(label, sizeof label, "%s (%s)", volume_quantity(volume), volume_units_name(volume->units));
     html_begin_figure(page, "Histogram of the cuts");
     plot_print(page, &(Plot){.x_label = label,
                              .y_label = "samples",
@@ -106,13 +121,12 @@ static void print_histogram(FILE *page, const Cuts *cuts) {
                              .step = histogram.bin_width * (levels ? volume_level_step(volume) : 1),
                              .logarithmic = true,
                              .filled = true});
-    html_end_figure(page,
-                    "Air should make a peak at 0, and each material one of its own: air away from 0 means that the "
-                    "flats do not fit the views, and a wall at an end means clipped values.");
+    html_end_figure(page, "Air should make a peak at 0, and in slices each material one of its own: air away from 0 "
+                          "means that the flats do not fit the views, and a wall at an end means clipped values.");
 }
 
 bool section_volume(FILE *page, const Cuts *cuts, Error *error) {
-    fputs("<h2>Volume</h2>\n", page);
+    fprintf(page, "<h2>%s</h2>\n", WORDINGS[cuts->volume->content].heading);
     print_size(page, cuts->volume);
     if (!print_cuts(page, cuts, error)) return false;
     print_histogram(page, cuts);
