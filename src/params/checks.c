@@ -9,6 +9,10 @@ typedef struct {
     const char *message;
 } Rule;
 
+static bool cuts(const Range *range) {
+    return range->start > 0 || range->stop != RANGE_OPEN;
+}
+
 bool checks_between_keys(const Settings *settings, const void **culprit, Error *error) {
     const InputSettings *input = &settings->input;
     const PhaseSettings *phase = &settings->phase;
@@ -16,6 +20,8 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
     const DenoiseSettings *denoise = &settings->denoise;
     const bool step = !isnan(input->angle_step_deg), last = !isnan(input->angle_last_deg);
     const double start = isnan(input->angle_start_deg) ? 0 : input->angle_start_deg;
+    const bool volume = input->values == VALUES_VOLUME;
+    const Range *region = cuts(&reconstruction->region_x) ? &reconstruction->region_x : &reconstruction->region_y;
     const Rule rules[] = {
         {!input->path[0], input->path,
          "input.path is not given; name the scan with 'path = ...' under [input], or with --set input.path=..."},
@@ -53,6 +59,14 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
         {settings->output.compression == OUTPUT_COMPRESSION_ZSTD && settings->output.format != FORMAT_ZARR,
          &settings->output.compression,
          "output.compression = zstd needs output.format = zarr; no other format is compressed"},
+        {volume && settings->output.content == CONTENT_SINOGRAMS, &settings->output.content,
+         "output.content = sinograms needs a scan, and input.values = volume says that there is none; keep one of "
+         "them"},
+        {volume && cuts(region), region,
+         "reconstruction.region_x and region_y do not crop a stored volume; use input.columns for x and input.views "
+         "for y"},
+        {volume && input->views.step > 1, &input->views,
+         "input.views selects y in a stored volume, and takes no step there; to shrink the volume, use input.binning"},
     };
     for (int i = 0; i < COUNT_OF(rules); i++) {
         *culprit = rules[i].culprit;

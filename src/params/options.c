@@ -44,15 +44,19 @@ CONDITION(INTEGERS, "output.type = uint16 or uint8", settings->output.type != VO
 const Option OPTIONS[] = {
     {KEY(input.path, PATH, "",
          "The scan, and the only required key: an HDF5 or NeXus file, an ESRF scan folder, a TIFF, EDF or FITS file of "
-         "one frame or many, a folder of such files, or a pattern such as raw/p_*.tif."),
+         "one frame or many, a folder of such files, or a pattern such as raw/p_*.tif. Also an output folder of "
+         "recon, with sinograms or a volume."),
      .example = "scan.h5", .flags = NOT_SWEPT},
     {KEY(input.order, KEYWORD, "auto",
          "What each stored image is. Auto honours an axes attribute, and takes a lone 2-D image for one sinogram."),
      WORDS("auto", "projections", "sinograms")},
     {KEY(input.values, KEYWORD, "auto",
          "What the pixels hold. Auto means counts, and needs flats. Counts without flats take the open beam from the "
-         "sinogram's borders."),
-     WORDS("auto", "counts", "transmission", "line_integrals")},
+         "sinogram's borders. With volume, the images are slices to denoise, crop, bin or convert: input.rows, views "
+         "and "
+         "columns then select z, y and x, and besides them only input.binning, geometry.pixel_size_um, [denoise] and "
+         "[output] apply."),
+     WORDS("auto", "counts", "transmission", "line_integrals", "volume")},
     {KEY(input.entry, DATASET, "", "The scan's group. A file that holds several scans needs it."),
      .example = "/entry0000"},
     {KEY(input.data, DATASET, "", "The frames, in a layout that is not recognised."),
@@ -253,6 +257,10 @@ const Option OPTIONS[] = {
          "extension, or the name of a series' folder, and {parent} is the name of the folder above that. Write {{ and "
          "}} for plain braces."),
      .example = "results/{parent}_{name}", .flags = TAKES_NAMES | NOT_IN_RESULT | NOT_SWEPT},
+    {KEY(output.content, KEYWORD, "volume",
+         "Sinograms are the corrected line integrals of each row, with angles.txt in degrees. The keys of "
+         "[reconstruction] and [denoise] then do not apply."),
+     WORDS("volume", "sinograms"), .flags = NOT_SWEPT},
     {KEY(output.format, KEYWORD, "tiff",
          "Tiff is one file a slice, tiff-stack one BigTIFF, hdf5 one NeXus file, and hdf5-parts the same over several "
          "files. Zarr is OME-Zarr with coarser levels, for viewing over a network. Tiff, hdf5-parts and zarr are "
@@ -267,7 +275,7 @@ const Option OPTIONS[] = {
      .unset = "auto", WORDS("shared"), WITHIN(-1e30, 1e30), .condition = &INTEGERS},
     {KEY(output.units, KEYWORD, "per_pixel",
          "Attenuation per unbinned pixel, so that a binned preview has the same values; or per cm, which needs the "
-         "pixel size."),
+         "pixel size. A stored volume that is per cm stays so."),
      WORDS("per_pixel", "per_cm")},
     {KEY(output.overwrite, SWITCH, "no",
          "The same input and parameters always resume. With other parameters, no refuses, and yes removes recon's own "

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "params/params.h"
 #include "params/quoting.h"
+#include "params/scope.h"
 #include "params/values.h"
 
 enum { HELP_WIDTH = 100 };
@@ -26,7 +27,7 @@ char *params_key_value(const Settings *settings, int key, Error *error) {
 }
 
 static bool is_idle(const Option *option, const Settings *settings) {
-    return option->condition && !option->condition->holds(settings);
+    return option_skipped_by(option, settings) || (option->condition && !option->condition->holds(settings));
 }
 
 bool params_key_shapes_result(const Settings *settings, int key) {
@@ -56,8 +57,10 @@ void params_warn_of_idle_keys(const Settings *settings) {
         const Option *option = &OPTIONS[key];
         /* Energy and distance are facts of the scan, worth stating whether or not they are used. */
         if (!is_idle(option, settings) || (option_in_section(option, "geometry") && !*option->initial)) continue;
+        const char *skipped_by = option_skipped_by(option, settings);
         if (!same_value(settings, &defaults, key))
-            log_warning("%s has no effect without %s", option->name, option->condition->text);
+            log_warning("%s has no effect %s %s", option->name, skipped_by ? "with" : "without",
+                        skipped_by ? skipped_by : option->condition->text);
     }
 }
 

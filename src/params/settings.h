@@ -36,7 +36,7 @@ typedef struct {
 enum { STEPS_NONE = 0, STEPS_HALF_TURNS = -1, STEPS_TURNS = -2 }; /* input.time_steps, unless it is a number of views */
 
 typedef enum { ORDER_AUTO, ORDER_PROJECTIONS, ORDER_SINOGRAMS } Order;
-typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTEGRALS } Values;
+typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTEGRALS, VALUES_VOLUME } Values;
 typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUnit;
 typedef enum { FLIP_NONE, FLIP_AUTO, FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH } Flip;
 typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
@@ -60,10 +60,11 @@ typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
 typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;
 typedef enum { MASK_CIRCLE, MASK_NONE } Mask;
 typedef enum { DENOISE_NONE, DENOISE_TV, DENOISE_GAUSSIAN } DenoiseMethod;
+typedef enum { CONTENT_VOLUME, CONTENT_SINOGRAMS } Content;
 typedef enum { FORMAT_TIFF, FORMAT_TIFF_STACK, FORMAT_HDF5, FORMAT_HDF5_PARTS, FORMAT_RAW, FORMAT_ZARR } OutputFormat;
 typedef enum { OUTPUT_COMPRESSION_AUTO, OUTPUT_COMPRESSION_NONE, OUTPUT_COMPRESSION_ZSTD } OutputCompression;
 typedef enum { VOXEL_FLOAT32, VOXEL_UINT16, VOXEL_UINT8 } VoxelType;
-typedef enum { UNITS_PER_PIXEL, UNITS_PER_CM } Units;
+typedef enum { UNITS_PER_PIXEL, UNITS_PER_CM, UNITS_NONE /* of sinograms; no key gives it */ } Units;
 typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } BackendKind;
 
 typedef struct {
@@ -138,6 +139,7 @@ typedef struct {
 
 typedef struct {
     char path[MAX_PATH_BYTES]; /* {name} and {parent} are already replaced */
+    Content content;
     OutputFormat format;
     OutputCompression compression;
     VoxelType type;
