@@ -18,6 +18,7 @@ ScanBuilder *builder_create(const InputSettings *input, Pool *pool, Error *error
     }
     pthread_mutex_init(&sources->decoders.lock, NULL);
     *scan = (Scan){.pixel_size_um = NAN, .energy_kev = NAN, .propagation_distance_mm = NAN, .sources = sources};
+    scan->origin = (Origin){.binning = 1, .row_step = 1, .center = NAN, .opaque_level = INFINITY};
     for (int kind = 0; kind < FRAME_KINDS; kind++) scan->frames[kind].rows_decoded_together = 1;
     *builder = (ScanBuilder){.input = input, .pool = pool, .scan = scan};
     return builder;
@@ -111,9 +112,13 @@ bool builder_add_views(ScanBuilder *builder, const StoredFrames *views, Error *e
     builder->maybe_sinograms = !stated && !sinograms && !builder->kinds;
     const char *order = !sinograms ? "" : stated ? ", stored as sinograms" : ", a lone image taken as one sinogram";
     const int count = scan->frames[FRAMES_VIEWS].count;
-    builder_note(builder, "views", "%d of %d row%s x %d columns%s%s%s (%s)", count, scan->rows,
-                 scan->rows > 1 ? "s" : "", scan->columns, views->where[0] ? " at " : "", views->where, order,
-                 stack->storage);
+    if (builder->input->values == VALUES_VOLUME)
+        builder_note(builder, "slices", "%d of %d x %d%s%s (%s)", scan->rows, scan->columns, count,
+                     views->where[0] ? " at " : "", views->where, stack->storage);
+    else
+        builder_note(builder, "views", "%d of %d row%s x %d columns%s%s%s (%s)", count, scan->rows,
+                     scan->rows > 1 ? "s" : "", scan->columns, views->where[0] ? " at " : "", views->where, order,
+                     stack->storage);
     return count > 0 ||
            FAIL(error, STATUS_INPUT, "%s has no frame keyed as a view; name the file with the views", stack->name);
 }

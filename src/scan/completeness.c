@@ -28,7 +28,7 @@ static bool check_written(const ScanBuilder *builder, FrameKind kind, const Fram
 /* Where space was set aside in advance, a scan that broke off ends in blank planes: this finds where they begin. Reads
  * check the other planes. Line integrals of zero are refused only in projections whose first two have signal. */
 static bool check_ending(const Scan *scan, const int *planes, int count, Error *error) {
-    const bool zero_is_sound = scan->values == VALUES_LINE_INTEGRALS && views_of(scan)->stack->fill == 0;
+    const bool zero_is_sound = scan_may_hold_zeros(scan) && views_of(scan)->stack->fill == 0;
     if (count == 0 || scan->values == VALUES_AUTO || (zero_is_sound && scan->order == ORDER_SINOGRAMS)) return true;
     bool blank = false;
     if (!scan_plane_is_blank(scan, planes[count - 1], &blank, error)) return false;

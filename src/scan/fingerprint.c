@@ -103,6 +103,16 @@ static void write_digest(const XXH3_state_t *state, char text[33]) {
     snprintf(text, 33, "%016llx%016llx", (unsigned long long)digest.high64, (unsigned long long)digest.low64);
 }
 
+/* The centre is left out, since it counts as a parameter. */
+static void hash_origin(XXH3_state_t *state, const Scan *scan) {
+    const Origin *origin = &scan->origin;
+    const double numbers[] = {origin->level_zero, origin->level_step, origin->per_cm, origin->binning,
+                              origin->opaque_level};
+    if (origin->recorded || scan->values == VALUES_VOLUME)
+        hash_bytes(state, numbers, COUNT_OF(numbers), sizeof *numbers);
+    if (origin->shifts) hash_bytes(state, origin->shifts, scan->frames[FRAMES_VIEWS].count, sizeof *origin->shifts);
+}
+
 static bool hash_scan(XXH3_state_t *state, Scan *scan, Pool *pool, Error *error) {
     const ScanSources *sources = scan->sources;
     const Stack *views = views_of(scan)->stack;
@@ -117,6 +127,7 @@ static bool hash_scan(XXH3_state_t *state, Scan *scan, Pool *pool, Error *error)
         }
     hash_bytes(state, scan->angles, scan->frames[FRAMES_VIEWS].count, sizeof *scan->angles);
     hash_bytes(state, scan->views_before_flat, scan->frames[FRAMES_FLATS].count, sizeof *scan->views_before_flat);
+    hash_origin(state, scan);
     write_digest(state, scan->fingerprint);
     return true;
 }

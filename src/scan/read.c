@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/order.h"
+#include "scan/calibration.h"
 #include "scan/flip.h"
 #include "scan/sources.h"
 
@@ -13,7 +14,7 @@ enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD 
 bool scan_plane_is_blank(const Scan *scan, int plane, bool *blank, Error *error) {
     const Stack *stack = views_of(scan)->stack;
     DecoderCache *decoders = &scan->sources->decoders;
-    if (scan->values != VALUES_LINE_INTEGRALS) return stack_plane_is_blank(stack, plane, decoders, blank, error);
+    if (!scan_may_hold_zeros(scan)) return stack_plane_is_blank(stack, plane, decoders, blank, error);
     return stack_plane_holds_only(stack, plane, stack->fill, decoders, blank, error);
 }
 
@@ -28,9 +29,10 @@ bool scan_check_signal(const Scan *scan, int plane, Error *error) {
     if (views->stack->fill != 0) snprintf(content, sizeof content, "zeros or the fill value %g", views->stack->fill);
     if (views->sinograms)
         return FAIL(error, STATUS_INPUT,
-                    "%s: the sinogram of row %d holds only %s, so it was never written; copy the scan again, or "
+                    "%s: %s %d holds only %s, so it was never written; copy the scan again, or "
                     "leave the row out with input.rows",
-                    views->stack->name, scan_stored_row(scan, plane), content);
+                    views->stack->name, scan->values == VALUES_VOLUME ? "slice" : "the sinogram of row", scan_stored_row(scan, plane),
+                    content);
     return FAIL(error, STATUS_INPUT,
                 "%s: frame %d (view %d) holds only %s, so it was never written or exposed; copy the scan again, or "
                 "leave such views out with input.views or input.exclude",
@@ -111,10 +113,11 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
         first += subset->count;
     }
     ok = ok && read_plan_run(&plan, &scan->sources->decoders, pool, error);
-    if (ok && read->kind == FRAMES_VIEWS && (scan->values != VALUES_LINE_INTEGRALS || views_of(scan)->stack->fill != 0))
+    if (ok && read->kind == FRAMES_VIEWS && (!scan_may_hold_zeros(scan) || views_of(scan)->stack->fill != 0))
         ok = check_signals(scan, &part, error);
     read_plan_release(&plan);
-    return ok && flip_frames(scan, read->pixels, set->type, read->frame_count, read->row_count, pool, error);
+    return ok && flip_frames(scan, read->pixels, set->type, read->frame_count, read->row_count, pool, error) &&
+    scan_restore_values(scan, read->pixels, bytes / pixel_bytes(set->type), pool, error);
 }
 
 bool scan_check_unchanged(const Scan *scan, Error *error) {

@@ -34,6 +34,19 @@ typedef struct {
     double *positions_um[3];        /* per view */
 } StatedGeometry;
 
+/* What is known of an input that is itself a result: a volume, or corrected sinograms. */
+typedef struct {
+    bool recorded;                 /* recon.json describes it */
+    double level_zero, level_step; /* integer level n stands for zero + n step; the step is 0 if it stands for n */
+    bool per_cm;
+    int binning;             /* the detector's pixels along the side of one of its own */
+    int first_row, row_step; /* its row i bears the number first_row + i row_step */
+    /* Of sinograms, in their own columns. */
+    double center;        /* NAN if unknown */
+    const double *shifts; /* per view; may be NULL */
+    float opaque_level;   /* line integrals from this one up were held at the least transmission */
+} Origin;
+
 typedef struct ScanSources ScanSources;
 
 typedef struct {
@@ -46,6 +59,7 @@ typedef struct {
     Flip flip; /* never auto; reads deliver the flipped frames, and all rows and columns count in them */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as the scan states them, or NAN */
     StatedGeometry stated;
+    Origin origin;
     /* Changes when the input does; the same on every node, and after the files are moved or copied. */
     char fingerprint[33];
     /* The same, of the views' stored pixels alone: other angles, flats or darks leave it as it is. */
@@ -65,3 +79,8 @@ static inline int scan_stored_row(const Scan *scan, int row) {
 }
 
 void scan_close(Scan *scan);
+
+/* Else a plane of zeros is one that was never written. */
+static inline bool scan_may_hold_zeros(const Scan *scan) {
+    return scan->values == VALUES_LINE_INTEGRALS || scan->values == VALUES_VOLUME;
+}

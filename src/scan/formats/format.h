@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scan/builder.h"
+#include "scan/calibration.h"
 
 typedef struct {
     double *values; /* NULL where there are none; the caller frees them */
@@ -24,7 +25,9 @@ typedef struct ScanFormat {
     bool (*add_own)(ScanBuilder *builder, FrameKind kind, bool late, Error *error);
     bool (*read_own_angles)(ScanBuilder *builder, AngleList *list, Error *error);
     void (*read_quantities)(ScanBuilder *builder); /* pixel size, energy, distance and Scan.stated */
-    void (*close)(ScanBuilder *builder);           /* frees builder->file */
+    /* For a volume, in place of read_quantities. `calibration` starts zeroed. */
+    void (*read_calibration)(const ScanBuilder *builder, Calibration *calibration);
+    void (*close)(ScanBuilder *builder); /* frees builder->file */
 } ScanFormat;
 
 /* NULL, with STATUS_INPUT, for a file in no known format. */

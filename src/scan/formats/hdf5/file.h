@@ -8,6 +8,7 @@
 typedef struct {
     hid_t root;
     Entry entry;
+    char views_path[MAX_PATH_BYTES];
 } ScanFile;
 
 /* frames.c: views, flats and darks. The first also fills the file's entry. */
@@ -19,6 +20,9 @@ bool hdf5_add_own(ScanBuilder *builder, FrameKind kind, bool late, Error *error)
 bool hdf5_read_angles(hid_t root, const char *path, AngleList *list, Error *error) MUST_CHECK;
 bool hdf5_read_own_angles(ScanBuilder *builder, AngleList *list, Error *error) MUST_CHECK;
 void hdf5_read_quantities(ScanBuilder *builder);
+
+/* calibration.c: what a volume's voxels stand for. */
+void hdf5_read_calibration(const ScanBuilder *builder, Calibration *calibration);
 
 /* geometry.c: fills builder->scan->stated. What cannot be read states nothing. */
 void hdf5_read_stated_geometry(ScanBuilder *builder);

@@ -93,4 +93,5 @@ const ScanFormat HDF5_SCAN_FORMAT = {.needs_trial = true,
                                      .add_own = hdf5_add_own,
                                      .read_own_angles = hdf5_read_own_angles,
                                      .read_quantities = hdf5_read_quantities,
+                                     .read_calibration = hdf5_read_calibration,
                                      .close = close_file};

@@ -124,9 +124,12 @@ static bool find_image_key(ScanBuilder *builder, const Stack *stack, const char 
 
 bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) {
     const InputSettings *input = builder->input;
-    char path[MAX_PATH_BYTES];
-    const char *needed_key = NULL;
-    if (!entry_choose(file->root, input->entry, input->data, &file->entry, &needed_key, error)) {
+    static const char usual_volume[] = "/entry/data/data";
+    const bool usual =
+        input->values == VALUES_VOLUME && !input->data[0] && !input->entry[0] && h5_has(file->root, usual_volume);
+    const char *data = usual ? usual_volume : input->data, *needed_key = NULL;
+    char *path = file->views_path;
+    if (!entry_choose(file->root, input->entry, data, &file->entry, &needed_key, error)) {
         if (needed_key) builder_need(builder, needed_key, error);
         return false;
     }
@@ -135,8 +138,8 @@ bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) {
         builder_note(builder, "layout", "%s at %s", entry->layout->name, entry->path[0] ? entry->path : "/");
     else
         builder_note(builder, "layout", "HDF5, as the keys describe it");
-    if (input->data[0] && !key_path(builder, input->data, path, error)) return false;
-    if (!input->data[0] && !entry_find(entry, file->root, PART_DATA, path) && !entry_place(entry, PART_DATA, 0, path))
+    if (data[0] && !key_path(builder, data, path, error)) return false;
+    if (!data[0] && !entry_find(entry, file->root, PART_DATA, path) && !entry_place(entry, PART_DATA, 0, path))
         memcpy(path, entry->path, sizeof path);
     StoredFrames views;
     if (!open_frames(builder, file->root, path, FRAMES_VIEWS, &views, error)) return false;

@@ -95,7 +95,7 @@ static herr_t read_transformation(hid_t group, const char *name, const H5L_info_
     Numbers angle;
     const hid_t dataset = h5_open_dataset(group, name, &ignored);
     if (dataset >= 0 && strcmp(h5_attribute_text(dataset, "transformation_type").text, "rotation") == 0 &&
-        h5_attribute_vector(dataset, "vector", vector) && path_format(path, &ignored, "%s/%s", all->path, name) &&
+        h5_attribute_numbers(dataset, "vector", 3, vector) && path_format(path, &ignored, "%s/%s", all->path, name) &&
         read_list(group, name, &angle)) {
         add_rotation(all, path, vector, angle.values[0] * (strcasestr(angle.unit.text, "rad") ? 180 / M_PI : 1));
         free(angle.values);

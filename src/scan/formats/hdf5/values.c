@@ -65,7 +65,7 @@ Label h5_dataset_text(hid_t group, const char *path) {
     return label;
 }
 
-static bool read_attribute_numbers(hid_t object, const char *name, double *numbers, int count) {
+bool h5_attribute_numbers(hid_t object, const char *name, int count, double *numbers) {
     const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
     const bool ok = H5Sget_simple_extent_npoints(space) == count && read_whole(attribute, H5T_NATIVE_DOUBLE, numbers);
     h5_close(space);
@@ -75,13 +75,9 @@ static bool read_attribute_numbers(hid_t object, const char *name, double *numbe
 
 double h5_attribute_number(hid_t object, const char *name) {
     double number = NAN;
-    const bool found = read_attribute_numbers(object, name, &number, 1) ||
+    const bool found = h5_attribute_numbers(object, name, 1, &number) ||
                        number_scan(h5_attribute_text(object, name).text, &number) != NUMBER_INVALID;
     return found && isfinite(number) ? number : NAN;
-}
-
-bool h5_attribute_vector(hid_t object, const char *name, double vector[3]) {
-    return read_attribute_numbers(object, name, vector, 3);
 }
 
 static bool count_numbers(const Dataset *dataset, int *count, Error *error) {

@@ -11,11 +11,11 @@ typedef struct {
 Label h5_attribute_text(hid_t object, const char *name);
 Label h5_dataset_text(hid_t group, const char *path);
 
+/* False unless the attribute is `count` numbers. */
+bool h5_attribute_numbers(hid_t object, const char *name, int count, double *numbers);
+
 /* One number, which may be stored as text; else NAN. */
 double h5_attribute_number(hid_t object, const char *name);
-
-/* False unless the attribute is three numbers. */
-bool h5_attribute_vector(hid_t object, const char *name, double vector[3]);
 
 typedef struct {
     double *values; /* after success, the caller frees them */

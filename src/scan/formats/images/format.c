@@ -5,6 +5,7 @@
 #include "scan/formats/images/image_file.h"
 #include "scan/formats/images/series.h"
 #include "scan/formats/images/subfolders.h"
+#include "scan/formats/tiff/description.h"
 
 /* Also folders, patterns and missing files, of which the listing says what is wrong. */
 static bool recognises(const ScanBuilder *builder, const Location *location) {
@@ -32,4 +33,4 @@ static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *loca
 }
 
 const ScanFormat IMAGES_SCAN_FORMAT = {
-    .recognises = recognises, .add_views = add_views, .add_named = add_named, .read_own_angles = images_list_angles};
+    .recognises = recognises, .add_views = add_views, .add_named = add_named, .read_own_angles = images_list_angles, .read_calibration = tiff_read_calibration};

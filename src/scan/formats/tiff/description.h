@@ -4,4 +4,5 @@
 #include "scan/builder.h"
 #include "scan/calibration.h"
 
+/* An image file of another format states nothing. */
 void tiff_read_calibration(const ScanBuilder *builder, Calibration *calibration);
