@@ -60,12 +60,15 @@ static bool measure_noise(void *context, Span block, Strips *whole, int64_t clip
     const int64_t apart = dx + (int64_t)dy * grid->width;
     float *differences = allocate(NOISE_PAIRS + 1, sizeof *differences, error);
     if (!differences) return false;
+    /* A stored volume may have a mask or padding of any value, which has no noise. */
+    const bool is_stored = sampler->plan->input->scan->values == VALUES_VOLUME;
     int count = 0;
     for (int64_t at = 0; at < pixels; at += step) {
         const int x = (int)(at % grid->width), y = (int)(at / grid->width);
         if (x + 2 * dx >= grid->width || y + 2 * dy >= grid->height) continue;
         if (!in_circle(&grid->mask, x, y) || !in_circle(&grid->mask, x + 2 * dx, y + 2 * dy)) continue;
         const float *first = (const float *)whole->current.voxels + at;
+        if (is_stored && first[0] == first[apart] && first[0] == first[2 * apart]) continue;
         differences[count++] = fabsf(first[0] - 2 * first[apart] + first[2 * apart]);
     }
     if (count) sampler->noise[block.first] = select_median(differences, count) / (0.6745F * sqrtf(6));

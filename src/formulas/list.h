@@ -18,10 +18,12 @@
 #include "operators/rings/sorting.h"
 #include "operators/rings/wavelet.h"
 #include "operators/total_variation.h"
+#include "operators/voxels.h"
 #include "operators/zingers.h"
 
 #define FORMULAS(FORMULA)                                                                                              \
     FORMULA(normalise, NormaliseJob)                                                                                   \
+    FORMULA(voxels, VoxelsJob)                                                                                         \
     FORMULA(zingers, ZingerJob)                                                                                        \
     FORMULA(bin, BinJob)                                                                                               \
     FORMULA(beam_level, BeamJob)                                                                                       \

@@ -54,7 +54,8 @@ static double given_or(double given, double stated) {
 }
 
 static bool check_units(const Input *input, Error *error) {
-    if (input->settings->output.units != UNITS_PER_CM || input->pixel_size_um >= 1e-6) return true;
+    if (input->settings->output.units != UNITS_PER_CM || input->pixel_size_um >= 1e-6 || input->scan->origin.per_cm)
+        return true;
     return FAIL(error, STATUS_USAGE,
                 "%s has no usable pixel size, which output.units = per_cm needs; set geometry.pixel_size_um",
                 input->settings->input.path);
@@ -86,6 +87,11 @@ void input_destroy(Input *input) {
     free(input->filter_window.values);
     heap_free(&input->heap);
     free(input);
+}
+
+void input_adopt_origin(const Scan *scan, Settings *settings) {
+    settings->geometry.center = given_or(settings->geometry.center, scan->origin.center);
+    if (scan->origin.per_cm) settings->output.units = UNITS_PER_CM;
 }
 
 void input_fill_in(const Input *input, Settings *resolved) {

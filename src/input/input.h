@@ -22,5 +22,8 @@ typedef struct Input {
 Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Error *error) MUST_CHECK;
 void input_destroy(Input *input);
 
+/* Where the settings leave it open, the centre of stored sinograms and the units of a stored volume count as given. */
+void input_adopt_origin(const Scan *scan, Settings *settings);
+
 /* Writes what was taken from the scan into a copy of the settings, for recon.ini. */
 void input_fill_in(const Input *input, Settings *resolved);

@@ -13,10 +13,21 @@ bool resolve_range(Range range, int count, const char *key, const char *things, 
     return FAIL(error, STATUS_USAGE, "%s reaches beyond the %d %s; choose within 0:%d", key, count, things, count);
 }
 
-static bool mark_views(const InputSettings *input, int count, bool *used, Error *error) {
+/* The bins that lie wholly inside the span. */
+static Span whole_bins(Span pixels, int binning) {
+    return (Span){divide_up(pixels.first, binning), pixels.end / binning};
+}
+
+static bool mark_views(const InputSettings *input, int count, int binning, bool *used, Error *error) {
     Span span;
-    if (!resolve_range(input->views, count, "input.views", "views of the scan", &span, error)) return false;
-    for (int64_t view = span.first; view < span.end; view += input->views.step) used[view] = true;
+    const char *things = input->values == VALUES_VOLUME ? "lines of a slice" : "views of the scan";
+    if (!resolve_range(input->views, count, "input.views", things, &span, error)) return false;
+    const Span bins = whole_bins(span, binning);
+    if (span_length(bins) < 1)
+        return FAIL(error, STATUS_USAGE, "input.views holds no whole bin of %d lines; widen it or lower input.binning",
+                    binning);
+    for (int64_t view = bins.first * (int64_t)binning; view < bins.end * (int64_t)binning; view += input->views.step)
+        used[view] = true;
     for (int i = 0; i < input->exclude.count; i++) {
         const Range range = input->exclude.ranges[i];
         if (!resolve_range(range, count, "input.exclude", "views of the scan", &span, error)) return false;
@@ -30,12 +41,13 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     selection->frames = heap_allocate(heap, count, sizeof(int), error);
     selection->angles = heap_allocate(heap, count, sizeof(double), error);
     bool *used = heap_allocate(heap, count, sizeof(bool), error);
-    if (!selection->frames || !selection->angles || !used || !mark_views(&settings->input, count, used, error))
+    if (!selection->frames || !selection->angles || !used || !mark_views(&settings->input, count, selection->view_binning, used, error))
         return false;
     const double sense = settings->geometry.reverse_angles ? -1 : 1;
     for (int frame = 0; frame < count; frame++) {
         if (!used[frame]) continue;
         selection->frames[selection->views] = frame;
+        if (scan->origin.shifts) selection->shifts[selection->views] = scan->origin.shifts[frame];
         selection->angles[selection->views++] =
             sense * scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
     }
@@ -63,11 +75,6 @@ static bool read_shifts(const char *path, int pixels, const Scan *scan, const Se
                         pixels);
     }
     return true;
-}
-
-/* The bins that lie wholly inside the span. */
-static Span whole_bins(Span pixels, int binning) {
-    return (Span){divide_up(pixels.first, binning), pixels.end / binning};
 }
 
 static bool select_columns(const Settings *settings, const Scan *scan, Selection *selection, Error *error) {
@@ -109,6 +116,7 @@ static bool select_rows(const Settings *settings, const Scan *scan, Selection *s
 
 bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
     selection->binning = settings->input.binning;
+    selection->view_binning = scan->values == VALUES_VOLUME ? selection->binning : 1;
     return select_views(settings, scan, selection, heap, error) &&
            read_shifts(settings->geometry.shifts, scan->columns, scan, selection, &selection->shifts, heap, error) &&
            read_shifts(settings->geometry.vertical_shifts, scan->rows, scan, selection, &selection->vertical_shifts,

@@ -11,6 +11,7 @@ typedef struct {
     double *angles;                   /* radians, with the offset */
     double *shifts, *vertical_shifts; /* unbinned pixels; zeros without any */
     int binning;
+    int view_binning;        /* 1, except in a volume, whose views are the lines of its slices */
     int binned_rows;         /* of the whole detector */
     int first_column, width; /* unbinned; binned */
     int slices, row_step;

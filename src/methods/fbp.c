@@ -23,9 +23,10 @@ static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error 
             .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->blend_centers[view]};
     table->weights = weights;
     /* Without a filter the sum is no attenuation, and has no length in it for the binning to change. */
-    const int binning =
-        self->input->settings->reconstruction.filter == FILTER_NONE ? 1 : self->input->selection.binning;
-    table->scale = (float)(largest * output_scale(self->input, binning));
+    const Input *input = self->input;
+    const double binning = input->settings->reconstruction.filter == FILTER_NONE ? 1.0 / input->scan->origin.binning
+                                                                                 : input->selection.binning;
+    table->scale = (float)(largest * output_scale(input, binning));
     return true;
 }
 

@@ -45,8 +45,8 @@ struct Method {
     void *state; /* `state_bytes`, zeroed */
 };
 
-/* From attenuation per pixel, at this binning, to output.units. */
-static inline double output_scale(const Input *input, int binning) {
-    const double per_pixel = 1.0 / binning;
-    return input->settings->output.units == UNITS_PER_CM ? per_pixel * 1e4 / input->pixel_size_um : per_pixel;
+/* From attenuation per pixel, at this binning, to output.units. Stored sinograms may have been binned before. */
+static inline double output_scale(const Input *input, double binning) {
+    if (input->settings->output.units == UNITS_PER_CM) return 1 / binning * 1e4 / input->pixel_size_um;
+    return 1 / (binning * input->scan->origin.binning);
 }

@@ -22,7 +22,7 @@ double opaque_integral(const Input *input) {
 }
 
 float opaque_level(const Input *input) {
-    if (input->scan->values == VALUES_LINE_INTEGRALS) return INFINITY;
+    if (input->scan->values == VALUES_LINE_INTEGRALS) return input->scan->origin.opaque_level;
     return (float)(0.98 * opaque_integral(input));
 }
 

@@ -1,6 +1,6 @@
 #include "operators/corrections.h"
 
-extern const CorrectionKind NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, BEAM_HARDENING,
+extern const CorrectionKind VOXELS, NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, BEAM_HARDENING,
     RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET, RESAMPLING;
 
 /* In the order in which they are applied. If the frames are corrected as transmission, LOGARITHM comes between. */
@@ -11,6 +11,7 @@ static const CorrectionKind *const OF_SINOGRAMS[] = {&BEAM_HARDENING, &RINGS_BY_
 /* With nothing else to do, the first correction takes the logarithm itself. Stored line integrals stay as they are
  * where possible, because their exponential could underflow, or round small ones away. */
 static bool works_on_transmission(const Input *input) {
+    if (input->scan->values == VALUES_VOLUME) return false;
     for (int i = 1; i < COUNT_OF(OF_FRAMES); i++)
         if (OF_FRAMES[i]->is_wanted(input) &&
             (OF_FRAMES[i]->needs_transmission || input->scan->values != VALUES_LINE_INTEGRALS))
@@ -20,6 +21,7 @@ static bool works_on_transmission(const Input *input) {
 
 /* `next` holds the input, the values and the shape of the frames, which becomes that of this correction's output. */
 static bool add(Corrections *corrections, const CorrectionKind *kind, Correction *next, Heap *heap, Error *error) {
+    if (kind == &NORMALISE && next->input->scan->values == VALUES_VOLUME) kind = &VOXELS;
     if (kind->is_wanted && !kind->is_wanted(next->input)) return true;
     Correction *self = &corrections->list[corrections->count++];
     *self = *next;

@@ -46,7 +46,7 @@ static int64_t floats_of(Planes planes) {
 }
 
 static void pair_create(Pair *pair, const Case *c, Precision precision) {
-    static Scan scan;
+    static Scan scan = {.origin.binning = 1};
     static Input input = {.settings = &settings, .scan = &scan};
     static AutoValues values = {.field_size = NAN};
     static Geometry geometry;
