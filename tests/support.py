@@ -16,28 +16,28 @@ PUBLIC_DATA = Path(os.environ.get("RECON_TEST_DATA", ROOT.parent / "shared" / "d
 IMAGE = "volume.ome.zarr"
 
 
-def read_level(folder, level):
+def read_level(folder, level, image=IMAGE):
     import tensorstore  # which takes a while, and few tests need
 
-    store = {"driver": "file", "path": f"{folder}/{IMAGE}/{level}"}
+    store = {"driver": "file", "path": f"{folder}/{image}/{level}"}
     return tensorstore.open({"driver": "zarr3", "kvstore": store}, read=True).result().read().result()
 
 
-def read_volume(folder):
-    """The volume of an output folder in any format, as (z, y, x)."""
+def read_volume(folder, whole="volume", each="slice"):
+    """The volume of an output folder in any format, as (z, y, x). The other arguments are its files' stems."""
     folder = Path(folder)
-    if (folder / IMAGE / "zarr.json").exists():
-        return read_level(folder, 0)
-    if (folder / "volume.h5").exists():
-        with h5py.File(folder / "volume.h5") as file:
+    if (folder / f"{whole}.ome.zarr/zarr.json").exists():
+        return read_level(folder, 0, f"{whole}.ome.zarr")
+    if (folder / f"{whole}.h5").exists():
+        with h5py.File(folder / f"{whole}.h5") as file:
             return file["/entry/data/data"][:]
-    if (folder / "volume.tif").exists():
-        volume = tifffile.imread(folder / "volume.tif")
+    if (folder / f"{whole}.tif").exists():
+        volume = tifffile.imread(folder / f"{whole}.tif")
         return volume.reshape(-1, *volume.shape[-2:])
-    if (folder / "volume.vol").exists():
+    if (folder / f"{whole}.vol").exists():
         record = json.loads((folder / "recon.json").read_text())
-        return np.fromfile(folder / "volume.vol", np.dtype(record["type"]).newbyteorder("<")).reshape(record["shape"])
-    files = sorted(folder.glob("slice_*.tif"), key=lambda path: int(path.stem[6:]))
+        return np.fromfile(folder / f"{whole}.vol", np.dtype(record["type"]).newbyteorder("<")).reshape(record["shape"])
+    files = sorted(folder.glob(f"{each}_*.tif"), key=lambda path: int(path.stem.split("_")[1]))
     return np.stack([tifffile.imread(path) for path in files])
 
 

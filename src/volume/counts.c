@@ -60,6 +60,13 @@ static void report_pixels(PixelCounts total, double pixels, double binned_pixels
                        (long long)total.zingers, 100 * (double)total.zingers / pixels);
 }
 
+static void report_voxels(int64_t unusable, double voxels) {
+    if (unusable)
+        finding_report(counted(FINDING_BAD_PIXELS, unusable),
+                       "%lld voxels of the input (%.3g%%) are NaN, infinite or beyond 1e18, and were taken as 0",
+                       (long long)unusable, 100 * (double)unusable / voxels);
+}
+
 static void report_clipped(const Volume *volume, int64_t clipped) {
     const double voxels = (double)volume->shape.slices * volume->shape.height * volume->shape.width;
     if (clipped > 0)
@@ -78,7 +85,11 @@ bool counts_report(const Store *store, const RunReport *report, Record *record, 
     record_drop_findings(record, FINDING_ZINGERS);
     const int slices = store->volume.shape.slices, whole = slices - store_count(store, 0, slices, SLICE_MISSING);
     const double binned_pixels = (double)whole * (double)report->sinogram_pixels;
-    report_pixels(total, binned_pixels * report->binning * report->binning, binned_pixels);
+    const double pixels = binned_pixels * report->binning * report->binning;
+    if (record_reads_volume(record->json))
+        report_voxels(total.unfillable, pixels);
+    else
+        report_pixels(total, pixels, binned_pixels);
     record->clipped = store_clipped(store);
     report_clipped(&store->volume, record->clipped);
     return true;

@@ -44,8 +44,12 @@ static bool may_be_replaced(const char *name, const void *context) {
            strcmp(name, PARAMETERS_NAME) == 0 || strcmp(name, RECORD_NAME) == 0;
 }
 
+static const VolumeFormat *format_asked_for(const Settings *settings) {
+    return volume_format_holding(volume_format(settings->output.format), settings->output.content);
+}
+
 static bool check_inputs(const Folder *folder, const Settings *settings, const Record *record, Error *error) {
-    const VolumeFormat *format = volume_format(settings->output.format);
+    const VolumeFormat *format = format_asked_for(settings);
     const FileName first = numbered_name(&format->voxel_files, 0);
     return inputs_check_apart(settings, folder, may_be_replaced, &(RunFiles){.record = record, .format = format},
                               first.text, error);
@@ -161,12 +165,11 @@ bool ownership_decide(const Folder *folder, const OutputRequest *request, Record
     /* A record is written before its files and read after them. So another shard's files never seem ownerless. */
     Listing listing;
     Bytes text = {0};
-    const bool ok =
-        folder_list(folder, &listing, error) && folder_read(folder, PARAMETERS_NAME, &text, error) &&
-        record_load(folder, record, error) && check_inputs(folder, request->settings, record, error) &&
-        decide(folder, request, record, decision, error) &&
-        (decision->ownership == FOLDER_RESUME || decision->ownership == FOLDER_FINISHED ||
-         check_foreign_files(folder, volume_format(request->settings->output.format), &listing, text, record, error));
+    const bool ok = folder_list(folder, &listing, error) && folder_read(folder, PARAMETERS_NAME, &text, error) &&
+                    record_load(folder, record, error) && check_inputs(folder, request->settings, record, error) &&
+                    decide(folder, request, record, decision, error) &&
+                    (decision->ownership == FOLDER_RESUME || decision->ownership == FOLDER_FINISHED ||
+                     check_foreign_files(folder, format_asked_for(request->settings), &listing, text, record, error));
     listing_free(&listing);
     free(text.data);
     return ok;

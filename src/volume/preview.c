@@ -206,8 +206,9 @@ static bool read_back(void *context, int slice, int thread, Error *error) {
 }
 
 static void draw(const Cuts *cuts, Picture *picture) {
-    static const char *const titles[CUT_COUNT] = {"slice", "row", "column"};
     const Volume *volume = cuts->volume;
+    const char *const titles[CUT_COUNT] = {slice_noun(volume->content),
+                                           volume->content == CONTENT_SINOGRAMS ? "view" : "row", "column"};
     char text[128];
     for (int cut = 0; cut < CUT_COUNT; cut++) {
         const Panel box = cuts->boxes[cut];

@@ -7,6 +7,7 @@
 #include "params/auto_values.h"
 #include "scan/scan.h"
 #include "volume/scan_summary.h"
+#include "volume/volume.h"
 
 enum { ARITHMETIC_BYTES = 256 };
 
@@ -37,8 +38,9 @@ typedef struct {
     const char *const *devices;
     int device_count;
     const Timings *timings;
-    const ScanSummary *scan; /* NULL if it was not examined */
-    int64_t sinogram_pixels; /* after binning */
+    const ScanSummary *scan;    /* NULL if it was not examined */
+    const SinogramFacts *facts; /* NULL for a volume */
+    int64_t sinogram_pixels;    /* after binning */
     int binning;
     int iterations;
     const double *residuals; /* the squared misfit before each iteration, and then the squared data; or NULL */

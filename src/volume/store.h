@@ -62,6 +62,7 @@ struct VolumeFormat {
     NamePattern voxel_files;
     const StoreMethods *methods;
     const struct ContainerFormat *container; /* for CONTAINER_METHODS */
+    Content content;                         /* what its files are named after */
 };
 
 struct Store {

@@ -55,10 +55,15 @@ static int container_count(const VolumeFormat *format, const VolumeShape *shape)
     return min_int(shape ? shape->slices : INT_MAX, format->container->most_files);
 }
 
+/* Of a format that has one. */
+static FileName companion_name(const VolumeFormat *format) {
+    return content_name(format->content, format->container->companion);
+}
+
 static bool writes(const VolumeFormat *format, const VolumeShape *shape, const char *name) {
     const int number = number_in_name(&format->voxel_files, name);
     return (number >= 0 && number < container_count(format, shape)) || name_is_whole_or_partial(name, JOURNAL_NAME) ||
-           name_is_whole_or_partial(name, format->container->companion);
+           (format->container->companion && name_is_whole_or_partial(name, companion_name(format).text));
 }
 
 static bool lay_out_files(const Store *store, HeaderEncoding encoding, Error *error) {
@@ -211,8 +216,8 @@ static bool create(Store *store, int container, Error *error) {
 
 static bool prepare(Store *store, int first, int end, Error *error) {
     Containers *containers = containers_of(store);
-    const char *companion = store->format->container->companion;
-    if (companion && !folder_remove(store->folder, companion, error)) return false;
+    if (store->format->container->companion && !folder_remove(store->folder, companion_name(store->format).text, error))
+        return false;
     if (!journal_start(&containers->journal, first, end, error)) return false;
     for (int slice = first; slice < end; slice++) {
         const int container = slice % containers->count;
@@ -244,12 +249,12 @@ static bool seal(Store *store, Error *error) {
         if (containers->files[i].state == CONTAINER_PARTIAL &&
             !folder_commit(store->folder, name_of(store, i).text, error))
             return false;
-    const char *name = store->format->container->companion;
-    if (!name) return true;
+    if (!store->format->container->companion) return true;
+    const FileName name = companion_name(store->format);
     FoundFile found;
-    return identify_file(store, name, COMPANION, CONTAINER_WHOLE, &found, error) &&
+    return identify_file(store, name.text, COMPANION, CONTAINER_WHOLE, &found, error) &&
            (found.state == CONTAINER_WHOLE ||
-            folder_put(store->folder, name, containers->layouts[ENCODING_STANDARD][COMPANION].header, error));
+            folder_put(store->folder, name.text, containers->layouts[ENCODING_STANDARD][COMPANION].header, error));
 }
 
 const StoreMethods CONTAINER_METHODS = {.writes = writes,

@@ -5,6 +5,9 @@
 
 const VolumeFormat *volume_format(OutputFormat format);
 
+/* The same format, with the file names of this content. Passes on NULL. */
+const VolumeFormat *volume_format_holding(const VolumeFormat *format, Content content);
+
 /* NULL for a name that is none. */
 const VolumeFormat *volume_format_named(const char *name);
 

@@ -195,7 +195,7 @@ static hid_t add_data(Builder *builder, hid_t creation, bool is_part) {
     if (!is_part) add_axes(builder, group);
     const hid_t data = keep(builder, H5Dcreate2(group, "data", voxel_type(volume->type), volume_space(builder),
                                                 H5P_DEFAULT, creation, H5P_DEFAULT));
-    set_text(builder, data, "long_name", "attenuation");
+    set_text(builder, data, "long_name", volume_quantity(volume));
     set_text(builder, data, "units", volume_units_name(volume->units));
     if (!isnan(volume->range[0])) set_attribute(builder, data, "range", H5T_NATIVE_DOUBLE, 2, volume->range);
     const double size = volume->shape.voxel_size_um;
@@ -267,8 +267,9 @@ static void map_part(Builder *builder, hid_t creation, hid_t whole, int part, in
     check(builder, H5Sselect_hyperslab(whole, H5S_SELECT_SET, (hsize_t[]){(hsize_t)part, 0, 0},
                                        (hsize_t[]){(hsize_t)parts, 1, 1}, (hsize_t[]){slices, 1, 1},
                                        (hsize_t[]){1, height, width}));
-    check(builder,
-          H5Pset_virtual(creation, whole, numbered_name(&HDF5_PARTS_FORMAT.voxel_files, part).text, DATA_PATH, source));
+    const FileName name =
+        content_name(builder->volume->content, numbered_name(&HDF5_PARTS_FORMAT.voxel_files, part).text);
+    check(builder, H5Pset_virtual(creation, whole, name.text, DATA_PATH, source));
     check(builder, H5Sclose(source));
 }
 

@@ -86,7 +86,8 @@ static void print_measure(FILE *page, const char *name, double value, double dev
 
 static void print_axis(FILE *page, const json_t *record, const ScanSummary *scan) {
     fputs("<h3>Rotation axis</h3>\n<dl class=measures>\n", page);
-    print_measure(page, "Centre used, in columns", json_number_value(json_object_get(record, "center")), NAN, "");
+    const json_t *center = json_object_get(record, "center");
+    if (json_is_number(center)) print_measure(page, "Centre used, in columns", json_number_value(center), NAN, "");
     if (scan) {
         print_measure(page, "Centre found, with its standard error", scan->found_center, scan->center_deviation, "");
         print_measure(page, "Tilt", scan->tilt_deg, NAN, "&deg;");
