@@ -56,10 +56,13 @@ bool volume_fits_memory(const Run *run, Error *error) MUST_CHECK;
 static inline VolumeShape volume_shape(const Plan *plan) {
     const Selection *selection = &plan->input->selection;
     const Grid *grid = &plan->geometry.grid;
+    const Origin *origin = &plan->input->scan->origin;
+    /* Sinograms have no voxel size, since their lines are views. */
     return (VolumeShape){.slices = grid->slices,
                          .height = grid->height,
                          .width = grid->width,
-                         .first_row = grid->slice_rows[0],
-                         .row_step = selection->row_step,
-                         .voxel_size_um = plan->input->pixel_size_um * selection->binning};
+                         .first_row = origin->first_row / selection->binning + grid->slice_rows[0] * origin->row_step,
+                         .row_step = (int)min_int64((int64_t)selection->row_step * origin->row_step, MAX_ROWS),
+                         .voxel_size_um = plan->facts ? NAN : plan->input->pixel_size_um * selection->binning,
+                         .binning = selection->binning * origin->binning};
 }

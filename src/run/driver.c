@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "input/time_steps.h"
 #include "params/params.h"
+#include "params/scope.h"
 #include "pipeline/pipeline.h"
 #include "run/concurrent.h"
 #include "run/resources.h"
@@ -36,6 +37,7 @@ typedef struct {
 /* Only a sweep comes here with input.time_steps. */
 static bool open_input(Driver *driver, Error *error) {
     Run *run = &driver->run;
+    params_drop_skipped_keys(&run->settings);
     const bool opens = !driver->scan || !params_same_section(&run->settings, &driver->scan_settings, "input");
     if (opens) {
         scan_close(driver->own_scan);
@@ -45,6 +47,7 @@ static bool open_input(Driver *driver, Error *error) {
     if (driver->scan && run->settings.input.time_steps &&
         !time_step_select_middle(driver->scan, opens, &run->settings.input, error))
         return false;
+    if (driver->scan) input_adopt_origin(driver->scan, &run->settings);
     if (driver->scan) scan_report_ignored_geometry(driver->scan, &run->settings);
     run->input = driver->given_input =
         driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
@@ -150,10 +153,10 @@ static bool open_destination(Driver *driver, Error *error) {
     return driver->destination->open(run, &driver->slices, error);
 }
 
-/* The centre comes first: the other values are measured on slices. */
+/* The centre comes first: the other values are measured on slices. Sinograms take along one that was found. */
 static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     Run *run = &driver->run;
-    if (isnan(values->center) &&
+    if (isnan(values->center) && (plan_needs_center(run->plan) || (run->summary && driver->examination->has_center)) &&
         !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
         return false;
     if ((slice_sample_is_needed(run->plan) && !hold_rows_ahead(driver, true, false, error)) ||
@@ -171,7 +174,8 @@ static bool complete_plan(Driver *driver, Error *error) {
     AutoValues values = run->plan->values;
     const bool published = run->resumed = destination->published && destination->published(run, &values);
     const bool sampling = !published && slice_sample_is_needed(run->plan);
-    if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, isnan(values.center), sampling, error))
+    if (!leave_out_odd_views(driver, sampling, error) ||
+        !examine(driver, isnan(values.center) && plan_needs_center(run->plan), sampling, error))
         return false;
     if (run->summary && !destination->rereads) examination_check_center(driver->examination, run->input);
     row_cache_serve(&run->resources->cache, run->input);
@@ -214,9 +218,10 @@ static bool compute(Driver *driver, Error *error) {
 
 static bool reconstruct(Driver *driver, Error *error) {
     Run *run = &driver->run;
+    if (!open_input(driver, error)) return false;
     AutoValues given = auto_values_given(&run->settings);
     if (run->shared_range) memcpy(given.range, run->shared_range, sizeof given.range);
-    if (!open_input(driver, error) || !make_plan(run, &given, error) || !open_destination(driver, error)) return false;
+    if (!make_plan(run, &given, error) || !open_destination(driver, error)) return false;
     timings_add(run->resources->timings, "open", clock_seconds() - run->started);
     const bool computed = complete_plan(driver, error) && compute(driver, error);
     turn_end(run);

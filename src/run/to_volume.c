@@ -164,6 +164,7 @@ static bool finish(Run *run, Error *error) {
     RunReport report = {.devices = names,
                         .timings = resources->timings,
                         .scan = run->summary,
+                        .facts = run->plan->facts,
                         .sinogram_pixels = (int64_t)selection->views * selection->width,
                         .binning = selection->binning,
                         .iterations = run->plan->method.iterations,
@@ -177,8 +178,8 @@ static bool finish(Run *run, Error *error) {
     run->has_report = output_has_report(state->output);
     timings_log(resources->timings);
     if (state->missing)
-        log_info("wrote %d slices to %s in %.2f s", state->missing, run->settings.output.path,
-                 clock_seconds() - run->started);
+        log_info("wrote %d %ss to %s in %.2f s", state->missing, slice_noun(run->settings.output.content),
+                 run->settings.output.path, clock_seconds() - run->started);
     else
         log_info("nothing to do: %s has every slice asked for", run->settings.output.path);
     return true;
