@@ -21,6 +21,17 @@ const char *number_type_name(NumberType number) {
     return names[number.kind][__builtin_ctz((unsigned)number.bytes)];
 }
 
+bool number_type_named(const char *name, NumberType *number) {
+    for (PixelType type = PIXEL_UINT8; type <= PIXEL_FLOAT32; type++) {
+        const NumberType candidate = number_type_of_pixel(type);
+        if (strcmp(name, number_type_name(candidate)) != 0) continue;
+        number->kind = candidate.kind;
+        number->bytes = candidate.bytes;
+        return true;
+    }
+    return false;
+}
+
 bool number_type_is_pixel(NumberType number, PixelType type) {
     return number.bytes == pixel_bytes(type) && number.kind == (type == PIXEL_FLOAT32 ? NUMBER_FLOAT : NUMBER_UNSIGNED);
 }

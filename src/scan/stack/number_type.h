@@ -16,6 +16,9 @@ PixelType number_type_to_pixel(NumberType number);
 NumberType number_type_of_pixel(PixelType type);
 const char *number_type_name(NumberType number);
 
+/* Sets the kind and the size from the name of a pixel type, such as "uint16". False for any other name. */
+bool number_type_named(const char *name, NumberType *number);
+
 /* Whether the stored bytes are pixels of that type already, byte order and bias aside. */
 bool number_type_is_pixel(NumberType number, PixelType type);
 
