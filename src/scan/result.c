@@ -23,6 +23,7 @@ static const Files FILES[] = {
     {"hdf5", "volume.h5", "sinograms.h5", "/entry/data/data"},
     {"hdf5-parts", "volume.h5", "sinograms.h5", "/entry/data/data"},
     {"raw", "volume.vol", "sinograms.vol", ""},
+    {"zarr", "volume.ome.zarr", "sinograms.ome.zarr", ""},
 };
 
 static const char *text_of(const json_t *object, const char *member) {

@@ -18,13 +18,13 @@ typedef struct {
     bool per_cm;
 } Info;
 
+/* Only as input.path. */
 static bool recognises(const ScanBuilder *builder, const Location *location) {
-    (void)builder;
     char info[MAX_PATH_BYTES];
     Error ignored;
     const char *extension = strrchr(location->path, '.');
-    return extension && strcmp(extension, ".vol") == 0 && path_format(info, &ignored, "%s.info", location->path) &&
-           access(info, F_OK) == 0;
+    return !builder->format && extension && strcmp(extension, ".vol") == 0 &&
+           path_format(info, &ignored, "%s.info", location->path) && access(info, F_OK) == 0;
 }
 
 /* False for a value that is not understood. */
@@ -38,14 +38,7 @@ static bool take_entry(Info *info, const char *key, const char *value) {
         info->type.swapped = text_same_word(value, "HIGHBYTEFIRST");
         return info->type.swapped || text_same_word(value, "LOWBYTEFIRST");
     }
-    if (!text_same_word(key, "TYPE")) return true;
-    for (PixelType pixel = PIXEL_UINT8; pixel <= PIXEL_FLOAT32; pixel++) {
-        const NumberType type = number_type_of_pixel(pixel);
-        if (!text_same_word(value, number_type_name(type))) continue;
-        info->type = (NumberType){.kind = type.kind, .bytes = type.bytes, .swapped = info->type.swapped};
-        return true;
-    }
-    return false;
+    return !text_same_word(key, "TYPE") || number_type_named(value, &info->type);
 }
 
 static bool read_info(const char *voxels, Info *info, Error *error) {
@@ -71,26 +64,16 @@ static bool read_info(const char *voxels, Info *info, Error *error) {
     return ok;
 }
 
-static bool open_frames(ScanBuilder *builder, const char *path, Info *info, StoredFrames *frames, Error *error) {
-    if (!read_info(path, info, error)) return false;
+static bool add_views(ScanBuilder *builder, Error *error) {
+    const char *path = builder->input->path;
+    Info *info = builder->file = allocate(1, sizeof *info, error);
+    if (!info || !read_info(path, info, error)) return false;
     const double *size = info->numbers;
     const uint64_t shape[3] = {(uint64_t)size[NUM_Z], (uint64_t)size[NUM_Y], (uint64_t)size[NUM_X]};
-    frames->stack = builder_keep_stack(builder, plain_stack_open(path, path, 0, shape, info->type, true, error));
-    return frames->stack != NULL;
-}
-
-static bool add_views(ScanBuilder *builder, Error *error) {
-    Info *info = builder->file = allocate(1, sizeof *info, error);
-    StoredFrames views = {.where = ""};
+    Stack *stack = plain_stack_open(path, path, 0, shape, info->type, true, error);
+    const StoredFrames views = {.stack = builder_keep_stack(builder, stack), .where = ""};
     builder_note(builder, "layout", "bare voxels");
-    return info && open_frames(builder, builder->input->path, info, &views, error) &&
-           builder_set_shape(builder, &views, error) && builder_add_views(builder, &views, error);
-}
-
-static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *location, Error *error) {
-    StoredFrames frames = {.where = location->path};
-    return open_frames(builder, location->path, &(Info){0}, &frames, error) &&
-           builder_add_references(builder, kind, &frames, error);
+    return stack && builder_set_shape(builder, &views, error) && builder_add_views(builder, &views, error);
 }
 
 static void read_calibration(const ScanBuilder *builder, Calibration *calibration) {
@@ -105,8 +88,5 @@ static void close_file(ScanBuilder *builder) {
     free(builder->file);
 }
 
-const ScanFormat VOL_SCAN_FORMAT = {.recognises = recognises,
-                                    .add_views = add_views,
-                                    .add_named = add_named,
-                                    .read_calibration = read_calibration,
-                                    .close = close_file};
+const ScanFormat VOL_SCAN_FORMAT = {
+    .recognises = recognises, .add_views = add_views, .read_calibration = read_calibration, .close = close_file};
