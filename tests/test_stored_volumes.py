@@ -92,9 +92,15 @@ def test_foreign_volumes_keep_their_values(cpu, path, tmp_path):
         assert_same_voxels(result.volume, voxels.astype(np.float32))
     assert [result.record["voxel_size_um"] for result in results] == [[2, 2, 2], None, None]
     assert "lie 3 um apart" in results[0].stderr
-    for wrong, named in [("= 5", "= 6"), ("NUM_Y", "NUM_W"), ("HIGHBYTE", "MIDDLE")]:
+    for wrong, named in [("= 5", "= 6"), ("= 5", "= 4"), ("NUM_Y", "NUM_W"), ("HIGHBYTE", "MIDDLE")]:
         (tmp_path / "a.vol.info").write_text(info.replace(wrong, named))
         assert "a.vol" in the_error(cpu(tmp_path / "a.vol", VOLUME, status=3))
+
+
+def test_a_volume_of_pyhst_is_read(cpu, public_data):
+    source = public_data / "pyhst" / "region.vol"
+    result = cpu(source, VOLUME)
+    assert_same_voxels(result.volume.ravel(), np.fromfile(source, "<f4"))
 
 
 def test_rows_views_and_columns_are_z_y_and_x(recon, path):

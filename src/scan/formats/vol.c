@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -70,6 +71,12 @@ static bool add_views(ScanBuilder *builder, Error *error) {
     if (!info || !read_info(path, info, error)) return false;
     const double *size = info->numbers;
     const uint64_t shape[3] = {(uint64_t)size[NUM_Z], (uint64_t)size[NUM_Y], (uint64_t)size[NUM_X]};
+    const double bytes = size[NUM_Z] * size[NUM_Y] * size[NUM_X] * info->type.bytes;
+    struct stat status;
+    if (stat(path, &status) == 0 && (double)status.st_size != bytes)
+        return FAIL(error, STATUS_INPUT,
+                    "%s has %lld bytes, but its .info file describes %.0f; correct that, or copy both again", path,
+                    (long long)status.st_size, bytes);
     Stack *stack = plain_stack_open(path, path, 0, shape, info->type, true, error);
     const StoredFrames views = {.stack = builder_keep_stack(builder, stack), .where = ""};
     builder_note(builder, "layout", "bare voxels");
