@@ -248,11 +248,11 @@ def test_a_sweep_replaces_its_folder_and_labels_its_sheet(cpu, scan, tmp_path):
     (folder / "notes.txt").write_text("mine")
     cpu(scan, keys, "--sweep", "geometry.center=15,16,17")
     names = [f"center_{center}.00.tif" for center in (15, 16, 17)]
-    assert sorted(contents(folder)) == [*names, "contact_sheet.png", "notes.txt"]
+    assert sorted(contents(folder)) == [*names, "contact_sheet.png", "notes.txt", "sweep.html"]
     assert not (tmp_path / "out").exists()
     sheet, labels = read_png(folder / "contact_sheet.png"), set()
     for index, name in enumerate(names):
-        left, top = 8 + 520 * (index % 2), 542 * (index // 2)
+        left, top = 8 + 520 * (index % 2), 8 + 564 * (index // 2)
         assert_shows(sheet, left, top + 22, 16, tifffile.imread(folder / name))
         assert (sheet[top : top + 22, left : left + 512] == 255).sum() > 200
         labels.add(sheet[top : top + 22, left : left + 512].tobytes())

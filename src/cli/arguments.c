@@ -13,7 +13,8 @@ static const struct {
     [FLAG_SET] = {"--set", "SECTION.KEY=VALUE", "Override one key; repeatable. An empty value restores the default"},
     [FLAG_DRY_RUN] = {"--dry-run", "", "Check everything and print the plan; write nothing"},
     [FLAG_INSPECT] = {"--inspect", "SCAN", "Print a parameter file for the scan, or for a PyHST or nabu file"},
-    [FLAG_SWEEP] = {"--sweep", "SECTION.KEY=VALUES", "Try a list (none,mean) or range (290:300:0.5) on the middle row"},
+    [FLAG_SWEEP] = {"--sweep", "SECTION.KEY=VALUES",
+                    "Try a list (a,b) or range (290:300:0.5) on one row; up to two keys"},
     [FLAG_SCANS] = {"--scans", "LIST", "Run once per line of LIST: a path, then any SECTION.KEY=VALUE"},
     [FLAG_SHARD] = {"--shard", "I/N|auto|array", "Do part I of N, from 0; or ask srun or MPI; or a Slurm array"},
     [FLAG_RESTART] = {"--restart", "", "Discard this run's earlier progress instead of resuming"},
@@ -83,9 +84,15 @@ static bool take_flag(int argc, char **argv, int *index, Arguments *arguments, E
     }
     if (!equals && *index + 1 < argc && strncmp(argv[*index + 1], "--", 2) != 0) value = argv[++*index];
     if (!*value) return FAIL(error, STATUS_USAGE, "%s needs a value: %s %s", name, name, FLAGS[flag].value);
-    if (flag != FLAG_SET && arguments->values[flag])
+    if (flag == FLAG_SET) {
+        arguments->assignments[arguments->assignment_count++] = value;
+    } else if (flag == FLAG_SWEEP) {
+        if (arguments->sweep_count == MAX_SWEPT_KEYS)
+            return FAIL(error, STATUS_USAGE, "a sweep has at most two keys; give the others with --set");
+        arguments->sweeps[arguments->sweep_count++] = value;
+    } else if (arguments->values[flag]) {
         return FAIL(error, STATUS_USAGE, "%s is given twice; keep one of them", name);
-    if (flag == FLAG_SET) arguments->assignments[arguments->assignment_count++] = value;
+    }
     arguments->values[flag] = value;
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/heap.h"
+#include "cli/sweep.h"
 
 typedef enum {
     FLAG_SET,
@@ -24,8 +24,8 @@ typedef enum {
 /* The texts are those of argv. */
 typedef struct {
     const char *values[FLAG_COUNT]; /* NULL if not given; "" for a flag that takes no value */
-    const char **files, **assignments;
-    int file_count, assignment_count;
+    const char **files, **assignments, *sweeps[MAX_SWEPT_KEYS];
+    int file_count, assignment_count, sweep_count;
 } Arguments;
 
 /* Also refuses flags that do not go together. */

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "cli/foreign_tool.h"
 #include "cli/scan_list.h"
-#include "cli/sweep.h"
 #include "params/params.h"
 #include "params/values.h"
 
@@ -111,7 +110,8 @@ static bool expand_runs(Command *command, Error *error) {
     if (given[FLAG_INSPECT]) runs->inspected = HEAP_PRINTF(&runs->heap, error, "input.path=%s", given[FLAG_INSPECT]);
     if ((given[FLAG_INSPECT] && !runs->inspected) ||
         (given[FLAG_SHARD] && !shard_parse(given[FLAG_SHARD], &command->shard, error)) ||
-        (given[FLAG_SWEEP] && !sweep_parse(given[FLAG_SWEEP], &runs->sweep, &runs->heap, error)) ||
+        (given[FLAG_SWEEP] &&
+         !sweep_parse(arguments->sweeps, arguments->sweep_count, &runs->sweep, &runs->heap, error)) ||
         (given[FLAG_SCANS] && !scan_list_read(given[FLAG_SCANS], &runs->list, &runs->heap, error)) ||
         !read_files(runs, error))
         return false;
@@ -166,7 +166,8 @@ bool command_settings(const Command *command, int run, int trial, Settings *sett
     const ParameterFile *file = &runs->files[file_of_run(runs, run)];
     if (file->fault) return FAIL(error, file->fault->status, "%s", file->fault->message);
     const Arguments *arguments = &runs->arguments;
-    Override *overrides = allocate(arguments->assignment_count + OPTION_COUNT + 2, sizeof *overrides, error);
+    Override *overrides =
+        allocate(arguments->assignment_count + OPTION_COUNT + 1 + MAX_SWEPT_KEYS, sizeof *overrides, error);
     if (!overrides) return false;
     int count = 0;
     for (int i = 0; i < arguments->assignment_count; i++)
@@ -175,14 +176,21 @@ bool command_settings(const Command *command, int run, int trial, Settings *sett
     const ScanLine *line = line_of_run(runs, run);
     for (int i = 0; line && i < line->count; i++)
         overrides[count++] = (Override){line->assignments[i], line->origin, runs->list.folder};
-    if (runs->sweep.count) overrides[count++] = (Override){runs->sweep.trials[trial].assignment, "--sweep", NULL};
+    for (int key = 0; key < runs->sweep.key_count; key++)
+        overrides[count++] = (Override){sweep_assignment(&runs->sweep, trial, key), "--sweep", NULL};
     const bool resolved = params_resolve(file->contents, overrides, count, settings, error);
     free(overrides);
-    const Option *swept = runs->sweep.option;
-    if (resolved && swept && swept->condition && !swept->condition->holds(settings))
-        return FAIL(error, STATUS_USAGE, "--sweep: %s has no effect without %s; set that too", swept->name,
-                    swept->condition->text);
+    for (int key = 0; resolved && key < runs->sweep.key_count; key++) {
+        const Option *swept = runs->sweep.keys[key].option;
+        if (swept->condition && !swept->condition->holds(settings))
+            return FAIL(error, STATUS_USAGE, "--sweep: %s has no effect without %s; set that too", swept->name,
+                        swept->condition->text);
+    }
     return resolved;
+}
+
+const Sweep *command_sweep(const Command *command) {
+    return &command->runs->sweep;
 }
 
 const char *command_trial_name(const Command *command, int trial) {

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/shard.h"
-#include "params/settings.h"
+#include "cli/sweep.h"
 
 typedef enum { ACTION_RUN, ACTION_SWEEP, ACTION_INSPECT, ACTION_HELP, ACTION_VERSION } Action;
 
@@ -31,6 +31,9 @@ const char *command_run_name(const Command *command, int run);
 
 /* A run's settings with one value of the sweep; `trial` is 0 without one. */
 bool command_settings(const Command *command, int run, int trial, Settings *settings, Error *error) MUST_CHECK;
+
+/* It has no keys without --sweep. */
+const Sweep *command_sweep(const Command *command);
 
 /* The value's file name without the extension, such as "center_295.50"; NULL without a sweep. */
 const char *command_trial_name(const Command *command, int trial);

@@ -23,15 +23,16 @@ static int decimals_needed(double value, int least) {
     return -1;
 }
 
-static void make_label(const Option *option, const char *value, char label[MAX_LABEL]) {
+/* `size` is the room in `label`. */
+static void make_label(const Option *option, const char *value, char *label, int size) {
     double number = 0;
     const bool real = option->type == KEY_REAL && number_scan(value, &number) != NUMBER_INVALID;
     if (real && decimals_needed(number, 2) >= 0) {
-        snprintf(label, MAX_LABEL, "%.*f", decimals_needed(number, 2), number);
+        snprintf(label, (size_t)size, "%.*f", decimals_needed(number, 2), number);
         return;
     }
     int length = 0;
-    for (const char *at = last_component(value); *at && length < MAX_LABEL - 1; at++) {
+    for (const char *at = last_component(value); *at && length < size - 1; at++) {
         if (*at == ' ' && at > value && at[-1] == ',') continue;
         label[length++] = (char)(isalnum((unsigned char)*at) || strchr(".+-", *at) ? *at : *at == ':' ? '-' : '_');
     }
@@ -45,32 +46,42 @@ static bool name_is_taken(const Sweep *sweep, const char *name) {
     return false;
 }
 
-static bool add_canonical(Sweep *sweep, const char *value, Error *error) {
-    const char *key = sweep->option->name;
-    for (int i = 0; i < sweep->count; i++)
-        if (strcmp(sweep->trials[i].assignment + strlen(key) + 1, value) == 0)
-            return FAIL(error, STATUS_USAGE, "%s comes twice; give each value once", text_excerpt(value).text);
+static void add_trial(Sweep *sweep) {
     SweepTrial *trial = &sweep->trials[sweep->count];
-    char label[MAX_LABEL];
-    make_label(sweep->option, value, label);
-    snprintf(trial->name, sizeof trial->name, "%s_%s", option_short_name(sweep->option), label);
+    int length = 0, rest = sweep->count;
+    for (int i = 0; i < sweep->key_count; i++) {
+        const SweepKey *key = &sweep->keys[i];
+        char label[MAX_LABEL];
+        trial->values[i] = rest % key->count;
+        rest /= key->count;
+        make_label(key->option, sweep_value(key, trial->values[i]), label, MAX_LABEL / sweep->key_count);
+        length += snprintf(trial->name + length, sizeof trial->name - (size_t)length, "%s%s_%s", i ? "_" : "",
+                           option_short_name(key->option), label);
+    }
     for (int copy = 2; name_is_taken(sweep, trial->name); copy++)
-        snprintf(trial->name, sizeof trial->name, "%s_%s_%d", option_short_name(sweep->option), label, copy);
-    trial->assignment = HEAP_PRINTF(sweep->heap, error, "%s=%s", key, value);
-    sweep->count += trial->assignment != NULL;
-    return trial->assignment != NULL;
+        snprintf(trial->name + length, sizeof trial->name - (size_t)length, "_%d", copy);
+    sweep->count++;
 }
 
-static bool add_value(Sweep *sweep, const char *typed, Error *error) {
-    if (sweep->count == MAX_TRIALS)
+static bool add_canonical(SweepKey *key, const char *value, Heap *heap, Error *error) {
+    for (int i = 0; i < key->count; i++)
+        if (strcmp(sweep_value(key, i), value) == 0)
+            return FAIL(error, STATUS_USAGE, "%s comes twice; give each value once", text_excerpt(value).text);
+    char *assignment = HEAP_PRINTF(heap, error, "%s=%s", key->option->name, value);
+    if (assignment) key->assignments[key->count++] = assignment;
+    return assignment != NULL;
+}
+
+static bool add_value(SweepKey *key, const char *typed, Heap *heap, Error *error) {
+    if (key->count == MAX_TRIALS)
         return FAIL(error, STATUS_USAGE, "more than %d values; take a larger step, then sweep round the best",
                     MAX_TRIALS);
     if (!*typed) return FAIL(error, STATUS_USAGE, "a value is missing; give a list such as a,b,c or start:stop:step");
     Settings scratch;
     params_defaults(&scratch);
-    if (!value_parse(sweep->option, typed, NULL, &scratch, error)) return false;
-    char *value = params_key_value(&scratch, (int)(sweep->option - OPTIONS), error);
-    const bool added = value && add_canonical(sweep, value, error);
+    if (!value_parse(key->option, typed, NULL, &scratch, error)) return false;
+    char *value = params_key_value(&scratch, (int)(key->option - OPTIONS), error);
+    const bool added = value && add_canonical(key, value, heap, error);
     free(value);
     return added;
 }
@@ -88,7 +99,7 @@ static double decimal_term(double start, double step, int index) {
     return strtod(text, NULL);
 }
 
-static bool add_range(Sweep *sweep, char *text, Error *error) {
+static bool add_range(SweepKey *key, char *text, Heap *heap, Error *error) {
     double numbers[3] = {0, 0, 1};
     const bool commas = strchr(text, ',') != NULL;
     for (int i = 0; text; i++)
@@ -101,34 +112,62 @@ static bool add_range(Sweep *sweep, char *text, Error *error) {
     for (int i = 0;; i++) {
         const double value = decimal_term(start, step, i);
         if (step > 0 ? value >= stop : value <= stop) return true;
-        if (!add_value(sweep, number_format(value).text, error)) return false;
+        if (!add_value(key, number_format(value).text, heap, error)) return false;
     }
 }
 
-static bool add_values(Sweep *sweep, char *list, Error *error) {
-    const Option *option = sweep->option;
+static bool add_values(SweepKey *key, char *list, Heap *heap, Error *error) {
+    const Option *option = key->option;
     if (option->flags & NOT_SWEPT)
         return FAIL(error, STATUS_USAGE, "this key cannot be swept, since %s; use separate runs with --set",
                     option_in_section(option, "input") ? "a sweep is of one scan" : "it leaves the slice as it is");
     const bool numeric = option->type == KEY_REAL || option->type == KEY_INTEGER || option->type == KEY_TERMS ||
                          option->flags & TAKES_ONE_FOR_ALL;
     /* In 290:300:0,5 the comma could be a decimal mark, so ranges and lists do not mix. */
-    if (numeric && strchr(list, ':')) return add_range(sweep, list, error);
+    if (numeric && strchr(list, ':')) return add_range(key, list, heap, error);
     while (list)
-        if (!add_value(sweep, text_trim(strsep(&list, ",")), error)) return false;
-    return sweep->count > 0;
+        if (!add_value(key, text_trim(strsep(&list, ",")), heap, error)) return false;
+    return key->count > 0;
 }
 
-bool sweep_parse(const char *text, Sweep *sweep, Heap *heap, Error *error) {
+static bool parse_key(const char *text, SweepKey *key, Heap *heap, Error *error) {
     const char *values = NULL;
-    *sweep = (Sweep){.option = option_of_assignment(text, &values, error), .heap = heap};
-    if (!sweep->option) {
+    key->option = option_of_assignment(text, &values, error);
+    if (!key->option) {
         error_prefix(error, "--sweep");
         return false;
     }
-    sweep->trials = heap_allocate(heap, MAX_TRIALS, sizeof *sweep->trials, error);
-    char *list = sweep->trials ? HEAP_PRINTF(heap, error, "%s", values) : NULL;
-    const bool parsed = list && add_values(sweep, list, error);
-    if (!parsed) error_prefix(error, "--sweep: %s", sweep->option->name);
+    key->assignments = heap_allocate(heap, MAX_TRIALS, sizeof *key->assignments, error);
+    char *list = key->assignments ? HEAP_PRINTF(heap, error, "%s", values) : NULL;
+    const bool parsed = list && add_values(key, list, heap, error);
+    if (!parsed) error_prefix(error, "--sweep: %s", key->option->name);
     return parsed;
+}
+
+bool sweep_parse(const char *const *texts, int key_count, Sweep *sweep, Heap *heap, Error *error) {
+    *sweep = (Sweep){.key_count = key_count};
+    int count = 1;
+    for (int i = 0; i < key_count; i++) {
+        if (!parse_key(texts[i], &sweep->keys[i], heap, error)) return false;
+        count *= sweep->keys[i].count;
+    }
+    if (sweep->keys[0].option == sweep->keys[1].option)
+        return FAIL(error, STATUS_USAGE, "--sweep: %s is given twice; put all its values in one list",
+                    sweep->keys[0].option->name);
+    if (count > MAX_TRIALS)
+        return FAIL(error, STATUS_USAGE,
+                    "--sweep: %d values times %d are more than %d slices; take larger steps, then sweep round the best",
+                    sweep->keys[0].count, sweep->keys[1].count, MAX_TRIALS);
+    sweep->trials = heap_allocate(heap, count, sizeof *sweep->trials, error);
+    while (sweep->trials && sweep->count < count) add_trial(sweep);
+    return sweep->trials != NULL;
+}
+
+/* These say where the views were taken from, and leave the noise as it is. */
+bool sweep_key_is_judged(const SweepKey *key) {
+    static const char *const judged[] = {"geometry.center", "geometry.shifts", "input.angles", "input.angle_step_deg",
+                                         "input.angle_last_deg"};
+    for (int i = 0; i < COUNT_OF(judged); i++)
+        if (strcmp(key->option->name, judged[i]) == 0) return true;
+    return false;
 }

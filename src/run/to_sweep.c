@@ -16,7 +16,7 @@ static bool open_folder(Run *run, Span *slices, Error *error) {
     if (run->state) return true;
     State *state = run->state = allocate(1, sizeof *state, error);
     if (!state || run->command->dry_run) return state != NULL;
-    state->trials = trials_open(&run->settings, run->command->trial_count, error);
+    state->trials = trials_open(&run->settings, command_sweep(run->command), error);
     return state->trials != NULL;
 }
 
@@ -24,10 +24,15 @@ static bool add_trial(void *context, Span block, Strips *whole, int64_t clipped,
     (void)clipped, (void)writer;
     const Run *run = context;
     const State *state = run->state;
-    VolumeShape shape = volume_shape(run->plan);
-    shape.slices = 1;
-    shape.first_row = run->plan->geometry.grid.slice_rows[block.first];
-    return trials_add(state->trials, run->name, &shape, run->plan->type, whole->current.voxels, error);
+    const Grid *grid = &run->plan->geometry.grid;
+    TrialSlice slice = {.shape = volume_shape(run->plan),
+                        .type = run->plan->type,
+                        .axis = {grid->mask.twice_x / 2.0, grid->mask.twice_y / 2.0},
+                        .radius = min_int(grid->size, grid->seen_size) / 2.0,
+                        .binning = run->input->selection.binning};
+    slice.shape.slices = 1;
+    slice.shape.first_row = grid->slice_rows[block.first];
+    return trials_add(state->trials, &slice, whole->current.voxels, error);
 }
 
 static bool begin(Run *run, Span slices, Work *work, Error *error) {
@@ -46,7 +51,8 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
 
 static bool finish(Run *run, Error *error) {
     State *state = run->state;
-    return ++state->finished < run->command->trial_count || trials_finish(state->trials, error);
+    return ++state->finished < run->command->trial_count ||
+           trials_finish(state->trials, run->command->level == LOG_QUIET ? NULL : stdout, error);
 }
 
 static void close_folder(Run *run) {

@@ -19,6 +19,28 @@ void sample_row(const void *row, VoxelType type, int length, float *values, int 
     }
 }
 
+/* How much of pixel `at` lies between `from` and `to`. */
+static double covered(int at, double from, double to) {
+    return (to < at + 1 ? to : at + 1) - (from > at ? from : at);
+}
+
+static float mean_over(const Thumbnail *whole, double left, double right, double top, double bottom) {
+    double sum = 0;
+    for (int y = (int)top; y < bottom; y++)
+        for (int x = (int)left; x < right; x++)
+            sum += covered(y, top, bottom) * covered(x, left, right) * whole->values[(int64_t)y * whole->width + x];
+    return (float)(sum / ((right - left) * (bottom - top)));
+}
+
+void thumbnail_average(const Thumbnail *whole, Panel area, const Thumbnail *thumbnail) {
+    const int width = thumbnail->width, height = thumbnail->height;
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            thumbnail->values[y * width + x] =
+                mean_over(whole, area.left + (double)x * area.width / width, area.left + (x + 1.0) * area.width / width,
+                          area.top + (double)y * area.height / height, area.top + (y + 1.0) * area.height / height);
+}
+
 bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Error *error) {
     float *values = allocate((int64_t)set_count * CONTRAST_SAMPLES_PER_SET, sizeof *values, error);
     if (!values) return false;
@@ -60,6 +82,13 @@ void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contras
             pixels[x] = grey >= UINT8_MAX ? UINT8_MAX : grey > 0 ? (uint8_t)grey : 0;
         }
     }
+}
+
+void picture_outline(Picture *picture, Panel box, int thickness) {
+    for (int y = 0; y < box.height; y++)
+        for (int x = 0; x < box.width; x++)
+            if (min_int(min_int(x, box.width - 1 - x), min_int(y, box.height - 1 - y)) < thickness)
+                *pixel_at(picture, box.left + x, box.top + y) = UINT8_MAX;
 }
 
 void picture_label(Picture *picture, int left, int top, int width, const char *text) {

@@ -37,12 +37,18 @@ static inline int scaled_length(int length, int longest, int side) {
 /* `count` samples of a row of `length` voxels. */
 void sample_row(const void *row, VoxelType type, int length, float *values, int count);
 
+/* Fills in each value as the mean of its share of `area`, which is no smaller than the thumbnail. */
+void thumbnail_average(const Thumbnail *whole, Panel area, const Thumbnail *thumbnail);
+
 /* From the 1st to the 99th percentile, leaving out the value of the very first sample, which is the mask's. */
 bool contrast_find(const Thumbnail *sets, int set_count, Contrast *contrast, Error *error) MUST_CHECK;
 
 /* The caller frees the pixels. */
 bool picture_create(Picture *picture, int width, int height, Error *error) MUST_CHECK;
 void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contrast contrast);
+
+/* A white line, `thickness` pixels wide, just inside the box. */
+void picture_outline(Picture *picture, Panel box, int thickness);
 
 /* One line, LABEL_HEIGHT tall. Text that is too long for `width` even in small letters loses its beginning. */
 void picture_label(Picture *picture, int left, int top, int width, const char *text);

@@ -27,7 +27,7 @@ static void try_sweep(int key, const char *text) {
     Heap heap = {0};
     Error error;
     char *assignment = text_printf(&error, "%s=%s", OPTIONS[key].name, text);
-    const bool parsed = sweep_parse(assignment, &sweep, &heap, &error);
+    const bool parsed = sweep_parse((const char *[]){assignment}, 1, &sweep, &heap, &error);
     require(parsed ? sweep.count >= 1 : error.status == STATUS_USAGE, "a sweep has values, or is refused");
     for (int i = 0; i < sweep.count; i++) {
         require(!strpbrk(sweep.trials[i].name, "/ :*"), "a trial's name is safe");
