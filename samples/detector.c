@@ -1,9 +1,9 @@
-/* From line integrals to counts. Every random number is a hash of its place, so threads do not change the scan. */
+/* From line integrals to counts. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample.h"
+#include "random.h"
 
 static const float OPEN_COUNTS = 40000, DARK_COUNTS = 100, ZINGER_COUNTS = 20000;
 
@@ -16,26 +16,6 @@ typedef struct {
     float *lines;               /* per thread: the body's projection, and the row in the making */
     uint16_t *frames;           /* one per thread */
 } Detector;
-
-static inline uint32_t hash(uint32_t x) {
-    x = (x ^ (x >> 16)) * 0x85ebca6bU;
-    x = (x ^ (x >> 13)) * 0xc2b2ae35U;
-    return x ^ (x >> 16);
-}
-
-static uint32_t mix(uint32_t key, int value) {
-    return hash(key + 0x9e3779b9U * (uint32_t)(value + 1));
-}
-
-static double uniform(uint32_t bits) {
-    return bits / 4294967296.0;
-}
-
-/* The sum of four uniform bytes, scaled to variance 1. */
-static inline float nearly_normal(uint32_t bits) {
-    const int sum = (int)((bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24));
-    return (float)(sum - 510) * (1 / 147.8F);
-}
 
 /* exp(-x) = exp(-x/8)^8 by Taylor's series, which vectorises; within 1e-5 for x up to 2. */
 static inline float transmission(float x) {
@@ -55,7 +35,7 @@ static float beam_profile(int index, int count) {
 static void shape_beam(const Detector *detector) {
     const Sample *sample = detector->sample;
     for (int column = 0; column < sample->width; column++) {
-        const uint32_t key = mix(mix(hash((uint32_t)sample->seed), FRAME_KINDS), column);
+        const uint32_t key = stream_key(sample, STREAM_STRIPES, column);
         const double gain_error = uniform(key) < 0.2 ? sample->stripes * (2 * uniform(mix(key, 0)) - 1) : 0;
         detector->beam[column] = OPEN_COUNTS * beam_profile(column, sample->width);
         detector->striped_beam[column] = detector->beam[column] * (float)(1 + gain_error);
@@ -69,39 +49,71 @@ static void add_noise(const Sample *sample, uint32_t key, float *signal) {
         signal[column] += scale * sqrtf(signal[column]) * nearly_normal(hash(key + (uint32_t)column));
 }
 
-static void add_zingers(const Sample *sample, uint32_t key, float *signal) {
-    const int count = (int)(sample->zingers * sample->width + uniform(key));
-    for (int i = 0; i < count; i++) signal[mix(key, i) % (uint32_t)sample->width] += ZINGER_COUNTS;
+/* A zinger is a square, so a row also has those that start in the rows above it. */
+static void add_zingers(const Sample *sample, uint32_t frame_key, int row, float *signal) {
+    const int size = sample->zinger_size;
+    for (int top = row - size + 1; top <= row; top++) {
+        const uint32_t key = mix(mix(frame_key, top), 0);
+        const int count = (int)(sample->zingers * sample->width / (size * size) + uniform(key));
+        for (int i = 0; i < count; i++) {
+            const int left = (int)(mix(key, i) % (uint32_t)sample->width);
+            for (int column = left; column < min_int(left + size, sample->width); column++)
+                signal[column] += ZINGER_COUNTS;
+        }
+    }
+}
+
+/* The root q of q + hardening q^2 = p. */
+static void harden(const Sample *sample, float *line) {
+    for (int column = 0; column < sample->width; column++)
+        line[column] *= 2 / (1 + sqrtf(1 + 4 * (float)sample->hardening * line[column]));
 }
 
 /* The row's signal above the dark level. */
-static void expose_row(const Detector *detector, int index, int row, const float *body, float *signal) {
+static void expose_row(const Detector *detector, const Pose *pose, int row, const float *body, float *signal) {
     const Sample *sample = detector->sample;
-    const float level = detector->kind == FRAME_DARK ? 0 : beam_profile(row, sample->rows);
-    if (detector->kind == FRAME_VIEW) {
-        memcpy(signal, body, (size_t)sample->width * sizeof *signal);
-        phantom_add_balls(sample, index, row, signal);
-        for (int column = 0; column < sample->width; column++)
-            signal[column] = level * detector->striped_beam[column] * transmission(signal[column]);
-    } else {
-        for (int column = 0; column < sample->width; column++) signal[column] = level * detector->beam[column];
+    const float level = beam_profile(row, sample->rows);
+    if (detector->kind != FRAME_VIEW) {
+        const float exposed = detector->kind == FRAME_FLAT ? level * (float)sample->flat_exposure : 0;
+        for (int column = 0; column < sample->width; column++) signal[column] = exposed * detector->beam[column];
+        return;
     }
-    const uint32_t key = mix(mix(mix(hash((uint32_t)sample->seed), (int)detector->kind), index), row);
-    if (sample->noise > 0) add_noise(sample, key, signal);
-    if (detector->kind == FRAME_VIEW) add_zingers(sample, mix(key, 0), signal);
+    memcpy(signal, body, (size_t)sample->width * sizeof *signal);
+    phantom_add_balls(sample, pose, row, signal);
+    if (sample->hardening > 0) harden(sample, signal);
+    for (int column = 0; column < sample->width; column++)
+        signal[column] = level * detector->striped_beam[column] * transmission(signal[column]);
+}
+
+static void read_out(const Detector *detector, const float *signal, int row, uint16_t *frame) {
+    const Sample *sample = detector->sample;
+    const int width = sample->width;
+    const float dark = DARK_COUNTS * (float)(detector->kind == FRAME_DARK ? sample->dark_sum : 1);
+    uint16_t *counts = frame + (int64_t)width * (sample->flipped[DOWN] ? sample->rows - 1 - row : row);
+    for (int column = 0; column < width; column++)
+        counts[column] = (uint16_t)clamp_int((int)(signal[column] + dark + 0.5F), 0, 65535);
+    for (int left = 0, right = width - 1; sample->flipped[ACROSS] && left < right; left++, right--) {
+        const uint16_t moved = counts[left];
+        counts[left] = counts[right];
+        counts[right] = moved;
+    }
 }
 
 static bool record_frame(void *context, int index, int thread, Error *error) {
     const Detector *detector = context;
     const Sample *sample = detector->sample;
     const int64_t width = sample->width;
+    const bool is_view = detector->kind == FRAME_VIEW;
+    const uint32_t key = stream_key(sample, (int)detector->kind, index);
+    const Pose pose = pose_in_view(sample, is_view ? index : 0);
     float *body = detector->lines + 2 * width * thread, *signal = body + width;
     uint16_t *frame = detector->frames + width * sample->rows * thread;
-    phantom_project_body(sample, index, body);
     for (int row = 0; row < sample->rows; row++) {
-        expose_row(detector, index, row, body, signal);
-        for (int column = 0; column < width; column++)
-            frame[row * width + column] = (uint16_t)clamp_int((int)(signal[column] + DARK_COUNTS + 0.5F), 0, 65535);
+        if (row == 0 || sample->tilt_deg != 0) phantom_project_body(sample, &pose, row, body);
+        expose_row(detector, &pose, row, body, signal);
+        if (sample->noise > 0) add_noise(sample, mix(key, row), signal);
+        if (is_view) add_zingers(sample, key, row, signal);
+        read_out(detector, signal, row, frame);
     }
     return detector->store(detector->context, detector->kind, index, frame, error);
 }

@@ -30,11 +30,35 @@ static const Number NUMBERS[] = {
     {"--noise", REAL(sample.noise), 0, 1, "photon noise, as a fraction of the open beam, such as 0.01 (0)"},
     {"--stripes", REAL(sample.stripes), 0, 0.5, "largest gain error in a fifth of the columns, such as 0.02 (0)"},
     {"--zingers", REAL(sample.zingers), 0, 0.1, "fraction of pixels struck, such as 0.001 (0)"},
-    {"--seed", WHOLE(sample.seed), 0, 2147483647, "for noise, stripes and zingers (1)"},
+    {"--zinger-size", WHOLE(sample.zinger_size), 1, 15, "side of a zinger in pixels, such as 3 for neutrons (1)"},
+    {"--tilt", REAL(sample.tilt_deg), -45, 45, "degrees by which the axis leans, as geometry.tilt_deg (0)"},
+    {"--jitter", REAL(sample.jitter[ACROSS]), 0, 1000, "each view's random shift along the rows, RMS pixels (0)"},
+    {"--drift", REAL(sample.drift[ACROSS]), -1000, 1000, "pixels moved along the rows from first view to last (0)"},
+    {"--vertical-jitter", REAL(sample.jitter[DOWN]), 0, 1000, "as --jitter, from row to row (0)"},
+    {"--vertical-drift", REAL(sample.drift[DOWN]), -1000, 1000, "as --drift, from row to row (0)"},
+    {"--shrink", REAL(sample.shrinking), 0, 1, "fraction of its radius that each ball loses during the scan (0)"},
+    {"--hardening", REAL(sample.hardening), 0, 10, "cupping, as correction.beam_hardening, such as 0.5 (0)"},
+    {"--flat-exposure", REAL(sample.flat_exposure), 0.01, 1.5, "the flats' exposure over the views' (1)"},
+    {"--dark-sum", WHOLE(sample.dark_sum), 1, 600, "exposures summed in each dark (1)"},
+    {"--seed", WHOLE(sample.seed), 0, 2147483647, "for noise, stripes, zingers and jitter (1)"},
     {"--size", WHOLE(truth_size), 1, MAX_SLICE_SIZE, "side of the true slice (the width)"},
+    {"--at-view", WHOLE(truth_view), 0, MAX_FRAMES / 2.0, "the moment of the true slice, with --shrink (0)"},
     {"--threads", WHOLE(threads), 1, 1024, "threads (every CPU this process may use)"},
 };
 static const Number TRUTH_ROW = {"--truth", WHOLE(truth_row), 0, MAX_ROWS, NULL};
+
+static const struct {
+    const char *name;
+    size_t offset; /* in Options, of a bool */
+    const char *help;
+} SWITCHES[] = {
+    {"--flip", offsetof(Options, sample.flipped[ACROSS]), "store each frame with its columns in reverse order"},
+    {"--vertical-flip", offsetof(Options, sample.flipped[DOWN]), "store each frame with its rows in reverse order"},
+    {"--reverse", offsetof(Options, sample.reversed), "turn the sample against the stated angles"},
+    {"--overwrite", offsetof(Options, overwrite), "replace existing files"},
+    {"--help", offsetof(Options, help), "print this text"},
+    {"--version", offsetof(Options, version), "print the version"},
+};
 
 void options_print_help(void) {
     printf("Usage: recon-sample [options] SCAN\n"
@@ -42,10 +66,9 @@ void options_print_help(void) {
            "Writes an analytic scan of balls in a cylinder, and a parameter file for recon beside it.\n"
            "SCAN is a Data Exchange file if its name ends in .h5 or .hdf5, and otherwise a folder of TIFFs.\n\n");
     for (const Number *number = NUMBERS; number < NUMBERS + COUNT_OF(NUMBERS); number++)
-        printf("  %s %-*s %s\n", number->name, 16 - (int)strlen(number->name), number->whole ? "N" : "X", number->help);
-    printf("  --truth ROW FILE  the true slice of a detector row as float32: a TIFF for *.tif, else raw\n"
-           "  --overwrite       replace existing files\n"
-           "  --help, --version\n");
+        printf("  %s %-*s %s\n", number->name, 19 - (int)strlen(number->name), number->whole ? "N" : "X", number->help);
+    printf("  --truth ROW FILE     the true slice of a detector row as float32: a TIFF for *.tif, else raw\n");
+    for (int i = 0; i < COUNT_OF(SWITCHES); i++) printf("  %-20s %s\n", SWITCHES[i].name, SWITCHES[i].help);
 }
 
 static bool set_number(const Number *number, const char *text, Options *options, Error *error) {
@@ -92,12 +115,9 @@ static bool parse_scan(const char *word, Options *options, Error *error) {
 
 static bool parse_word(char ***next, Options *options, Error *error) {
     const char *word = *(*next)++;
-    bool *flag = strcmp(word, "--overwrite") == 0 ? &options->overwrite
-                 : strcmp(word, "--help") == 0    ? &options->help
-                 : strcmp(word, "--version") == 0 ? &options->version
-                                                  : NULL;
-    if (flag) {
-        *flag = true;
+    for (int i = 0; i < COUNT_OF(SWITCHES); i++) {
+        if (strcmp(word, SWITCHES[i].name) != 0) continue;
+        *(bool *)((char *)options + SWITCHES[i].offset) = true;
         return true;
     }
     if (strcmp(word, "--truth") == 0) return parse_truth(next, options, error);
@@ -118,6 +138,9 @@ static bool complete(Options *options, Error *error) {
     if (options->truth_row >= sample->rows)
         return FAIL(error, STATUS_USAGE, "--truth %d is off the detector, whose last row is %d", options->truth_row,
                     sample->rows - 1);
+    if (options->truth_view >= sample->views)
+        return FAIL(error, STATUS_USAGE, "--at-view %d is past the last view, which is %d", options->truth_view,
+                    sample->views - 1);
     if (sample->span_deg == 0) return FAIL(error, STATUS_USAGE, "--span must not be 0");
     if (!*options->scan && !options->truth)
         return FAIL(error, STATUS_USAGE, "name the scan to write, such as balls.h5; see recon-sample --help");
@@ -125,7 +148,15 @@ static bool complete(Options *options, Error *error) {
 }
 
 bool options_parse(int argc, char **argv, Options *options, Error *error) {
-    *options = (Options){.sample = {.width = 256, .center = NAN, .span_deg = 180, .flats = 8, .darks = 4, .seed = 1}};
+    *options = (Options){.sample = {.width = 256,
+                                    .center = NAN,
+                                    .span_deg = 180,
+                                    .flats = 8,
+                                    .darks = 4,
+                                    .zinger_size = 1,
+                                    .flat_exposure = 1,
+                                    .dark_sum = 1,
+                                    .seed = 1}};
     for (char **next = argv + 1; next < argv + argc;)
         if (!parse_word(&next, options, error)) return false;
     return options->help || options->version || complete(options, error);

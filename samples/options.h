@@ -7,7 +7,7 @@ typedef struct {
     Sample sample;
     char scan[MAX_PATH_BYTES]; /* "" when only the truth is wanted; no trailing slash */
     const char *truth;         /* NULL when it is not wanted */
-    int truth_row, truth_size, threads;
+    int truth_row, truth_view, truth_size, threads;
     bool overwrite, help, version;
 } Options;
 

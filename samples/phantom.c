@@ -28,31 +28,26 @@ static Ball in_pixels(const Sample *sample, Ball ball) {
     return (Ball){ball.x * field, ball.y * field, ball.z * field, ball.radius * field, ball.mu / (2 * field)};
 }
 
-/* The discs that `row` cuts from the balls; returns their number. */
-static int cut_balls(const Sample *sample, int row, Ball discs[COUNT_OF(CELL)]) {
-    const double height = (row - (sample->rows - 1) / 2.0) / field_radius(sample);
-    const double cell = round(height / CELL_HEIGHT);
+static void place_balls(const Sample *sample, const Pose *pose, int cell, Ball balls[COUNT_OF(CELL)]) {
     const double cosine = cos(cell * GOLDEN_ANGLE), sine = sin(cell * GOLDEN_ANGLE);
-    int count = 0;
-    for (const Ball *ball = CELL; ball < CELL + COUNT_OF(CELL); ball++) {
-        const double dz = height - cell * CELL_HEIGHT - ball->z;
-        if (fabs(dz) >= ball->radius) continue;
-        discs[count++] = in_pixels(sample, (Ball){.x = ball->x * cosine - ball->y * sine,
-                                                  .y = ball->x * sine + ball->y * cosine,
-                                                  .radius = sqrt(ball->radius * ball->radius - dz * dz),
-                                                  .mu = ball->mu});
-    }
-    return count;
+    for (int i = 0; i < COUNT_OF(CELL); i++)
+        balls[i] = in_pixels(sample, (Ball){.x = CELL[i].x * cosine - CELL[i].y * sine,
+                                            .y = CELL[i].x * sine + CELL[i].y * cosine,
+                                            .z = CELL[i].z + cell * CELL_HEIGHT,
+                                            .radius = CELL[i].radius * pose->ball_scale,
+                                            .mu = CELL[i].mu});
 }
 
-/* Adds mu times the chord, averaged over each pixel's width. */
-static void project_disc(const Sample *sample, int view, const Ball *disc, float *line) {
-    const double theta = sample_angle_deg(sample, view) * M_PI / 180;
-    const double u = sample->center + disc->x * cos(theta) + disc->y * sin(theta);
-    const int first = max_int(0, (int)floor(u - disc->radius));
-    const int stop = min_int(sample->width, (int)ceil(u + disc->radius) + 1);
-    const float squared_radius = (float)(disc->radius * disc->radius);
-    const float weight = (float)(2 * disc->mu / RAYS_PER_PIXEL);
+static int cell_at(const Sample *sample, double z) {
+    return (int)lround(z / field_radius(sample) / CELL_HEIGHT);
+}
+
+/* Adds mu times the chord of a disc that lies over column `u`, averaged over each pixel's width. */
+static void project_disc(const Sample *sample, double u, double radius, double mu, float *line) {
+    const int first = max_int(0, (int)floor(u - radius));
+    const int stop = min_int(sample->width, (int)ceil(u + radius) + 1);
+    const float squared_radius = (float)(radius * radius);
+    const float weight = (float)(2 * mu / RAYS_PER_PIXEL);
     for (int ray = 0; ray < RAYS_PER_PIXEL; ray++) {
         const float origin = (float)(u + 0.5 - (ray + 0.5) / RAYS_PER_PIXEL);
         for (int column = first; column < stop; column++) {
@@ -62,28 +57,45 @@ static void project_disc(const Sample *sample, int view, const Ball *disc, float
     }
 }
 
-void phantom_project_body(const Sample *sample, int view, float *line) {
+/* A row cuts an ellipse from the tilted cylinder: a disc that is stretched across the detector by 1 / cos t. */
+void phantom_project_body(const Sample *sample, const Pose *pose, int row, float *line) {
     const Ball body = in_pixels(sample, BODY);
+    const double s = body.x * pose->cosine + body.y * pose->sine;
+    const double u = pose->center + (s + (row - pose->middle_row) * pose->tilt_sine) / pose->tilt_cosine;
     memset(line, 0, (size_t)sample->width * sizeof *line);
-    project_disc(sample, view, &body, line);
+    project_disc(sample, u, body.radius / pose->tilt_cosine, body.mu * pose->tilt_cosine, line);
 }
 
-void phantom_add_balls(const Sample *sample, int view, int row, float *line) {
-    Ball discs[COUNT_OF(CELL)];
-    const int count = cut_balls(sample, row, discs);
-    for (int i = 0; i < count; i++) project_disc(sample, view, &discs[i], line);
+/* A point at s across the axis and z along it falls s cos t + z sin t columns and z cos t - s sin t rows from the
+ * origin's place. So a row crosses the heights z = (rows + s sin t) / cos t, which may lie in several cells. */
+void phantom_add_balls(const Sample *sample, const Pose *pose, int row, float *line) {
+    const double rows = row - pose->middle_row, slant = field_radius(sample) * fabs(pose->tilt_sine);
+    const int last = cell_at(sample, (rows + slant) / pose->tilt_cosine);
+    for (int cell = cell_at(sample, (rows - slant) / pose->tilt_cosine); cell <= last; cell++) {
+        Ball balls[COUNT_OF(CELL)];
+        place_balls(sample, pose, cell, balls);
+        for (const Ball *ball = balls; ball < balls + COUNT_OF(CELL); ball++) {
+            const double s = ball->x * pose->cosine + ball->y * pose->sine;
+            const double above = rows - (ball->z * pose->tilt_cosine - s * pose->tilt_sine);
+            if (fabs(above) >= ball->radius) continue;
+            project_disc(sample, pose->center + s * pose->tilt_cosine + ball->z * pose->tilt_sine,
+                         sqrt(ball->radius * ball->radius - above * above), ball->mu, line);
+        }
+    }
 }
 
 /* The attenuation at the pixels' centres. */
-void phantom_slice_row(const Sample *sample, int row, int size, int slice_row, float *values) {
-    Ball discs[COUNT_OF(CELL) + 1] = {in_pixels(sample, BODY)};
-    const int count = 1 + cut_balls(sample, row, discs + 1);
-    const double middle = (size - 1) / 2.0;
+void phantom_slice_row(const Sample *sample, int view, int row, int size, int slice_row, float *values) {
+    const Pose pose = pose_in_view(sample, view);
+    const double middle = (size - 1) / 2.0, z = row - (sample->rows - 1) / 2.0;
+    Ball balls[1 + COUNT_OF(CELL)] = {in_pixels(sample, BODY)};
+    balls[0].z = z; /* the cylinder has the cut of a ball at this height */
+    place_balls(sample, &pose, cell_at(sample, z), balls + 1);
     for (int column = 0; column < size; column++) {
         double mu = 0;
-        for (const Ball *disc = discs; disc < discs + count; disc++) {
-            const double dx = column - middle - disc->x, dy = middle - slice_row - disc->y;
-            if (dx * dx + dy * dy < disc->radius * disc->radius) mu += disc->mu;
+        for (const Ball *ball = balls; ball < balls + COUNT_OF(balls); ball++) {
+            const double dx = column - middle - ball->x, dy = middle - slice_row - ball->y, dz = z - ball->z;
+            if (dx * dx + dy * dy + dz * dz < ball->radius * ball->radius) mu += ball->mu;
         }
         values[column] = (float)mu;
     }

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import tifffile
 from generator import recon_sample
-from scipy.ndimage import maximum_filter, minimum_filter
+from scipy.ndimage import find_objects, label, maximum_filter, minimum_filter
 from support import ROOT, read_volume, relative_rms
 
 SMALL = ("--width", 65, "--rows", 3, "--views", 40)
-ROUGH = ("--noise", 0.01, "--stripes", 0.02, "--zingers", 0.002)
+ROUGH = ("--noise", 0.01, "--stripes", 0.02, "--zingers", 0.02, "--zinger-size", 2, "--jitter", 1)
 
 
 def frames(path):
@@ -85,10 +85,133 @@ def test_artefacts_have_their_stated_size(tmp_path):
     assert np.mean(gain != 0) == pytest.approx(0.2, abs=0.05) and 0.035 < np.abs(gain).max() < 0.0401
 
 
+def phantom(field):
+    """x, y, z, radius and attenuation of the cylinder and of each ball, in pixels, from the tables of phantom.c."""
+    source = (ROOT / "samples" / "phantom.c").read_text()
+    body, *cell = np.array([text.split(",") for text in re.findall(r"\{((?:[-\d. ]+,){4}[-\d. ]+)\}", source)], float)
+    balls = []
+    for level in range(-3, 4):
+        for x, y, z, radius, mu in cell:
+            turned = complex(x, y) * np.exp(1j * level * np.pi * (3 - np.sqrt(5)))
+            balls.append([turned.real, turned.imag, z + 0.7 * level, radius, mu])
+    units = np.array([field] * 4 + [0.5 / field])
+    return body * units, balls * units
+
+
+def traced(angles_deg, tilt_deg=0, across=0, down=0, scale=1):
+    """The line integrals of POSED. Four rays a pixel are each turned back into the sample's frame."""
+    theta, across, down, scale = (np.reshape(x, (-1, 1, 1)) for x in (np.deg2rad(angles_deg), across, down, scale))
+    columns, rows = (np.arange(4 * 48) - 1.5) / 4 - 22.25 - across, np.arange(31)[:, None] - 15 - down
+    upright = (columns + 1j * rows) * np.exp(1j * np.deg2rad(tilt_deg))
+
+    def chords(x, y, z, radius, mu):
+        s = upright.real - x * np.cos(theta) - y * np.sin(theta)
+        return 2 * mu * np.sqrt(np.maximum(radius**2 - s**2 - (upright.imag - z) ** 2, 0))
+
+    (x, y, _, radius, mu), balls = phantom(22.75)
+    total = chords(x, y, upright.imag, radius, mu) + sum(chords(*ball[:3], ball[3] * scale, ball[4]) for ball in balls)
+    return total.reshape(len(theta), 31, 48, 4).mean(3)
+
+
+POSED = ("--width", 48, "--rows", 31, "--views", 9, "--center", 22.25)
+ANGLES, ELAPSED = np.arange(9) * 20, np.linspace(0, 1, 9)
+
+
+@pytest.mark.parametrize(
+    ("options", "pose"),
+    [
+        ("--tilt 4", {"tilt_deg": 4}),
+        ("--tilt -40", {"tilt_deg": -40}),
+        ("--drift 3", {"across": 3 * ELAPSED - 1.5}),
+        ("--vertical-drift -4", {"down": 2 - 4 * ELAPSED}),
+        ("--reverse", {"angles_deg": -ANGLES}),
+        ("--shrink 0.6", {"scale": 1 - 0.6 * ELAPSED}),
+    ],
+)
+def test_each_pose_equals_traced_rays(tmp_path, options, pose):
+    recon_sample(tmp_path, *POSED, *options.split(), "s.h5")
+    measured = -np.log(transmission(tmp_path / "s.h5"))
+    assert np.abs(measured - traced(**{"angles_deg": ANGLES} | pose)).max() < 2e-4
+    assert np.abs(measured - traced(ANGLES)).max() > 0.05
+    with h5py.File(tmp_path / "s.h5") as file:
+        assert np.array_equal(file["exchange/theta"], ANGLES)
+
+
+def test_the_shift_files_say_where_each_view_lies(tmp_path):
+    motion = ("--jitter", 1.5, "--drift", 2, "--vertical-jitter", 0.5, "--vertical-drift", -3)
+    recon_sample(tmp_path, *POSED, *motion, "--tilt", 10, "s.h5")
+    across, down = (np.loadtxt(tmp_path / f"s_{key}.txt") for key in ("shifts", "vertical_shifts"))
+    assert np.abs(-np.log(transmission(tmp_path / "s.h5")) - traced(ANGLES, 10, across, down)).max() < 2e-4
+    recon_sample(tmp_path, "--width", 4, "--views", 4000, *motion, "long.h5")
+    time = np.linspace(-0.5, 0.5, 4000)
+    jitter = [
+        np.loadtxt(tmp_path / f"long_{key}.txt") - d * time for key, d in (("shifts", 2), ("vertical_shifts", -3))
+    ]
+    assert np.sqrt(np.mean(np.square(jitter), 1)) == pytest.approx([1.5, 0.5], rel=0.05)
+    assert abs(np.corrcoef(jitter)[0, 1]) < 0.06 and abs(np.corrcoef(jitter[0][1:], jitter[0][:-1])[0, 1]) < 0.06
+
+
+def test_the_truth_of_a_time_series_is_that_of_its_view(tmp_path):
+    recon_sample(tmp_path, *POSED, "--shrink", 0.8, "--tilt", 5, "--drift", 3, "--at-view", 4, "--truth", 17, "t.tif")
+    (x, y, _, radius, mu), balls = phantom(22.75)
+    points = np.arange(48) - 23.5 - 1j * (np.arange(48)[:, None] - 23.5)
+    expected = mu * (np.abs(points - complex(x, y)) < radius)
+    for x, y, z, radius, mu in balls:
+        expected = expected + mu * (np.hypot(np.abs(points - complex(x, y)), 2 - z) < 0.6 * radius)
+    assert relative_rms(tifffile.imread(tmp_path / "t.tif"), expected) < 1e-6
+
+
+def test_hardening_is_undone_by_its_polynomial(tmp_path):
+    recon_sample(tmp_path, *POSED, "--hardening", 0.7, "s.h5")
+    measured = -np.log(transmission(tmp_path / "s.h5"))
+    assert np.abs(measured + 0.7 * measured**2 - traced(ANGLES)).max() < 2e-4
+
+
+def test_flips_exposures_and_sums_change_only_their_frames(tmp_path):
+    def made(*options):
+        recon_sample(tmp_path, *SMALL, "--overwrite", "s.h5", *options)
+        return frames(tmp_path / "s.h5")
+
+    plain = made(*ROUGH)
+    for options, axes in (["--flip"], 2), (["--vertical-flip"], 1), (["--flip", "--vertical-flip"], (1, 2)):
+        for flipped, stack in zip(made(*ROUGH, *options), plain, strict=True):
+            assert np.array_equal(flipped, np.flip(stack, axes))
+    (data, flats, darks), other = made(), made("--flat-exposure", 0.25, "--dark-sum", 16)
+    assert np.array_equal(other[0], data) and np.array_equal(other[2], 16 * darks)
+    assert np.abs(other[1] - 100.0 - 0.25 * (flats - 100.0)).max() <= 0.625
+
+
+def test_large_zingers_are_squares(tmp_path):
+    size = ("--width", 200, "--rows", 40, "--views", 100)
+    recon_sample(tmp_path, *size, "clean.h5")
+    recon_sample(tmp_path, *size, "--zingers", 0.01, "--zinger-size", 4, "s.h5")
+    struck = frames(tmp_path / "s.h5")[0] != frames(tmp_path / "clean.h5")[0]
+    assert [struck.mean(), struck[:, 0].mean()] == [pytest.approx(0.01, rel=0.15), pytest.approx(0.01, rel=0.5)]
+    shapes = [frame[spot].shape for frame in struck for spot in find_objects(label(frame)[0])]
+    assert shapes.count((4, 4)) > 0.75 * len(shapes), "the others are cut by an edge, or touch"
+
+
+MENDED = ["--jitter 1.5 --drift 3"]
+
+
+@pytest.mark.parametrize("defects", MENDED)
+def test_the_keys_left_off_in_its_parameter_file_mend_the_defects(cpu, tmp_path, defects):
+    recon_sample(tmp_path, "--width", 96, "--rows", 32, *defects.split(), "s.h5", "--truth", 18, "truth.tif")
+    (tmp_path / "mended.ini").write_text(re.sub("^; ", "", (tmp_path / "s.ini").read_text(), flags=re.M))
+    truth, errors = tifffile.imread(tmp_path / "truth.tif"), []
+    for name in ("s", "mended"):
+        keys = {"output.path": name, "run.backend": "cpu", "input.rows": "18:19"}
+        volume = cpu.raw(f"{name}.ini", *cpu.arguments(keys), folder=name).volume
+        errors.append(relative_rms(volume[0], truth, inside_away_from_edges(truth)))
+    assert errors[1] < 0.02 and errors[0] > 3 * errors[1]
+
+
 def test_files_are_replaced_only_on_request(tmp_path):
     recon_sample(tmp_path, *SMALL, "series")
     assert "--overwrite" in recon_sample(tmp_path, *SMALL, "series", status=2).stderr
     assert "series.ini exists" in recon_sample(tmp_path, *SMALL, "series.h5", status=2).stderr
+    (tmp_path / "moved_shifts.txt").write_text("mine")
+    assert "moved_shifts.txt exists" in recon_sample(tmp_path, *SMALL, "--drift", 1, "moved.h5", status=2).stderr
     recon_sample(tmp_path, *SMALL, "--views", 10, "--overwrite", "series")
     assert len(list(tmp_path.glob("series/view_*"))) == 10
 
@@ -104,6 +227,8 @@ def test_files_are_replaced_only_on_request(tmp_path):
         ("a.h5 --noise nan", "from 0 to 1"),
         ("a.h5 --center 256", "off the detector"),
         ("--truth 256 t.raw", "off the detector"),
+        ("a.h5 --views 10 --at-view 10", "past the last view"),
+        ("a.h5 --tilt 46", "from -45 to 45"),
         ("--truth 3", "a row and a file"),
     ],
 )
@@ -122,4 +247,4 @@ def test_a_failed_write_leaves_no_scan(tmp_path):
 
 def test_the_manual_has_every_option(tmp_path):
     page = (ROOT / "man" / "recon-sample.1").read_text().replace("\\-", "-")
-    assert set(re.findall(r"--\w+", recon_sample(tmp_path, "--help").stdout)) == set(re.findall(r"--\w+", page))
+    assert set(re.findall(r"--[\w-]+", recon_sample(tmp_path, "--help").stdout)) == set(re.findall(r"--[\w-]+", page))
