@@ -1,10 +1,10 @@
 """--sweep: its slices, its scores, its sheet, and its page as a browser sees it."""
 
-import base64
 import re
 
 import numpy as np
 import pytest
+import skimage.io
 import tifffile
 from browser import needs_chromium, open_page
 from folders import the_error
@@ -12,6 +12,7 @@ from phantoms import INTEGRALS, Ball, add_noise, foam, write_ball_scan, write_in
 from scipy.ndimage import gaussian_filter
 from support import assert_same_voxels
 from test_center import measured_scans
+from test_report import pictures
 
 SWEEPS = [
     ("geometry.center", "30:31.1:0.5", {"center_30.00": 30, "center_30.50": 30.5, "center_31.00": 31}, {}),
@@ -53,22 +54,17 @@ def best(result):
     return re.findall(r"^Best: [\w.]+=(\S+)", result.stdout, re.M)
 
 
-def decode(png):
-    return pytest.importorskip("imagecodecs").png_decode(png)
-
-
 def sheet_of(result):
-    return decode((result.folder / "contact_sheet.png").read_bytes())
+    return skimage.io.imread(result.folder / "contact_sheet.png")
 
 
-def pictures(result):
-    found = re.findall('base64,(.*?)"', (result.folder / "sweep.html").read_text())
-    return [decode(base64.b64decode(text, validate=True)) for text in found]
+def page_of(result):
+    return (result.folder / "sweep.html").read_text()
 
 
 def crop_areas(result):
     """Per trial and crop: first and stop column, first and stop row."""
-    found = re.findall(r'alt="columns (\d+):(\d+), rows (\d+):(\d+)"', (result.folder / "sweep.html").read_text())
+    found = re.findall(r'alt="columns (\d+):(\d+), rows (\d+):(\d+)"', page_of(result))
     return np.array(found, int).reshape(-1, 3, 4)[:, 1:]
 
 
@@ -187,7 +183,7 @@ def two_wires(path):
 
 def test_overviews_are_means_and_crops_show_each_pixel_of_what_differs(cpu, two_wires):
     result = sweep(cpu, two_wires, "geometry.center=380,383.5")
-    areas, shown = crop_areas(result), pictures(result)
+    areas, shown = crop_areas(result), pictures(page_of(result))
     assert (areas[0] == areas[1]).all()
     assert areas[0].reshape(2, 2, 2).mean(2) == pytest.approx(np.array([[533, 263], [283, 513]]), abs=25)
     whole = tifffile.imread(result.folder / "center_383.50.tif").astype(float)
@@ -217,7 +213,7 @@ def test_the_sliders_choose_a_slice_and_html_stays_text(cpu, noisy, tmp_path):
     np.savetxt(tmp_path / "shaky.txt", np.random.default_rng(0).normal(0, 2, len(noisy.angles)))
     result = sweep(cpu, noisy, "geometry.center=47,49,51", f"geometry.shifts=shaky.txt,{hostile.name}")
     file = result.folder / "sweep.html"
-    stored = pictures(result)
+    stored = pictures(page_of(result))
 
     page = open_page(file)
     assert page["text"].count(str(hostile)) == 2, "the verdict, and the heading of the best slice"
