@@ -163,7 +163,8 @@ bool sweep_parse(const char *const *texts, int key_count, Sweep *sweep, Heap *he
     return sweep->trials != NULL;
 }
 
-/* These say where the views were taken from, and leave the noise as it is. */
+/* These say where the views were taken from, and leave the noise as it is. A tilt or a vertical shift is not among
+ * them, because resampling lowers the noise and so raises the score. */
 bool sweep_key_is_judged(const SweepKey *key) {
     static const char *const judged[] = {"geometry.center", "geometry.shifts", "input.angles", "input.angle_step_deg",
                                          "input.angle_last_deg"};

@@ -55,7 +55,7 @@ static double weighted_sum(const Thumbnail *changes, Panel window) {
  * a margin, so that the next window lies elsewhere. */
 static Panel take_window(const Thumbnail *changes, int side) {
     const int width = min_int(side, changes->width), height = min_int(side, changes->height);
-    const int step = divide_up(side, 4), margin = side / 2;
+    const int step = divide_up(side, 4), margin = side / 8;
     Panel best = {(changes->width - width) / 2, (changes->height - height) / 2, width, height};
     double most = 0;
     for (int top = 0; top + height <= changes->height; top += step)

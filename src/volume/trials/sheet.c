@@ -5,7 +5,7 @@
 
 #include "volume/trials/verdict.h"
 
-enum { SHEET_SIDE = 4096, SMALLEST_TILE = 128, LARGEST_TILE = 512, LEAST_ENLARGED_CROP = 192, BEST_FRAME = 3 };
+enum { SHEET_SIDE = 4096, SMALLEST_TILE = 128, LARGEST_TILE = 512, LEAST_ENLARGED_CROP = 128, BEST_FRAME = 3 };
 
 typedef struct {
     int columns, rows;
