@@ -4,7 +4,7 @@
 _recon_keys='
 input.path PATH
 input.order auto projections sinograms
-input.values auto counts transmission line_integrals
+input.values auto counts transmission line_integrals volume
 input.entry
 input.data
 input.image_key
@@ -15,25 +15,36 @@ input.angle_start_deg
 input.angle_step_deg
 input.angle_last_deg
 input.angle_unit auto degrees radians
+input.flip none auto horizontal vertical both
 input.rows middle all
 input.columns all
 input.views all
 input.exclude none auto
+input.time_steps half_turns turns none
+input.time_stride_views auto
 input.binning
 input.checks yes no
 geometry.center auto
+geometry.tilt_deg
+geometry.reverse_angles yes no
 geometry.angle_offset_deg
 geometry.half_acquisition auto yes no
 geometry.blend_px auto
 geometry.shifts PATH
+geometry.vertical_shifts PATH
 geometry.pixel_size_um
 geometry.energy_kev
 geometry.propagation_distance_mm
 correction.flat_method auto mean median interpolated
+correction.flat_scale
+correction.dark_scale
+correction.dark_level
 correction.beam none borders
 correction.air_columns auto
 correction.min_transmission
 correction.zingers off
+correction.zinger_size_px
+correction.beam_hardening
 correction.rings none mean stripes wavelet
 correction.rings_width_px auto
 correction.rings_large_width_px
@@ -42,6 +53,7 @@ correction.rings_levels auto
 correction.rings_sigma
 phase.method none paganin
 phase.delta_beta
+phase.length_um
 phase.unsharp_sigma_px
 phase.unsharp_amount
 reconstruction.method fbp sirt cgls tv
@@ -67,9 +79,11 @@ denoise.spacing
 denoise.gaussian_sigma_px
 denoise.gaussian_epsilon
 output.path PATH
-output.format tiff tiff-stack hdf5 hdf5-parts raw
+output.content volume sinograms
+output.format tiff tiff-stack hdf5 hdf5-parts raw zarr
+output.compression auto none zstd
 output.type float32 uint16 uint8
-output.range auto
+output.range shared auto
 output.units per_pixel per_cm
 output.overwrite yes no
 output.sync yes no

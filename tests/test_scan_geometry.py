@@ -175,7 +175,7 @@ def test_detector_transformations(cpu, path, mcstas, degrees, expected):
 @pytest.mark.parametrize("count", [len(FRAMES), VIEW_COUNT])
 def test_a_moving_stage(cpu, path, count):
     store(nxtomo(path), SAMPLE + "z_translation", np.linspace(0, 0.012, count), units="mm")
-    assert "shifts" not in assert_one_finding(cpu, path, "sample/z_translation", "assumed 1 um")
+    assert "geometry.shifts" not in assert_one_finding(cpu, path, "sample/z_translation", "assumed 1 um")
     assert_one_finding(cpu, path, keys={"geometry.pixel_size_um": 20})
     assert findings(cpu, path, {"geometry.pixel_size_um": 25}) == []
     assert findings(cpu, path, {"input.views": "0:2"}) == []
@@ -186,6 +186,13 @@ def test_shifts_answer_for_a_sideways_move(cpu, path, tmp_path):
     assert_one_finding(cpu, path, "sample/x_translation", "geometry.shifts")
     np.savetxt(tmp_path / "shifts.txt", np.arange(VIEW_COUNT) % 3)
     assert findings(cpu, path, {"geometry.shifts": tmp_path / "shifts.txt"}) == []
+
+
+@pytest.mark.parametrize(("axis", "count"), [("x", 1), ("y", 0), ("z", 0)])
+def test_vertical_shifts_answer_for_a_vertical_move(cpu, path, tmp_path, axis, count):
+    store(nxtomo(path), SAMPLE + axis + "_translation", np.arange(len(FRAMES)) % 2, units="um")
+    np.savetxt(tmp_path / "shifts.txt", np.arange(VIEW_COUNT) % 2)
+    assert len(findings(cpu, path, {"geometry.vertical_shifts": tmp_path / "shifts.txt"})) == count
 
 
 def test_a_stage_that_stands_still_or_moves_for_the_flats(cpu, path):

@@ -1,6 +1,7 @@
 #include "input/selection.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/column.h"
 
@@ -41,13 +42,13 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
     selection->frames = heap_allocate(heap, count, sizeof(int), error);
     selection->angles = heap_allocate(heap, count, sizeof(double), error);
     bool *used = heap_allocate(heap, count, sizeof(bool), error);
-    if (!selection->frames || !selection->angles || !used || !mark_views(&settings->input, count, selection->view_binning, used, error))
+    if (!selection->frames || !selection->angles || !used ||
+        !mark_views(&settings->input, count, selection->view_binning, used, error))
         return false;
     const double sense = settings->geometry.reverse_angles ? -1 : 1;
     for (int frame = 0; frame < count; frame++) {
         if (!used[frame]) continue;
         selection->frames[selection->views] = frame;
-        if (scan->origin.shifts) selection->shifts[selection->views] = scan->origin.shifts[frame];
         selection->angles[selection->views++] =
             sense * scan->angles[frame] + settings->geometry.angle_offset_deg * (M_PI / 180);
     }
@@ -55,12 +56,12 @@ static bool select_views(const Settings *settings, const Scan *scan, Selection *
 }
 
 /* `pixels` is the detector's size in the direction of the shifts. */
-static bool read_shifts(const char *path, int pixels, const Scan *scan, const Selection *selection, double **shifts,
-                        Heap *heap, Error *error) {
+static bool read_shifts(const char *path, int side, int pixels, const Scan *scan, const Selection *selection,
+                        double **shifts, Heap *heap, Error *error) {
     *shifts = heap_allocate(heap, selection->views, sizeof(double), error);
     if (!*shifts || !path[0]) return *shifts != NULL;
     Column column;
-    if (!column_read(path, &column, error) || !heap_keep(heap, column.values, error)) return false;
+    if (!column_read_of_two(path, side, &column, error) || !heap_keep(heap, column.values, error)) return false;
     const int count = scan->frames[FRAMES_VIEWS].count;
     if (column.count != count)
         return FAIL(error, STATUS_INPUT,
@@ -114,13 +115,24 @@ static bool select_rows(const Settings *settings, const Scan *scan, Selection *s
     return true;
 }
 
+/* Stored sinograms bring their own shifts, unless a file gives others. One file under both keys has two columns. */
+static bool select_shifts(const GeometrySettings *geometry, const Scan *scan, Selection *selection, Heap *heap,
+                          Error *error) {
+    const bool shared = strcmp(geometry->shifts, geometry->vertical_shifts) == 0;
+    if (!read_shifts(geometry->shifts, shared ? 0 : ANY_SIDE, scan->columns, scan, selection, &selection->shifts, heap,
+                     error))
+        return false;
+    for (int view = 0; scan->origin.shifts && !geometry->shifts[0] && view < selection->views; view++)
+        selection->shifts[view] = scan->origin.shifts[selection->frames[view]];
+    return read_shifts(geometry->vertical_shifts, shared ? 1 : ANY_SIDE, scan->rows, scan, selection,
+                       &selection->vertical_shifts, heap, error);
+}
+
 bool selection_make(const Settings *settings, const Scan *scan, Selection *selection, Heap *heap, Error *error) {
     selection->binning = settings->input.binning;
     selection->view_binning = scan->values == VALUES_VOLUME ? selection->binning : 1;
     return select_views(settings, scan, selection, heap, error) &&
-           read_shifts(settings->geometry.shifts, scan->columns, scan, selection, &selection->shifts, heap, error) &&
-           read_shifts(settings->geometry.vertical_shifts, scan->rows, scan, selection, &selection->vertical_shifts,
-                       heap, error) &&
+           select_shifts(&settings->geometry, scan, selection, heap, error) &&
            select_columns(settings, scan, selection, error) && select_rows(settings, scan, selection, heap, error);
 }
 

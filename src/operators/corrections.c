@@ -1,7 +1,7 @@
 #include "operators/corrections.h"
 
-extern const CorrectionKind VOXELS, NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM, BEAM_HARDENING,
-    RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET, RESAMPLING;
+extern const CorrectionKind VOXELS, NORMALISE, ZINGERS, BINNING, BEAM_LEVEL, PAGANIN, UNSHARP_MASK, LOGARITHM,
+    BEAM_HARDENING, RINGS_BY_MEAN, RINGS_BY_SORTING, RINGS_BY_WAVELET, RESAMPLING;
 
 /* In the order in which they are applied. If the frames are corrected as transmission, LOGARITHM comes between. */
 static const CorrectionKind *const OF_FRAMES[] = {&NORMALISE, &ZINGERS, &BINNING, &BEAM_LEVEL, &PAGANIN, &UNSHARP_MASK};

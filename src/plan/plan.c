@@ -13,7 +13,7 @@ bool plan_reconstructs(const Plan *plan) {
 }
 
 bool plan_needs_center(const Plan *plan) {
-    return plan_reconstructs(plan);
+    return plan_reconstructs(plan) || plan->values.tilt_deg != 0;
 }
 
 /* The first correction is left out: it only fills bad pixels from the rows nearby. */

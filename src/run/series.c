@@ -26,10 +26,10 @@ typedef struct {
     int at_once;
     SeriesFolder *folder;
     AutoValues values;
-    Span own;              /* this process's steps */
-    Shard shard;           /* of their slices */
+    Span own;    /* this process's steps */
+    Shard shard; /* of their slices */
     atomic_int bad_steps;
-    Error bad_input; /* of the first of them, which travels up; the others are logged */
+    Error bad_input;       /* of the first of them, which travels up; the others are logged */
     _Atomic int64_t bytes; /* of the volumes of those that have ended */
     Heap heap;
 } Series;

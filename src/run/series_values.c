@@ -40,9 +40,11 @@ static void choose_steps(Sampler *sampler, int most) {
 }
 
 /* That the centre found may be wrong, or that opposite views do not match about a given one. A change of the sample can
- * cause either, so they count only if no candidate is free of them. Findings with a measured value are each step's own. */
+ * cause either, so they count only if no candidate is free of them. Findings with a measured value are each step's own.
+ */
 static bool is_doubt_of_series(const Finding *finding) {
-    return (finding->code == FINDING_CENTER_DOUBTFUL || finding->code == FINDING_ANGLES_DOUBTFUL) && !finding->has_value;
+    return (finding->code == FINDING_CENTER_DOUBTFUL || finding->code == FINDING_ANGLES_DOUBTFUL) &&
+           !finding->has_value;
 }
 
 /* As if for --restart, so that nothing in the step's folder counts. */

@@ -31,8 +31,8 @@ bool scan_check_signal(const Scan *scan, int plane, Error *error) {
         return FAIL(error, STATUS_INPUT,
                     "%s: %s %d holds only %s, so it was never written; copy the scan again, or "
                     "leave the row out with input.rows",
-                    views->stack->name, scan->values == VALUES_VOLUME ? "slice" : "the sinogram of row", scan_stored_row(scan, plane),
-                    content);
+                    views->stack->name, scan->values == VALUES_VOLUME ? "slice" : "the sinogram of row",
+                    scan_stored_row(scan, plane), content);
     return FAIL(error, STATUS_INPUT,
                 "%s: frame %d (view %d) holds only %s, so it was never written or exposed; copy the scan again, or "
                 "leave such views out with input.views or input.exclude",
@@ -117,7 +117,7 @@ bool scan_read(const Scan *scan, const ScanRead *read, Pool *pool, Error *error)
         ok = check_signals(scan, &part, error);
     read_plan_release(&plan);
     return ok && flip_frames(scan, read->pixels, set->type, read->frame_count, read->row_count, pool, error) &&
-    scan_restore_values(scan, read->pixels, bytes / pixel_bytes(set->type), pool, error);
+           scan_restore_values(scan, read->pixels, bytes / pixel_bytes(set->type), pool, error);
 }
 
 bool scan_check_unchanged(const Scan *scan, Error *error) {

@@ -26,7 +26,8 @@ static bool is_whole(Range range) {
 static bool settings_rest_on_stored_frames(const Settings *settings) {
     const GeometrySettings *geometry = &settings->geometry;
     return settings->input.flip != FLIP_NONE || !is_whole(settings->input.rows) || !is_whole(settings->input.columns) ||
-           !isnan(geometry->center) || geometry->shifts[0] || geometry->angle_offset_deg != 0 ||
+           !isnan(geometry->center) || geometry->shifts[0] || geometry->vertical_shifts[0] ||
+           (geometry->tilt_deg != 0 && !isnan(geometry->tilt_deg)) || geometry->angle_offset_deg != 0 ||
            settings->correction.air_columns.count > 0;
 }
 
@@ -52,13 +53,14 @@ static void report_flips(const Scan *scan, const Settings *settings) {
                        stated->rows_flipped.place);
 }
 
-static void report_turn(const Scan *scan) {
+/* A tilt in the settings answers for it, and the examination says whether that one is right. */
+static void report_turn(const Scan *scan, const Settings *settings) {
     const Statement *turn = &scan->stated.detector_turn_deg;
     const double pixels = fabs(sin(turn->value * M_PI / 180)) * max_int(scan->rows, scan->columns) / 2;
-    if (turn->place && pixels > TOLERATED_PIXELS)
+    if (turn->place && pixels > TOLERATED_PIXELS && settings->geometry.tilt_deg == 0)
         finding_report(ignored_value(pixels),
                        "%s states that the detector is turned by %.4g degrees about the beam, which is not applied; "
-                       "that misplaces its edges by %.1f pixels, and blurs the volume",
+                       "that misplaces its edges by %.1f pixels, and blurs the volume; geometry.tilt_deg corrects that",
                        turn->place, turn->value, pixels);
 }
 
@@ -87,23 +89,27 @@ static Statement find_travel(const Scan *scan, const InputSettings *input, int a
     return (Statement){isfinite(most - least) ? scan->stated.position_places[axis] : NULL, most - least};
 }
 
-/* Sites differ on whether x or y lies across the beam, so geometry.shifts may answer for either, but not for both. */
+/* Sites differ on whether x or y lies across the beam, and on whether y or z is vertical. So each file of shifts may
+ * answer for either of its two, but not for both. */
 static void report_travel(const Scan *scan, const Settings *settings, double pixel_um, const char *remark) {
     const GeometrySettings *geometry = &settings->geometry;
-    bool shifts_unspent = geometry->shifts[0];
+    static const char *const remedies[3] = {"geometry.shifts", "geometry.shifts or geometry.vertical_shifts",
+                                            "geometry.vertical_shifts"};
+    bool horizontal = geometry->shifts[0], vertical = geometry->vertical_shifts[0];
     for (int axis = 0; axis < 3; axis++) {
         const Statement found = find_travel(scan, &settings->input, axis), *travel = &found;
         const double pixels = travel->value / pixel_um;
         if (!travel->place || pixels <= TOLERATED_PIXELS) continue;
-        if (axis < 2 && shifts_unspent) {
-            shifts_unspent = false;
-            continue;
-        }
-        finding_report(ignored_value(pixels),
-                       "%s moves by %.4g um during the views, which is %.1f pixels%s, but the sample is taken to stand "
-                       "still; unless the move is along the beam, it blurs the volume%s",
-                       travel->place, travel->value, pixels, remark,
-                       axis < 2 && !geometry->shifts[0] ? "; geometry.shifts corrects a sideways move" : "");
+        if (axis < 2 && horizontal)
+            horizontal = false;
+        else if (axis > 0 && vertical)
+            vertical = false;
+        else
+            finding_report(
+                ignored_value(pixels),
+                "%s moves by %.4g um during the views, which is %.1f pixels%s, but the sample is taken to stand "
+                "still; unless the move is along the beam, it blurs the volume; %s corrects it",
+                travel->place, travel->value, pixels, remark, remedies[axis]);
     }
 }
 
@@ -113,7 +119,7 @@ void scan_report_ignored_geometry(const Scan *scan, const Settings *settings) {
     const double pixel_um = isnan(known) ? ASSUMED_PIXEL_UM : known;
     const char *remark = isnan(known) ? " of an assumed 1 um (geometry.pixel_size_um gives the true size)" : "";
     report_flips(scan, settings);
-    report_turn(scan);
+    report_turn(scan, settings);
     report_cone(scan, pixel_um, remark);
     report_travel(scan, settings, pixel_um, remark);
 }

@@ -309,8 +309,7 @@ static bool finish_folder(Output *output, const RunReport *report, Error *error)
         log_info("%s still lacks %d of %d slices, from other shards", output->folder.path, missing, slices);
         return record_save(&output->folder, record, error);
     }
-    return seal(output, error) &&
-           sinogram_facts_save(&output->folder, record, report->facts, error) &&
+    return seal(output, error) && sinogram_facts_save(&output->folder, record, report->facts, error) &&
            save_pictures(output, report->scan, record_has_findings(record), error) &&
            record_save(&output->folder, record, error) && ownership_tidy(&output->folder, record, error);
 }

@@ -74,7 +74,7 @@ Trials *trials_open(const Settings *settings, const Sweep *sweep, Error *error) 
     if (!trials) return NULL;
     Folder *folder = &trials->folder;
     *folder = (Folder){.handle = -1, .sync = settings->output.sync};
-    trials->units = settings->output.units;
+    trials->units = output_units(&settings->output);
     if (comparison_create(&trials->comparison, sweep, error) &&
         path_format(folder->path, error, "%s_try", settings->output.path) && folder_open(folder, error) &&
         folder_check_writable(folder, error) &&

@@ -5,7 +5,8 @@
 extern const ScanFormat HDF5_SCAN_FORMAT, ESRF_SCAN_FORMAT, VOL_SCAN_FORMAT, ZARR_SCAN_FORMAT, IMAGES_SCAN_FORMAT;
 
 /* The first that recognises a location reads it. */
-static const ScanFormat *const FORMATS[] = {&HDF5_SCAN_FORMAT, &ESRF_SCAN_FORMAT, &VOL_SCAN_FORMAT, &ZARR_SCAN_FORMAT, &IMAGES_SCAN_FORMAT};
+static const ScanFormat *const FORMATS[] = {&HDF5_SCAN_FORMAT, &ESRF_SCAN_FORMAT, &VOL_SCAN_FORMAT, &ZARR_SCAN_FORMAT,
+                                            &IMAGES_SCAN_FORMAT};
 
 const ScanFormat *scan_format_of(const ScanBuilder *builder, const Location *location, Error *error) {
     for (int i = 0; i < COUNT_OF(FORMATS); i++)

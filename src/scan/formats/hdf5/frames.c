@@ -140,7 +140,7 @@ bool hdf5_add_views(ScanBuilder *builder, ScanFile *file, Error *error) {
         builder_note(builder, "layout", "HDF5, as the keys describe it");
     if (data[0] && !key_path(builder, data, path, error)) return false;
     if (!data[0] && !entry_find(entry, file->root, PART_DATA, path) && !entry_place(entry, PART_DATA, 0, path))
-        memcpy(path, entry->path, sizeof path);
+        memcpy(path, entry->path, sizeof file->views_path);
     StoredFrames views;
     if (!open_frames(builder, file->root, path, FRAMES_VIEWS, &views, error)) return false;
     if (views.kinds && input->order == ORDER_SINOGRAMS)

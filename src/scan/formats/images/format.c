@@ -32,5 +32,8 @@ static bool add_named(ScanBuilder *builder, FrameKind kind, const Location *loca
     return ok;
 }
 
-const ScanFormat IMAGES_SCAN_FORMAT = {
-    .recognises = recognises, .add_views = add_views, .add_named = add_named, .read_own_angles = images_list_angles, .read_calibration = tiff_read_calibration};
+const ScanFormat IMAGES_SCAN_FORMAT = {.recognises = recognises,
+                                       .add_views = add_views,
+                                       .add_named = add_named,
+                                       .read_own_angles = images_list_angles,
+                                       .read_calibration = tiff_read_calibration};
