@@ -1,8 +1,8 @@
 /* The projector and its transpose, on every back end that this machine has. */
 #include "scratch_files.h"
 
-#include "methods/iterative/solver.h"
-#include "params/params.h"
+#include "methods/iterative/projection.h"
+#include "params/settings.h"
 
 typedef struct {
     int columns, size, views, slices;
@@ -23,12 +23,11 @@ static const Case CASES[] = {
 static Pool *pool;
 static Device *device;
 static Error error;
-static Settings settings;
 
 typedef struct {
     Heap heap;
     Arena arena;
-    Solver solver;
+    Projection field;
     Span slab;
     double *angles, *centers;
     Planes slices, sinograms; /* on the device */
@@ -46,12 +45,7 @@ static int64_t floats_of(Planes planes) {
 }
 
 static void pair_create(Pair *pair, const Case *c, Precision precision) {
-    static Scan scan = {.origin.binning = 1};
-    static Input input = {.settings = &settings, .scan = &scan};
-    static AutoValues values = {.field_size = NAN};
     static Geometry geometry;
-    static Method method = {.input = &input, .geometry = &geometry, .values = &values};
-    settings.reconstruction.precision = precision;
     *pair = (Pair){.arena = {.device = device}, .slab = {0, min_int(c->slices, device->backend->best_slab)}};
     pair->angles = heap_allocate(&pair->heap, c->views, sizeof(double), &error);
     pair->centers = heap_allocate(&pair->heap, c->views, sizeof(double), &error);
@@ -64,12 +58,15 @@ static void pair_create(Pair *pair, const Case *c, Precision precision) {
                           .angles = pair->angles,
                           .centers = pair->centers,
                           .grid = {.size = c->size}};
-    const SolverShape shape = {.round = c->whole_field, .beside_detector = c->whole_field};
-    assert_true(solver_create(&pair->solver, &method, &shape, &pair->heap, &error));
+    const ProjectionShape shape = {.size = c->size,
+                                   .round = c->whole_field,
+                                   .filtered = c->whole_field,
+                                   .allows_half = precision != PRECISION_SINGLE};
+    assert_true(projection_create(&pair->field, &geometry, shape, &pair->heap, &error));
     const int slab = pair->slab.end;
-    solver_reserve(&pair->solver, &method, slab, slab, 0, &pair->arena);
-    pair->slices = solver_slices(&pair->solver, slab, &pair->arena);
-    pair->sinograms = solver_sinograms(&pair->solver, slab, &pair->arena);
+    projection_reserve(&pair->field, slab, &pair->arena);
+    pair->slices = projection_slices(&pair->field, slab, &pair->arena);
+    pair->sinograms = projection_sinograms(&pair->field, slab, &pair->arena);
     assert_true(arena_end(&pair->arena, &error));
     pair->u = heap_allocate(&pair->heap, floats_of(pair->slices), sizeof(float), &error);
     pair->back = heap_allocate(&pair->heap, floats_of(pair->slices), sizeof(float), &error);
@@ -89,13 +86,13 @@ static void transfer(void *to, const void *from, Planes planes) {
 
 static void project(Pair *pair) {
     transfer(pair->slices.base, pair->u, pair->slices);
-    assert_true(solver_project(&pair->solver, device, pair->slab, pair->slices, pair->sinograms, &error));
+    assert_true(project_forward(&pair->field, device, pair->slab, pair->slices, pair->sinograms, &error));
     transfer(pair->forward, pair->sinograms.base, pair->sinograms);
 }
 
 static void backproject(Pair *pair) {
     transfer(pair->sinograms.base, pair->b, pair->sinograms);
-    assert_true(solver_backproject(&pair->solver, device, pair->slab, pair->sinograms, pair->slices, &error));
+    assert_true(project_back(&pair->field, device, pair->slab, pair->sinograms, pair->slices, &error));
     transfer(pair->back, pair->slices.base, pair->slices);
 }
 
@@ -112,11 +109,11 @@ static double scale_of(int slice) {
 }
 
 static void fill_slices(Pair *pair, double (*value)(double x, double y)) {
-    const double middle = (pair->solver.size - 1) / 2.0;
+    const double middle = (pair->field.size - 1) / 2.0;
     for (int slice = 0; slice < pair->slab.end; slice++)
-        for (int y = 0; y < pair->solver.size; y++)
-            for (int x = 0; x < pair->solver.size; x++)
-                if (in_circle(&pair->solver.circle, x, y))
+        for (int y = 0; y < pair->field.size; y++)
+            for (int x = 0; x < pair->field.size; x++)
+                if (in_circle(&pair->field.circle, x, y))
                     pair->u[line_offset(&pair->slices, slice, y) + x] =
                         (float)(scale_of(slice) * value(x - middle, middle - y));
 }
@@ -163,11 +160,11 @@ static double area_up_to(double s) {
 
 static double distance_from_chords(const Pair *pair, int slice) {
     double squared_errors = 0, squares = 0;
-    for (int view = 0; view < pair->solver.views; view++) {
+    for (int view = 0; view < pair->field.views; view++) {
         const double angle = pair->angles[view];
         const double middle = pair->centers[view] + DISC_X * cos(angle) + DISC_Y * sin(angle);
-        for (int column = 0; column < pair->solver.columns; column++) {
-            const double s = pair->solver.offset.data.first_column + column - middle;
+        for (int column = 0; column < pair->field.columns; column++) {
+            const double s = pair->field.first_column + column - middle;
             const double chord = area_up_to(s + 0.5) - area_up_to(s - 0.5);
             const double found = pair->forward[line_offset(&pair->sinograms, slice, view) + column] / scale_of(slice);
             squared_errors += pow(found - chord, 2);
@@ -213,7 +210,6 @@ int main(void) {
                                        cmocka_unit_test(the_backprojector_is_the_transpose_in_mixed_precision),
                                        cmocka_unit_test(a_disc_projects_to_its_chords_and_does_so_again_exactly)};
     const Backend *const backends[] = {cpu_backend(), cuda_backend()};
-    params_defaults(&settings);
     pool = pool_create(2, &error);
     int failures = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {

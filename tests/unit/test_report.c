@@ -30,7 +30,7 @@ static char *page_of(json_t *record, const ScanSummary *scan, float slope) {
     Pool *pool = pool_create(1, &error);
     Preview *preview = preview_create(&store, &error);
     assert_true(record && pool && preview && folder_open(&folder, &error));
-    preview_note(preview, (Span){0, 1}, (Strip){voxels, 0, sizeof voxels});
+    preview_note(preview, (ChunkRow){.block = {0, 1}}, (Strip){voxels, 0, sizeof voxels});
     Bytes page = {0};
     assert_accepted(preview_save(preview, pool, &error) && report_save(&folder, record, preview, scan, &error) &&
                         folder_read(&folder, REPORT_NAME, &page, &error),

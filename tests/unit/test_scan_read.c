@@ -201,12 +201,12 @@ static void samples_keep_their_sign_and_size(void **state) {
         uint8_t bytes[8];
         float value;
     } cases[] = {
-        {{NUMBER_SIGNED, 1, big}, {0xfe}, -2},         {{NUMBER_UNSIGNED, 1, big}, {0xfe}, 254},
-        {{NUMBER_SIGNED, 2, big}, {0x80, 1}, -32767},  {{NUMBER_UNSIGNED, 2, big}, {0x80, 1}, 32769},
-        {{NUMBER_SIGNED, 4, big}, {0x80}, -0x1p31F},   {{NUMBER_UNSIGNED, 4, big}, {0x80}, 0x1p31F},
-        {{NUMBER_SIGNED, 8, big}, {0x80}, -0x1p63F},   {{NUMBER_UNSIGNED, 8, big}, {0x80}, 0x1p63F},
-        {{NUMBER_FLOAT, 2, big}, {0xc1, 0}, -2.5F},    {{NUMBER_FLOAT, 2, big}, {0, 3}, 0x3p-24F},
-        {{NUMBER_FLOAT, 2, big}, {0x7c, 0}, INFINITY}, {{NUMBER_FLOAT, 8, big}, {0xbf, 0xf8}, -1.5F},
+        {{NUMBER_SIGNED, 1, big, false}, {0xfe}, -2},         {{NUMBER_UNSIGNED, 1, big, false}, {0xfe}, 254},
+        {{NUMBER_SIGNED, 2, big, false}, {0x80, 1}, -32767},  {{NUMBER_UNSIGNED, 2, big, false}, {0x80, 1}, 32769},
+        {{NUMBER_SIGNED, 4, big, false}, {0x80}, -0x1p31F},   {{NUMBER_UNSIGNED, 4, big, false}, {0x80}, 0x1p31F},
+        {{NUMBER_SIGNED, 8, big, false}, {0x80}, -0x1p63F},   {{NUMBER_UNSIGNED, 8, big, false}, {0x80}, 0x1p63F},
+        {{NUMBER_FLOAT, 2, big, false}, {0xc1, 0}, -2.5F},    {{NUMBER_FLOAT, 2, big, false}, {0, 3}, 0x3p-24F},
+        {{NUMBER_FLOAT, 2, big, false}, {0x7c, 0}, INFINITY}, {{NUMBER_FLOAT, 8, big, false}, {0xbf, 0xf8}, -1.5F},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         float value = NAN;
