@@ -99,7 +99,7 @@ static void bad_values_say_what_is_wrong(void **state) {
         {"geometry.pixelsize=1", "did you mean geometry.pixel_size_um?"},
         {"geometry.rotation_center=1", "did you mean geometry.center?"},
         {"input.banana=1", "unknown key 'input.banana'; 'recon --help' lists the keys"},
-        {"output.time=1", "unknown key 'output.time'; 'recon --help' lists the keys"},
+        {"output.weather=1", "unknown key 'output.weather'; 'recon --help' lists the keys"},
         {"x=1", "the key 'x'; 'recon --help' lists the keys"},
         {"geometry.center", "not SECTION.KEY=VALUE"},
         {"geometry.center=29 5", "'29 5' is not a number; it takes auto, or a number"},

@@ -29,7 +29,7 @@ typedef struct {
     Arena arena;
     Projection field;
     Span slab;
-    double *angles, *centers;
+    double *angles, *centers, *weights;
     Planes slices, sinograms; /* on the device */
     float *u, *b, *back, *forward;
 } Pair;
@@ -49,7 +49,9 @@ static void pair_create(Pair *pair, const Case *c, Precision precision) {
     *pair = (Pair){.arena = {.device = device}, .slab = {0, min_int(c->slices, device->backend->best_slab)}};
     pair->angles = heap_allocate(&pair->heap, c->views, sizeof(double), &error);
     pair->centers = heap_allocate(&pair->heap, c->views, sizeof(double), &error);
+    pair->weights = heap_allocate(&pair->heap, c->views, sizeof(double), &error);
     for (int view = 0; view < c->views; view++) {
+        pair->weights[view] = 1;
         pair->angles[view] = (c->first_deg + view * c->step_deg) * M_PI / 180;
         pair->centers[view] = c->center + c->shift * (2 * uniform() - 1);
     }
@@ -57,6 +59,7 @@ static void pair_create(Pair *pair, const Case *c, Precision precision) {
                           .columns = c->columns,
                           .angles = pair->angles,
                           .centers = pair->centers,
+                          .weights = pair->weights,
                           .grid = {.size = c->size}};
     const ProjectionShape shape = {.size = c->size,
                                    .round = c->whole_field,
