@@ -182,7 +182,7 @@ def test_sound_scans_draw_few_doubts_and_no_silent_error(cpu, path):
 
 @pytest.mark.parametrize(
     ("seed", "needs_whole_views"),
-    [(138, False), (376, False), (171, False), (213, False), (142, True), (290, True)],
+    [(138, False), (376, False), (171, False), (277, False), (142, True), (290, True)],
     ids=["faint", "wide", "short_overlap", "chance_peak", "faint_half_turn", "striped_half_turn"],
 )
 def test_a_weak_match_that_fixes_the_centre_is_not_doubted(cpu, path, seed, needs_whole_views):
