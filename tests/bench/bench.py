@@ -45,8 +45,8 @@ class Bench:
         except RuntimeError:
             self.has_gpu = False
 
-    def scan(self, views, rows, width):
-        return Scan(self.folder / f"scan_{views}_{rows}_{width}.h5", views, rows, width)
+    def scan(self, views, rows, width, *options):
+        return Scan(self.folder / f"scan_{views}_{rows}_{width}.h5", views, rows, width, options)
 
     def add(self, name, value, unit, against=None, runs=()):
         """`against` is (what, its value), for a ratio. `runs` are the values of which this is the median."""
@@ -186,6 +186,18 @@ class Bench:
         self.add("  to Zarr with zstd", packed.seconds, "s", limit, packed.runs)
         self.add("  its size", sizes[-1] / 1e9, "GB", ("not compressed", sizes[0] / 1e9))
 
+    def steps(self):
+        """A start is a run of one slice."""
+        n, steps = self.size // 4, 20
+        with self.scan(steps * n, n, n, "--span", steps * 180) as scan:
+            timing, copy = beside_copy(scan, steps=steps)
+            start = reconstruct(scan, {"input.rows": "middle", "input.views": f"0:{n}"}).seconds
+        print("on", timing.device)
+        self.add(f"plain copy of {steps} time steps of {n}^3", copy.seconds, "s", runs=copy.runs)
+        self.add("  one start", start, "s")
+        limit = ("(2 copy + start)", 2 * copy.seconds + start)
+        self.add(f"{steps} time steps of {n}^3", timing.seconds, "s", limit, timing.runs)
+
     def sizes(self):
         n = self.size
         cubes = [(side,) * 3 for side in (n // 4, n // 2, 3 * n // 4, n) if side >= SMALLEST_SIDE]
@@ -311,7 +323,7 @@ class Bench:
 
 
 GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
-PARTS = [*GPU_PARTS, "files", "zarr", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
+PARTS = [*GPU_PARTS, "files", "zarr", "steps", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
 
 
 def main():

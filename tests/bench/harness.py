@@ -54,10 +54,11 @@ class Scan:
     views: int
     rows: int
     width: int
+    options: tuple = ()  # more of recon-sample's
 
     def generate(self, *arguments):
         shape = ["--views", self.views, "--rows", self.rows, "--width", self.width, "--center", self.center]
-        timed(PROGRAM.with_name("recon-sample"), *shape, "--overwrite", *arguments)
+        timed(PROGRAM.with_name("recon-sample"), *shape, *self.options, "--overwrite", *arguments)
 
     def __enter__(self):
         self.generate("--noise", 0.001, self.path)
@@ -133,7 +134,12 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, a
             *command, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
         )
         record = json.loads((folder / "recon.json").read_text())
-        check(folder, row, record, truth)
+        if "steps" in record:
+            for step in record["steps"]:
+                record = json.loads((folder / step["name"] / "recon.json").read_text())
+                check(folder / step["name"], row, record, truth)
+        else:
+            check(folder, row, record, truth)
         after(folder)
         remove(folder)
         table = re.findall(r"^(\w+) +(\d+) +([\d.]+) +([\d.]+)", done.stderr, re.M)
@@ -151,19 +157,20 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, a
     return Timing([run.seconds for run in runs], stages, runs[0].device, runs[0].slices)
 
 
-def beside_copy(scan, sync="no", before=lambda: None):
+def beside_copy(scan, sync="no", before=lambda: None, steps=1):
     """recon's timing and the plain copy's. They take turns, as the speed of a shared machine drifts."""
     folder, copies = scan.path.with_name("out"), []
 
     def copy():
         before()
         folder.mkdir()
-        arguments = THREADS, scan.path, folder, scan.rows, 4 * scan.width**2, sync
+        arguments = THREADS, scan.path, folder, steps * scan.rows, 4 * scan.width**2, sync
         copies.append(timed(PROGRAM.with_name("recon-bench"), "copy", *arguments)[0])
         remove(folder)
         before()
 
-    return reconstruct(scan, {"output.sync": sync}, copy), Timing(copies, {}, "", scan.rows)
+    keys = {"output.sync": sync} | ({"input.time_steps": scan.views // steps} if steps > 1 else {})
+    return reconstruct(scan, keys, copy), Timing(copies, {}, "", scan.rows)
 
 
 def run_peer(name, scan):
