@@ -25,7 +25,7 @@ input.time_stride_views auto
 input.binning
 input.checks yes no
 geometry.center auto
-geometry.tilt_deg
+geometry.tilt_deg auto
 geometry.reverse_angles yes no
 geometry.angle_offset_deg
 geometry.half_acquisition auto yes no

@@ -103,11 +103,11 @@ def project_moving(balls, recipe):
     return total
 
 
-def write_recipe(path, recipe):
+def write_recipe(path, recipe, project=project_moving):
     """Counts with flats and darks, under a beam that is dimmer towards the sides."""
     random = np.random.default_rng([recipe.seed, 2])
     balls, views, shape = draw_balls(recipe), len(recipe.angles), (recipe.rows, recipe.width)
-    integrals = project_moving(balls, recipe)
+    integrals = project(balls, recipe)
     beam = recipe.photons * (1 - 0.3 * np.linspace(-1, 1, recipe.width) ** 2) * random.normal(1, 0.02, shape)
     levels = (1 - recipe.decay * np.arange(views) / views) * random.normal(1, recipe.flicker, views)
 

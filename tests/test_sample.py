@@ -191,7 +191,11 @@ def test_large_zingers_are_squares(tmp_path):
     assert shapes.count((4, 4)) > 0.75 * len(shapes), "the others are cut by an edge, or touch"
 
 
-MENDED = ["--jitter 1.5 --drift 3"]
+MENDED = [
+    "--jitter 1.5 --drift 3",
+    "--tilt 5 --drift 2 --vertical-jitter 1 --vertical-drift 4",
+    "--flip --vertical-flip --reverse --hardening 0.5 --flat-exposure 0.5 --dark-sum 20",
+]
 
 
 @pytest.mark.parametrize("defects", MENDED)

@@ -71,7 +71,9 @@ def test_each_step_shows_the_sample_at_its_time(recon, long_scan):
     for i, step in enumerate(step_folders(result.folder)):
         truth, clear = true_volume(balls_at(i), np.arange(ROWS), WIDTH)
         assert relative_rms(read_volume(step), truth, clear) < 0.1
-        assert_same_voxels(read_volume(step), recon(long_scan, {"input.views": f"{i * VIEWS}:{(i + 1) * VIEWS}"}).volume)
+        assert_same_voxels(
+            read_volume(step), recon(long_scan, {"input.views": f"{i * VIEWS}:{(i + 1) * VIEWS}"}).volume
+        )
     assert result.record["complete"] and result.stderr.count("Scan ") == 1 and "averaged" not in result.stderr
 
 
@@ -162,7 +164,9 @@ def test_steps_that_cannot_be_are_refused_before_anything_is_written(cpu, tmp_pa
         (HALF_TURNS | {"input.exclude": "0:"}, "input.exclude"),
     ]:
         assert words in the_error(cpu(scan, keys | {"output.path": out}, status=2))
-    assert "host_memory" in the_error(cpu(scan, HALF_TURNS | {"output.path": out, "run.host_memory": "1M"}, status=None))
+    assert "host_memory" in the_error(
+        cpu(scan, HALF_TURNS | {"output.path": out, "run.host_memory": "1M"}, status=None)
+    )
     assert not out.exists()
     assert "has no effect without input.time_steps" in cpu(scan, {"input.time_stride_views": 5}).stderr
 
@@ -211,7 +215,9 @@ def test_findings_stay_with_their_step_and_number_the_views_of_the_scan(cpu, lon
 def test_a_sample_that_changes_within_a_step_casts_no_doubt_on_the_angles(cpu, long_scan):
     """Angles that are wrong in every step still do."""
     sound = long_scan.line_integrals.copy()
-    long_scan.line_integrals[150:] += project([Ball(-12, 8, None, 6, 0.08)], long_scan.angles[150:], ROWS, WIDTH, CENTER)
+    long_scan.line_integrals[150:] += project(
+        [Ball(-12, 8, None, 6, 0.08)], long_scan.angles[150:], ROWS, WIDTH, CENTER
+    )
     add_noise(long_scan, 40000)
     assert "angles_doubtful" in cpu(long_scan, {"input.views": "120:180"}).stderr
     for keys in (HALF_TURNS, AUTOMATIC):
@@ -342,7 +348,9 @@ def test_a_sweep_shows_the_middle_step_and_says_so(cpu, long_scan, tmp_path):
     result = cpu(long_scan, HALF_TURNS | {"output.path": "steps"}, *sweep)
     assert result.stderr.count("sweeping t0002 of the 4 time steps, with views 120:180") == 1
     cpu(long_scan, {"input.views": "120:180", "output.path": "alone"}, *sweep)
-    assert (tmp_path / "steps_try/center_25.00.tif").read_bytes() == (tmp_path / "alone_try/center_25.00.tif").read_bytes()
+    assert (tmp_path / "steps_try/center_25.00.tif").read_bytes() == (
+        tmp_path / "alone_try/center_25.00.tif"
+    ).read_bytes()
 
 
 def test_inspect_proposes_steps_and_a_run_without_them_names_the_key(cpu, long_scan, tmp_path):

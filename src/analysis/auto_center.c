@@ -1,5 +1,9 @@
 #include "analysis/auto_center.h"
 
+#include <math.h>
+
+#include "analysis/straighten.h"
+
 static bool search_columns(const Sinograms *sinograms, CenterFit *fit, Error *error) {
     const Input *input = sinograms->input;
     const CenterSearch search = {.sinograms = sinograms->values,
@@ -8,9 +12,15 @@ static bool search_columns(const Sinograms *sinograms, CenterFit *fit, Error *er
                                  .views = sinograms->views,
                                  .width = span_length(sinograms->columns),
                                  .angles = sinograms->angles,
-                                 .shifts = input->settings->geometry.shifts[0] ? sinograms->shifts : NULL,
+                                 .shifts = sinograms->shifts,
+                                 .slope = sin(2 * sinograms->tilt) / 2,
                                  .first_column = sinograms->columns.first};
-    return center_find(&search, input->pool, fit, error);
+    if (!center_find(&search, input->pool, fit, error)) return false;
+    if (!sinograms->straightened) return true;
+    const double to_middle = (input->scan->rows - 1 - search.rows[0] - search.rows[search.row_count - 1]) / 2.0;
+    fit->center = round(100 * straightened_center(sinograms, fit->center + fit->slope * to_middle)) / 100;
+    fit->slope -= search.slope;
+    return true;
 }
 
 /* Slits or a mount at the sides can spoil the whole width. input.columns then says which part is good. */

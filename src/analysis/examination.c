@@ -6,21 +6,27 @@
 
 #include "analysis/auto_center.h"
 #include "analysis/geometry/checks.h"
+#include "analysis/geometry/opposites_read.h"
 #include "analysis/geometry/span_step.h"
 #include "analysis/row_sample.h"
+#include "analysis/straighten.h"
 #include "analysis/thumbnails.h"
 #include "base/clock.h"
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
 
-uint64_t examination_digest(const Input *input) {
+enum { CHECKED_FLATS = 2 };
+
+uint64_t examination_digest(const Input *input, double tilt_deg) {
     const Selection *selection = &input->selection;
-    const double numbers[] = {input->scan->values, input->settings->correction.min_transmission,
-                              selection->first_column, selection->width, selection->binning};
+    const double numbers[] = {input->scan->values,     input->settings->correction.min_transmission,
+                              selection->first_column, selection->width,
+                              selection->binning,      tilt_deg};
     const size_t view_bytes = (size_t)selection->views * sizeof(double);
     uint64_t digest = XXH3_64bits_withSeed(numbers, sizeof numbers, input->rows_digest);
     digest = XXH3_64bits_withSeed(selection->angles, view_bytes, digest);
+    digest = XXH3_64bits_withSeed(selection->vertical_shifts, view_bytes, digest);
     return XXH3_64bits_withSeed(selection->shifts, view_bytes, digest);
 }
 
@@ -59,13 +65,34 @@ static bool search_center(Sinograms *sinograms, Examination *examination, Error 
 /* What an examination holds only while it is made. */
 typedef struct {
     const Input *input;
+    const RowCache *cache;
     int64_t host_memory;
+    bool needed;
     RowSample sample;
     Sinograms sinograms;
     GeometryMeasures measures;
     Opposites opposites;
     Heap heap;
 } Workspace;
+
+static bool passes_over(const Error *error) {
+    if (error->status != STATUS_INPUT) return false;
+    log_info("the examination passes over what it cannot read: %s", error->message);
+    return true;
+}
+
+/* Finds the tilt unless it is given, and then undoes it and the vertical shifts in the sinograms. */
+static bool straighten(Workspace *work, Examination *examination, Error *error) {
+    Sinograms *sinograms = &work->sinograms;
+    const int64_t room = work->host_memory - sinograms->bytes;
+    if (isnan(examination->tilt_deg)) {
+        if (!tilt_find(sinograms, room, &examination->tilt, error)) return false;
+        examination->tilt_deg = tilt_chosen_deg(&examination->tilt);
+    }
+    const double tilt = work->measures.tilt = examination->tilt_deg * M_PI / 180;
+    return sinograms->views == 0 || (tilt == 0 && !selection_moves_vertically(&work->input->selection)) ||
+           sinograms_straighten(sinograms, tilt, work->cache, room, error);
+}
 
 static bool measure_sinograms(Workspace *work, const Examination *examination, Error *error) {
     Sinograms *sinograms = &work->sinograms;
@@ -81,7 +108,7 @@ static bool measure_sinograms(Workspace *work, const Examination *examination, E
     measures->sampled_height = sinograms->rows[sinograms->row_count - 1] - sinograms->rows[0];
     measures->stated_span_deg = fmax(360 * turns_scanned(sinograms->angles, sinograms->views), 360 - gap);
     if (!isnan(measures->span.factor)) measures->true_step_deg = span_step_deg(sinograms, measures->span.factor);
-    return opposites_choose(sinograms, &work->opposites, error);
+    return opposites_choose(sinograms, false, &work->opposites, error);
 }
 
 static bool examine_rows(Workspace *work, Examination *examination, Error *error) {
@@ -96,6 +123,7 @@ static bool examine_rows(Workspace *work, Examination *examination, Error *error
         !sinograms_create(input, block, exposure->odd, (Span){0, input->scan->columns}, &work->sinograms, error))
         return false;
     row_sample_release(&work->sample);
+    if (!straighten(work, examination, error)) return !work->needed && passes_over(error);
     if (!search_center(&work->sinograms, examination, error)) return false;
     examination->has_geometry = checks && work->sinograms.views > 0;
     return !examination->has_geometry || measure_sinograms(work, examination, error);
@@ -108,25 +136,36 @@ static bool examine_frames(Workspace *work, Examination *examination, Error *err
     const double given = input->settings->geometry.center;
     const int64_t frame_bytes = (int64_t)input->scan->rows * input->scan->columns * (int64_t)sizeof(float);
     if (isnan(measures->center) || frame_bytes > work->host_memory) work->opposites.count = 0;
-    if (!opposites_read(input, row_sample_bytes(input) / 2, &work->opposites, &work->heap, error) ||
-        !mirror_fit_all(&work->opposites, measures->center, input->pool, measures->pairs, error))
+    if (!opposites_read(input, CHECKED_FLATS, row_sample_bytes(input) / 2, &work->opposites, &work->heap, error)) {
+        if (!passes_over(error)) return false;
+        work->opposites.count = 0;
+    }
+    Axis start = {.center = measures->center, .tilt = measures->tilt};
+    if (work->opposites.count > 0 &&
+        !(axis_search(&work->opposites, input->pool, &start, error) &&
+          mirror_fit_all(&work->opposites, start, measures->tilt, input->pool, measures->pairs, error)))
         return false;
     measures->pair_count = work->opposites.count;
     examination->geometry = check_geometry(input, measures);
-    const Estimate mirrored = mirrored_center(measures);
+    const Estimate mirrored = mirror_mean_center(measures->pairs, measures->pair_count);
     if (examination->has_center && !examination->geometry.cause[0])
         center_confirm(&examination->center, mirrored.value, mirrored.deviation);
     examination->summary.tilt_deg = examination->geometry.tilt_deg;
-    return draw_opposites(input, &work->opposites, isnan(given) ? measures->center : given, &examination->summary,
-                          &examination->heap, error);
+    const Axis used = {.center = isnan(given) ? measures->center : given, .tilt = measures->tilt};
+    return draw_opposites(input, &work->opposites, used, &examination->summary, &examination->heap, error);
 }
 
-Examination *examination_create(const Input *input, const Resources *resources, bool needed, Error *error) {
+Examination *examination_create(const Input *input, double tilt_deg, const Resources *resources, bool needed,
+                                Error *error) {
     const double started = clock_seconds();
     Examination *examination = allocate(1, sizeof *examination, error);
     if (!examination) return NULL;
     examination->summary = (ScanSummary){.found_center = NAN, .center_deviation = NAN, .tilt_deg = NAN};
-    Workspace work = {.input = input, .host_memory = resources->host_memory - resources->cache.bytes};
+    examination->tilt_deg = tilt_deg;
+    Workspace work = {.input = input,
+                      .cache = &resources->cache,
+                      .host_memory = resources->host_memory - resources->cache.bytes,
+                      .needed = needed};
     bool ok = row_sample_read(input, &resources->cache, !needed, &work.sample, error) &&
               (work.sample.block.count == 0 || examine_rows(&work, examination, error));
     sinograms_release(&work.sinograms);
@@ -144,15 +183,25 @@ void examination_destroy(Examination *examination) {
     free(examination);
 }
 
-static bool explain_no_center(const Examination *examination, Error *error) {
-    const Error *failure = &examination->no_center;
+static bool fail_with_cause(const Examination *examination, const Error *failure, Error *error) {
     const char *cause = examination->geometry.cause[0] ? examination->geometry.cause : examination->exposure.cause;
     if (!cause) return FAIL(error, failure->status, "%s", failure->message);
     return FAIL(error, failure->status, "%s. But first see to the likely cause: %s", failure->message, cause);
 }
 
+/* A sure centre of the scan's own counts before a given one, which may be a sweep's first guess. */
+bool examination_tilt(const Examination *examination, const Input *input, double *tilt_deg, Error *error) {
+    const CenterFit *found = &examination->center;
+    const double center = examination->has_center && !found->doubt ? found->center : input->settings->geometry.center;
+    *tilt_deg = examination->tilt_deg;
+    Error failure;
+    if (tilt_accept(&examination->tilt, center, &failure)) return true;
+    error_prefix(&failure, "%s", input->settings->input.path);
+    return fail_with_cause(examination, &failure, error);
+}
+
 bool examination_center(const Examination *examination, double *center, Error *error) {
-    if (!examination->has_center) return explain_no_center(examination, error);
+    if (!examination->has_center) return fail_with_cause(examination, &examination->no_center, error);
     const CenterFit *fit = &examination->center;
     const char *doubt = examination->geometry.wrong_angles ? "the views contradict the angles" : fit->doubt;
     if (doubt)
@@ -165,7 +214,7 @@ bool examination_center(const Examination *examination, double *center, Error *e
     return true;
 }
 
-/* With a tilt, the centre of any row will do. */
+/* With a tilt that is not corrected, the centre of any row will do. */
 void examination_check_center(const Examination *examination, const Input *input) {
     const CenterFit *fit = &examination->center;
     const double given = input->settings->geometry.center;

@@ -1,14 +1,18 @@
-/* What a sample of rows says about the whole scan: its odd views, its centre, and the findings of docs/findings.md. */
+/* What a sample of rows says about the whole scan: its odd views, its tilt and centre, and the findings of
+ * docs/findings.md. */
 #pragma once
 
 #include "analysis/exposure.h"
 #include "analysis/geometry/checks.h"
+#include "analysis/geometry/tilt.h"
 #include "pipeline/work.h"
 #include "volume/scan_summary.h"
 
 /* Nothing changes it once it is made, and it may outlive the input. */
 typedef struct {
     Exposure exposure;
+    TiltFit tilt;    /* if it was asked for */
+    double tilt_deg; /* what all else was measured with */
     bool has_center;
     CenterFit center;
     Error no_center; /* why there is none */
@@ -18,16 +22,20 @@ typedef struct {
     Heap heap;
 } Examination;
 
-/* Inputs with the same digest give the same examination. */
-uint64_t examination_digest(const Input *input);
+/* The same digest gives the same examination. `tilt_deg` is the one to correct, or NAN to find it. */
+uint64_t examination_digest(const Input *input, double tilt_deg);
 
 /* Whether the memory cap has room for one. Warns if not. */
 bool examination_fits(const Input *input, const Resources *resources);
 
 /* Reports its findings, unless input.checks = no. When the run can do without it, it is not `needed`, and passes over
  * what it cannot read. */
-Examination *examination_create(const Input *input, const Resources *resources, bool needed, Error *error) MUST_CHECK;
+Examination *examination_create(const Input *input, double tilt_deg, const Resources *resources, bool needed,
+                                Error *error) MUST_CHECK;
 void examination_destroy(Examination *examination);
+
+/* For tilt_deg = auto. */
+bool examination_tilt(const Examination *examination, const Input *input, double *tilt_deg, Error *error) MUST_CHECK;
 
 /* For center = auto. */
 bool examination_center(const Examination *examination, double *center, Error *error) MUST_CHECK;

@@ -10,8 +10,10 @@ typedef struct {
     int *rows;               /* of the detector */
     int *places;             /* per view, its place in the input's selection */
     double *angles, *shifts; /* per view */
-    Span columns;            /* of the detector */
-    float *values;           /* [row][view][column] */
+    bool straightened;       /* then the rows are lines that follow the vertical shifts and this tilt, in radians */
+    double tilt;
+    Span columns;  /* of the detector */
+    float *values; /* [row][view][column] */
     int64_t bytes;
     Heap heap;
 } Sinograms;

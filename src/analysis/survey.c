@@ -30,7 +30,7 @@ static bool examine(const Settings *settings, const Scan *scan, Pool *pool, RowB
     Input *input = input_create(settings, scan, pool, error);
     bool ok = input != NULL;
     if (ok && examination_fits(input, &resources)) {
-        Examination *examination = examination_create(input, &resources, false, error);
+        Examination *examination = examination_create(input, settings->geometry.tilt_deg, &resources, false, error);
         ok = examination != NULL;
         examination_destroy(examination);
     }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/geometry/pictures.h"
+
 enum { SINOGRAM_SIDE = 384 };
 
 static bool make_thumbnail(Thumbnail *thumbnail, int width, int height, Heap *heap, Error *error) {
@@ -42,9 +44,10 @@ static float line_integral(const Input *input, float value) {
     return input->scan->values == VALUES_LINE_INTEGRALS ? value : -2 * logf(max_float(value, 0.03F));
 }
 
-bool draw_opposites(const Input *input, const Opposites *opposites, double center, ScanSummary *summary, Heap *heap,
+bool draw_opposites(const Input *input, const Opposites *opposites, Axis axis, ScanSummary *summary, Heap *heap,
                     Error *error) {
-    const double twice = 2 * opposites_x(opposites, center);
+    const double twice = 2 * opposites_x(opposites, axis.center);
+    const Reflection mirror = reflection_about(opposites, twice / 2, axis.tilt);
     const int last = opposites->width - 1;
     if (opposites->count == 0 || !(twice > 1 && twice < 2 * last - 1)) return true;
     const int first = max_int((int)ceil(twice - last), 0), width = min_int((int)twice, last) - first + 1;
@@ -53,11 +56,10 @@ bool draw_opposites(const Input *input, const Opposites *opposites, double cente
         if (!make_thumbnail(picture, width, opposites->height, heap, error)) return false;
         for (int y = 0; y < picture->height; y++)
             for (int x = 0; x < width; x++) {
-                const double at = side ? twice - first - x : first + x;
-                const int left = min_int((int)at, last - 1);
-                const float *near = opposites->pictures[0][side] + (int64_t)y * opposites->width + left;
-                picture->values[y * width + x] =
-                    line_integral(input, near[0] + (float)(at - left) * (near[1] - near[0]));
+                /* Where a tilt takes the mirror image off the detector, the view itself stands in. */
+                const float own = opposites->pictures[0][0][y * opposites->width + first + x],
+                            other = picture_reflected(opposites, opposites->pictures[0][1], &mirror, first + x, y);
+                picture->values[y * width + x] = line_integral(input, side && !isnan(other) ? other : own);
             }
     }
     return true;

@@ -26,6 +26,7 @@ const char *finding_name(FindingCode code) {
         [FINDING_CENTER_DOUBTFUL] = "center_doubtful",
         [FINDING_SAMPLE_MOVED] = "sample_moved",
         [FINDING_AXIS_TILTED] = "axis_tilted",
+        [FINDING_TILT_DOUBTFUL] = "tilt_doubtful",
         [FINDING_GEOMETRY_IGNORED] = "geometry_ignored",
         [FINDING_INPUT_TOUCHED] = "input_touched",
         [FINDING_SAMPLE_WIDER_THAN_FIELD] = "sample_wider_than_field",

@@ -68,7 +68,8 @@ static bool create(Correction *self, Heap *heap, Error *error) {
     const double cosine = 1 - state->job.versine;
     state->whole_rows = (Span){max_int((int)ceil((-0.5 - top[0]) / cosine), 0),
                                min_int((int)floor((last + 0.5 - top[1]) / cosine), last) + 1};
-    return isnan(center) || span_length(state->whole_rows) > 0 || explain_no_rows(self, error);
+    const bool has_rows = isnan(center) ? top[1] - top[0] <= (float)self->in.rows : span_length(state->whole_rows) > 0;
+    return has_rows || explain_no_rows(self, error);
 }
 
 static void reserve(Correction *self, Arena *arena) {

@@ -116,8 +116,9 @@ const Option OPTIONS[] = {
      .unset = "auto", WITHIN(-MAX_COLUMNS, 2 * MAX_COLUMNS)},
     {KEY(geometry.tilt_deg, REAL, "0",
          "The axis's tilt t within the detector's plane: it crosses row r at column center + (r - r0) tan t, where r0 "
-         "is the middle of the uncropped detector. Each view is turned back about (center, r0)."),
-     WITHIN(-45, 45)},
+         "is the middle of the uncropped detector. Each view is turned back about (center, r0). Auto measures it on "
+         "views half a turn apart."),
+     .unset = "auto", WITHIN(-45, 45)},
     {KEY(geometry.reverse_angles, SWITCH, "no",
          "Negates every angle before the offset is added, for a stage that turns the other way: mirrors the slices.")},
     {KEY(geometry.angle_offset_deg, REAL, "0", "Added to every angle: turns the slices."), WITHIN(-1e9, 1e9)},

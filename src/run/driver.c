@@ -30,6 +30,7 @@ typedef struct {
     Settings scan_settings;
     Examination *examination;
     uint64_t examination_digest;
+    bool sweeps_tilt;   /* then one examination, with the tilt that it finds, serves all values */
     Input *given_input; /* run.input, unless input.exclude = auto has led to another */
     Settings listed;    /* that other's: with the odd views in place of `auto` */
 } Driver;
@@ -114,7 +115,8 @@ static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Err
 /* Damage that holding the rows meets is left to whoever needs those rows. */
 static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     Run *run = &driver->run;
-    const uint64_t digest = examination_digest(driver->given_input);
+    const double tilt_deg = driver->sweeps_tilt ? NAN : run->settings.geometry.tilt_deg;
+    const uint64_t digest = examination_digest(driver->given_input, tilt_deg);
     if (driver->examination && digest == driver->examination_digest) return true;
     examination_destroy(driver->examination);
     driver->examination = NULL;
@@ -125,7 +127,7 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
         if (needed || error->status != STATUS_INPUT) return false;
         log_info("reading the examination's rows apart from the others, after this failure: %s", error->message);
     }
-    driver->examination = examination_create(run->input, run->resources, needed, error);
+    driver->examination = examination_create(run->input, tilt_deg, run->resources, needed, error);
     driver->examination_digest = digest;
     if (driver->examination && run->settings.input.checks) run->summary = &driver->examination->summary;
     return driver->examination != NULL;
@@ -153,9 +155,12 @@ static bool open_destination(Driver *driver, Error *error) {
     return driver->destination->open(run, &driver->slices, error);
 }
 
-/* The centre comes first: the other values are measured on slices. Sinograms take along one that was found. */
+/* The axis comes first: the other values are measured on slices. Sinograms take along one that was found. */
 static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     Run *run = &driver->run;
+    if (isnan(values->tilt_deg) &&
+        !(examination_tilt(driver->examination, run->input, &values->tilt_deg, error) && make_plan(run, values, error)))
+        return false;
     if (isnan(values->center) && (plan_needs_center(run->plan) || (run->summary && driver->examination->has_center)) &&
         !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
         return false;
@@ -174,9 +179,8 @@ static bool complete_plan(Driver *driver, Error *error) {
     AutoValues values = run->plan->values;
     const bool published = run->resumed = destination->published && destination->published(run, &values);
     const bool sampling = !published && slice_sample_is_needed(run->plan);
-    if (!leave_out_odd_views(driver, sampling, error) ||
-        !examine(driver, isnan(values.center) && plan_needs_center(run->plan), sampling, error))
-        return false;
+    const bool lacks_axis = isnan(values.tilt_deg) || (isnan(values.center) && plan_needs_center(run->plan));
+    if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, lacks_axis, sampling, error)) return false;
     if (run->summary && !destination->rereads) examination_check_center(driver->examination, run->input);
     row_cache_serve(&run->resources->cache, run->input);
     if ((!published && !find_auto_values(driver, &values, error)) || !make_plan(run, &values, error)) return false;
@@ -241,8 +245,11 @@ static void drop_input(Driver *driver) {
 static bool run_trials(Driver *driver, int number, Error *error) {
     Run *run = &driver->run;
     const Command *command = run->command;
-    for (int trial = 0; trial < command->trial_count; trial++)
+    for (int trial = 0; trial < command->trial_count; trial++) {
+        const double tilt_before = run->settings.geometry.tilt_deg;
         if (!command_settings(command, number, trial, &run->settings, error)) return false;
+        driver->sweeps_tilt |= trial > 0 && run->settings.geometry.tilt_deg != tilt_before;
+    }
     bool ok = true;
     for (int trial = 0; ok && trial < command->trial_count; trial++) {
         drop_input(driver);

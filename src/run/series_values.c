@@ -1,5 +1,5 @@
-/* The values are those of one step, taken as a whole: the step with the median centre. Only the integer range is joined
- * from many steps. */
+/* The values are those of one step, taken as a whole: the step with the median centre, or among equal centres the
+ * median tilt. Only the integer range is joined from many steps. */
 #include "run/series_values.h"
 
 #include <stdlib.h>
@@ -39,11 +39,12 @@ static void choose_steps(Sampler *sampler, int most) {
             sampler->samples[sampler->count++] = (Sample){.step = step};
 }
 
-/* That the centre found may be wrong, or that opposite views do not match about a given one. A change of the sample can
- * cause either, so they count only if no candidate is free of them. Findings with a measured value are each step's own.
- */
+/* That the centre or tilt found may be wrong, or that opposite views do not match about a given centre. A change of the
+ * sample can cause each, so they count only if no candidate is free of them. Findings with a measured value are each
+ * step's own. */
 static bool is_doubt_of_series(const Finding *finding) {
-    return (finding->code == FINDING_CENTER_DOUBTFUL || finding->code == FINDING_ANGLES_DOUBTFUL) &&
+    return (finding->code == FINDING_CENTER_DOUBTFUL || finding->code == FINDING_TILT_DOUBTFUL ||
+            finding->code == FINDING_ANGLES_DOUBTFUL) &&
            !finding->has_value;
 }
 
@@ -83,17 +84,18 @@ static int standing(const Sample *sample) {
     return !sample->usable ? 2 : sample->doubted;
 }
 
-static int by_standing_and_center(const void *first, const void *second) {
+static int by_standing_and_axis(const void *first, const void *second) {
     const Sample *a = first, *b = second;
     if (standing(a) != standing(b)) return standing(a) - standing(b);
     if (a->values.center != b->values.center) return a->values.center > b->values.center ? 1 : -1;
+    if (a->values.tilt_deg != b->values.tilt_deg) return a->values.tilt_deg > b->values.tilt_deg ? 1 : -1;
     return a->step - b->step;
 }
 
 /* The median of the candidates that are in no doubt, if there are any. */
 static Sample *best_candidate(Sampler *sampler) {
     Sample *samples = sampler->samples;
-    qsort(samples, (size_t)sampler->count, sizeof *samples, by_standing_and_center);
+    qsort(samples, (size_t)sampler->count, sizeof *samples, by_standing_and_axis);
     int equals = 1;
     while (equals < sampler->count && standing(&samples[equals]) == standing(samples)) equals++;
     return &samples[equals / 2];

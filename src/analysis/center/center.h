@@ -6,7 +6,7 @@
 typedef struct {
     double center;     /* its column midway between the first and last row, to a hundredth of a pixel */
     double deviation;  /* the standard error of that */
-    double slope;      /* columns per row; 0 unless it is significant */
+    double slope;      /* columns per row; the search's own unless it departs from that significantly */
     const char *doubt; /* why the result may be wrong, or NULL */
     bool only_weak;    /* the doubt is for want of evidence, and nothing speaks against the result */
 } CenterFit;

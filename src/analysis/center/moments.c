@@ -172,7 +172,9 @@ bool seek_short_overlap(const Pairs *pairs, AxisLine *axis, Error *error) {
     if (!match_moments(pairs, *axis, &best, error)) return false;
     for (int columns = width / 4; columns >= LEAST_COLUMNS; columns -= columns / 10)
         for (int end = 0; end < 2; end++) {
-            const AxisLine line = {.center = end ? width - 1 - columns / 2.0 : columns / 2.0, .row = axis->row};
+            const AxisLine line = {.center = end ? width - 1 - columns / 2.0 : columns / 2.0,
+                                   .row = axis->row,
+                                   .slope = pairs->views->search->slope};
             if (!match_moments(pairs, line, &match, error)) return false;
             if (merit_of(match) <= merit_of(best)) continue;
             best = match;

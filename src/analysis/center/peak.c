@@ -9,8 +9,14 @@
 
 enum { MAX_TILTS = 200 }; /* to each side */
 
-static AxisLine upright_line(const Views *views) {
-    return (AxisLine){.row = (views->search->rows[0] + views->search->rows[views->row_count - 1]) / 2.0};
+static AxisLine expected_line(const Views *views) {
+    return (AxisLine){.row = (views->search->rows[0] + views->search->rows[views->row_count - 1]) / 2.0,
+                      .slope = views->search->slope};
+}
+
+/* In half columns. */
+static int offset_in_row(const Views *views, AxisLine line, int row) {
+    return (int)lround(2 * line.slope * (views->search->rows[row] - line.row));
 }
 
 /* Adds the rows' curves along every line that is parallel to `line`. */
@@ -18,7 +24,7 @@ static void add_along(const Views *views, const float *curves, AxisLine line, fl
     const int centres = 2 * views->width;
     memset(total, 0, (size_t)centres * sizeof *total);
     for (int row = 0; row < views->row_count; row++) {
-        const int offset = (int)lround(2 * line.slope * (views->search->rows[row] - line.row));
+        const int offset = offset_in_row(views, line, row);
         const float *curve = curves + (int64_t)row * centres;
         for (int twice = max_int(0, -offset); twice < min_int(centres, centres - offset); twice++)
             total[twice] += curve[twice + offset];
@@ -51,10 +57,10 @@ static Peak peak_of(const float *curve, int first, int stop, AxisLine line) {
 static Peak peak_at_best_tilt(const Views *views, const float *curves, float *total) {
     const int height = views->search->rows[views->row_count - 1] - views->search->rows[0];
     const int tilts = min_int(MAX_TILTS, (int)(MOST_SLOPE * height));
-    AxisLine line = upright_line(views), best = line;
+    AxisLine line = expected_line(views), best = line;
     double most = -INFINITY;
     for (int tilt = -tilts; tilt <= tilts; tilt++) {
-        line.slope = tilt ? MOST_SLOPE * tilt / tilts : 0;
+        line.slope = views->search->slope + (tilt ? MOST_SLOPE * tilt / tilts : 0);
         add_along(views, curves, line, total);
         const double likelihood = total[highest(total, 2 * views->width)];
         const double merit = tilt ? likelihood / TILT_HANDICAP - TILT_COST : likelihood;
@@ -90,13 +96,16 @@ bool find_outline_peak(const Views *views, const float *outlines, Peak *peak, Er
     const int64_t centres = 2 * (int64_t)views->width;
     float *mean = allocate(centres, sizeof *mean, error);
     if (!mean) return false;
+    const AxisLine line = expected_line(views);
     double total = 0;
     for (int row = 0; row < views->row_count; row++) total += pow(views->summaries[row].contrast, 2);
     for (int row = 0; total > 0 && row < views->row_count; row++) {
         const float weight = (float)(pow(views->summaries[row].contrast, 2) / total);
-        for (int twice = 0; twice < centres; twice++) mean[twice] += weight * outlines[row * centres + twice];
+        const int offset = offset_in_row(views, line, row);
+        for (int twice = max_int(0, -offset); twice < centres - max_int(offset, 0); twice++)
+            mean[twice] += weight * outlines[row * centres + twice + offset];
     }
-    *peak = peak_of(mean, views->width / 2, 3 * views->width / 2, upright_line(views));
+    *peak = peak_of(mean, views->width / 2, 3 * views->width / 2, line);
     free(mean);
     return true;
 }

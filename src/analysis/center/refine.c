@@ -58,18 +58,19 @@ static AxisFit fit_line(const Refinement *refinement) {
         mean_center += weight * row_center(refinement, row);
     }
     if (!(total > 0)) return (AxisFit){refinement->axis, INFINITY};
-    AxisLine axis = {.center = mean_center / total, .row = mean_row / total};
+    AxisLine axis = {.center = mean_center / total, .row = mean_row / total, .slope = search->slope};
     for (int row = 0; row < search->row_count; row++) {
         const double weight = weight_of(&refinement->rows[row]);
-        const double dz = search->rows[row] - axis.row, du = row_center(refinement, row) - axis.center;
+        const double dz = search->rows[row] - axis.row,
+                     du = row_center(refinement, row) - axis_column(axis, search->rows[row]);
         spread += weight * dz * dz;
         covariance += weight * dz * du;
         scatter += weight * du * du;
     }
-    /* The slope must be significant both by the rows' own variances and by their scatter about it. */
+    /* A further slope must be significant both by the rows' own variances and by their scatter about it. */
     const double explained = rows > 1 && spread > 0 ? covariance * covariance / spread : 0;
     const bool tilted = explained > SLOPE_SIGMAS * SLOPE_SIGMAS * fmax(1, (scatter - explained) / max_int(1, rows - 2));
-    if (tilted) axis.slope = covariance / spread;
+    if (tilted) axis.slope += covariance / spread;
     const double excess = fmax(1, (scatter - (tilted ? explained : 0)) / max_int(1, rows - 1 - tilted));
     return (AxisFit){axis, sqrt(fmax(excess / total, shared_variance(refinement, total)))};
 }

@@ -16,7 +16,7 @@ typedef bool (*MeasureDisplacement)(const Pairs *pairs, const Fft *fft, int row,
                                     Error *error);
 
 typedef struct {
-    AxisLine axis;    /* its slope is 0 unless that is significant */
+    AxisLine axis;    /* its slope is the search's own unless it departs from that significantly */
     double deviation; /* the centre's standard error; infinite if the fit did not settle */
 } AxisFit;
 

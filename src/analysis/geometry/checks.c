@@ -25,55 +25,35 @@ static bool check_span(const Input *input, const GeometryMeasures *measures, Geo
     return false;
 }
 
-/* The pairs share the flats' errors, so their mean's deviation is put midway between that of independent pairs and
- * that of the best one. It is at least what their scatter gives. */
-static Estimate mean_of_pairs(const Estimate *estimates, int count) {
-    double sum = 0, squares = 0, weights = 0, best = INFINITY;
-    for (const Estimate *pair = estimates; pair < estimates + count; pair++) {
-        if (!isfinite(pair->deviation)) continue;
-        sum += pair->value / (pair->deviation * pair->deviation);
-        squares += pow(pair->value / pair->deviation, 2);
-        weights += 1 / (pair->deviation * pair->deviation);
-        best = fmin(best, pair->deviation);
-    }
-    if (!(weights > 0)) return (Estimate){0, INFINITY};
-    const double mean = sum / weights, scatter = sqrt(fmax(squares / weights - mean * mean, 0) / 2);
-    return (Estimate){mean, fmax(sqrt(best / sqrt(weights)), scatter)};
-}
-
-static Estimate mean_tilt(const GeometryMeasures *measures) {
-    Estimate tilts[MOST_OPPOSITES];
-    for (int i = 0; i < measures->pair_count; i++) tilts[i] = measures->pairs[i].tilt;
-    return mean_of_pairs(tilts, measures->pair_count);
-}
-
-Estimate mirrored_center(const GeometryMeasures *measures) {
-    Estimate centers[MOST_OPPOSITES];
-    for (int i = 0; i < measures->pair_count; i++) centers[i] = measures->pairs[i].center;
-    return mean_of_pairs(centers, measures->pair_count);
-}
-
-/* Where whole views do not tell, the centres of the sampled rows may. */
+/* Of what the tilt in use leaves. Where whole views do not tell, the centres of the sampled rows may. */
 static void check_tilt(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
     const Scan *scan = input->scan;
-    const Estimate mirrored = mean_tilt(measures);
+    const Estimate whole = mirror_mean_tilt(measures->pairs, measures->pair_count),
+                   mirrored = {whole.value - measures->tilt, whole.deviation};
     const double slope = measures->search ? measures->search->slope : 0;
     const bool in_rows =
         fabs(slope) * measures->sampled_height >= 1 && fabs(slope - mirrored.value) < SIGNIFICANT * mirrored.deviation;
+    if (exceeds(whole, 0)) verdict->tilt_deg = whole.value * 180 / M_PI;
     if (!exceeds(mirrored, 0) && !in_rows) return;
-    const double tilt = exceeds(mirrored, 0) ? mirrored.value : atan(slope), center = measures->center;
-    const double moved = fabs(tilt) * hypot(fmax(center, scan->columns - 1 - center), (scan->rows - 1) / 2.0);
-    const double drift = tan(tilt) * (scan->rows - 1) / 2;
-    verdict->tilt_deg = tilt * 180 / M_PI;
+    const double left = exceeds(mirrored, 0) ? mirrored.value : atan(slope), center = measures->center;
+    const double moved = fabs(left) * corner_distance(scan, center), drift = tan(left) * (scan->rows - 1) / 2;
+    verdict->tilt_deg = (measures->tilt + left) * 180 / M_PI;
     if (moved <= 0.5) return;
+    char beyond[64] = "";
+    if (measures->tilt != 0) snprintf(beyond, sizeof beyond, " beyond the %g corrected", measures->tilt * 180 / M_PI);
+    const Finding finding = {.code = FINDING_AXIS_TILTED,
+                             .has_value = true,
+                             .value = left * 180 / M_PI,
+                             .remedy = "geometry.tilt_deg = auto"};
     finding_report(
-        (Finding){.code = FINDING_AXIS_TILTED, .has_value = true, .value = verdict->tilt_deg},
-        "the rotation axis is tilted by %.3f degrees: the centre drifts from %.2f at row 0 to %.2f at row %d, "
+        finding,
+        "the rotation axis is tilted by %.3f degrees%s: the centre drifts from %.2f at row 0 to %.2f at row %d, "
         "and the detector's corners are %.1f pixels out of place, which blurs what lies far from the axis or "
-        "the middle row; align the stage or the camera. Ranges of input.rows, each with its own "
-        "geometry.center, mend the drift but not the blur far from the axis",
-        verdict->tilt_deg, center - drift, center + drift, scan->rows - 1, moved);
-    snprintf(verdict->cause, sizeof verdict->cause, "an axis tilted by %.2f degrees", verdict->tilt_deg);
+        "the middle row; set geometry.tilt_deg = %s%.3f",
+        finding.value, beyond, center - drift, center + drift, scan->rows - 1, moved,
+        isnan(input->settings->geometry.tilt_deg) ? "" : "auto, or ", verdict->tilt_deg);
+    snprintf(verdict->cause, sizeof verdict->cause, "an axis tilted by %.2f degrees (geometry.tilt_deg)",
+             verdict->tilt_deg);
 }
 
 /* The centre of a pair moves by half of what the sample does. */
@@ -95,16 +75,16 @@ static void check_motion(const Input *input, const GeometryMeasures *measures, G
         if (exceeds(measures->pairs[i].rise, 1)) rise = fmax(rise, fabs(measures->pairs[i].rise.value));
     if (rise > 0)
         finding_report((Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = rise},
-                       "the sample moved along the axis by %.1f pixels within half a turn, so each slice mixes "
-                       "different heights; if it came to rest, keep that part of the scan with input.views, or else "
-                       "scan again",
-                       rise);
+                       "the sample moved along the axis by %.1f pixels within half a turn%s, so each slice mixes "
+                       "different heights; measure each view's shift with geometry.align, or give it with "
+                       "geometry.vertical_shifts",
+                       rise, selection_moves_vertically(&input->selection) ? ", beyond its vertical shifts" : "");
     if (wander > 0)
-        finding_report(
-            (Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = wander},
-            "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it, "
-            "which doubles or smears edges; check the angles, and give each view's shift with geometry.shifts",
-            wander, input->settings->geometry.shifts[0] ? " and shifts" : "");
+        finding_report((Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = wander},
+                       "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it, "
+                       "which doubles or smears edges; check the angles, then measure each view's shift with "
+                       "geometry.align, or give it with geometry.shifts",
+                       wander, input->settings->geometry.shifts[0] ? " and shifts" : "");
     if (rise > 0 || wander > 0) snprintf(verdict->cause, sizeof verdict->cause, "a sample that moved");
 }
 

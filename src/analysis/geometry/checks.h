@@ -9,21 +9,19 @@
 typedef struct {
     const CenterFit *search; /* NULL if the search failed */
     double center;           /* the best that is known, or NAN */
+    double tilt;             /* radians: what is corrected */
     int sampled_height;      /* from the first to the last row of the sample */
     SpanFit span;
     double stated_span_deg, true_step_deg;
     MassFit mass;
     int pair_count;
-    MirrorFit pairs[MOST_OPPOSITES];
+    MirrorFit pairs[CHECKED_OPPOSITES];
 } GeometryMeasures;
 
 typedef struct {
     bool wrong_angles;
-    double tilt_deg; /* NAN unless it is significant */
+    double tilt_deg; /* with what is corrected; NAN unless it is significant */
     char cause[160]; /* of the worst finding, in a few words; "" without one */
 } GeometryVerdict;
 
 GeometryVerdict check_geometry(const Input *input, const GeometryMeasures *measures);
-
-/* The axis's column by all pairs of whole views. */
-Estimate mirrored_center(const GeometryMeasures *measures);

@@ -21,3 +21,10 @@ bool least_squares_solve(const LeastSquares *system, const double *right, double
     for (int i = 0; i < count; i++) sum += solution[i];
     return isfinite(sum);
 }
+
+double least_squares_form(const LeastSquares *system, const double *left, const double *right) {
+    double sum = 0;
+    for (int i = 0; i < system->unknowns; i++)
+        for (int j = 0; j < system->unknowns; j++) sum += left[i] * system->matrix[i][j] * right[j];
+    return sum;
+}

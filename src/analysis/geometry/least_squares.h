@@ -20,3 +20,6 @@ static inline void least_squares_add(LeastSquares *system, const double *terms, 
 
 /* matrix x solution = right. An unknown that the equations leave open becomes 0. False if a result is not finite. */
 bool least_squares_solve(const LeastSquares *system, const double *right, double *solution);
+
+/* left' x matrix x right. */
+double least_squares_form(const LeastSquares *system, const double *left, const double *right);

@@ -7,10 +7,11 @@
 #include <string.h>
 
 #include "analysis/geometry/least_squares.h"
+#include "analysis/geometry/pictures.h"
 
 enum { CENTER, RISE, TILT, LEVEL, GAIN, UNKNOWNS };
 enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8 };
-enum { LEAST_OVERLAP = 12, LEAST_HEIGHT = 4 };
+enum { LEAST_OVERLAP = 12 };
 static const double MODEL_ERROR_BINS = 0.025; /* what interpolation alone may displace a feature by */
 
 /* Lengths are in pixels of the detector, from the middle of the pictures' first bin. */
@@ -18,39 +19,24 @@ typedef struct {
     const Opposites *shape;
     float *sides[2];
     double unknowns[UNKNOWNS];
+    double sine, cosine; /* of the tilt, while the equations are gathered */
     bool fixed[LEVEL];
     int passes, stride; /* of the blur, and between the bins that are compared */
 } Match;
 
-/* Each pass of 1 2 1 along both axes adds a variance of half a bin squared. */
-static void blur(const Opposites *shape, int passes, float *picture, float *scratch) {
-    const int width = shape->width, last = shape->height - 1;
-    for (int pass = 0; pass < passes; pass++) {
-        for (int y = 0; y <= last; y++) {
-            const float *above = picture + (int64_t)max_int(y - 1, 0) * width, *line = picture + (int64_t)y * width,
-                        *below = picture + (int64_t)min_int(y + 1, last) * width;
-            for (int x = 0; x < width; x++) scratch[y * width + x] = (above[x] + 2 * line[x] + below[x]) / 4;
-        }
-        for (int y = 0; y <= last; y++) {
-            const float *in = scratch + (int64_t)y * width;
-            float *out = picture + (int64_t)y * width;
-            for (int x = 1; x + 1 < width; x++) out[x] = (in[x - 1] + 2 * in[x] + in[x + 1]) / 4;
-            out[0] = (3 * in[0] + in[1]) / 4;
-            out[width - 1] = (3 * in[width - 1] + in[width - 2]) / 4;
-        }
-    }
-}
-
 /* 1 - the squared correlation, at whole bins. */
 static double mismatch_at(const Match *match, int twice, int rise) {
     const int width = match->shape->width, height = match->shape->height, stride = 1 + height / 48;
+    Reflection mirror = reflection_about(match->shape, twice / 2.0, match->unknowns[TILT]);
+    mirror.y0 += rise;
     const int first = max_int(twice - width + 1, 0), end = min_int(twice + 1, width);
     if (end - first < LEAST_OVERLAP) return INFINITY;
     double n = 0, a = 0, b = 0, aa = 0, bb = 0, ab = 0;
     for (int y = max_int(-rise, 0); y < min_int(height - rise, height); y += stride)
         for (int x = first; x < end; x += 1 + width / 96) {
-            const double own = match->sides[0][y * width + x], other = match->sides[1][(y + rise) * width + twice - x];
-            n++, a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
+            const double own = match->sides[0][y * width + x],
+                         other = picture_reflected(match->shape, match->sides[1], &mirror, x, y);
+            if (!isnan(other)) n++, a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
         }
     const double shared = ab - a * b / n, all = (aa - a * a / n) * (bb - b * b / n);
     return shared > 0 && all > 0 ? 1 - shared * shared / all : 1;
@@ -109,14 +95,13 @@ typedef struct {
  */
 static void add_point(const Match *match, double s, double z, int tile, Equations *equations) {
     const Opposites *shape = match->shape;
-    const double *now = match->unknowns, middle = (shape->height - 1) * shape->bin_height / 2.0;
-    const double sine = now[TILT], cosine = 1 - sine * sine / 2;
+    const double *now = match->unknowns, sine = match->sine, cosine = match->cosine;
     Sample seen[2];
     double slopes[2][UNKNOWNS] = {0}, terms[UNKNOWNS] = {0}, noise[UNKNOWNS] = {0};
     for (int side = 0; side < 2; side++) {
         const double sign = side ? -1 : 1, across = sign * s, along = z - sign * now[RISE] / 2;
         if (!sample_at(shape, match->sides[side], now[CENTER] + across * cosine + along * sine,
-                       middle + along * cosine - across * sine, &seen[side]))
+                       shape->middle + along * cosine - across * sine, &seen[side]))
             return;
         slopes[side][CENTER] = -sign * seen[side].across;
         slopes[side][RISE] = seen[side].down / 2;
@@ -136,15 +121,17 @@ static void add_point(const Match *match, double s, double z, int tile, Equation
     for (int i = 0; i < UNKNOWNS; i++) equations->tiles[tile][i] += terms[i] * residual;
 }
 
-static void gather(const Match *match, Equations *equations) {
+static void gather(Match *match, Equations *equations) {
     const Opposites *shape = match->shape;
+    match->sine = sin(match->unknowns[TILT]);
+    match->cosine = cos(match->unknowns[TILT]);
     const double x = match->unknowns[CENTER] / shape->bin_width;
     const int reach = (int)fmax(fmin(x, shape->width - 1 - x), 0);
     const int across = reach > 24 ? match->stride : 1, down = shape->height > 32 ? match->stride : 1;
     *equations = (Equations){.all.unknowns = UNKNOWNS, .noise.unknowns = LEVEL};
     for (int y = 0; y < shape->height; y += down)
         for (int i = 0; i <= 2 * reach; i += across)
-            add_point(match, (i - reach) * shape->bin_width, (y - (shape->height - 1) / 2.0) * shape->bin_height,
+            add_point(match, (i - reach) * shape->bin_width, y * shape->bin_height - shape->middle,
                       y * TILES_DOWN / shape->height * TILES_ACROSS + i * TILES_ACROSS / (2 * reach + 1), equations);
     const double points = equations->all.matrix[LEVEL][LEVEL];
     equations->squares /= points;
@@ -153,6 +140,7 @@ static void gather(const Match *match, Equations *equations) {
 
 static bool settle(Match *match, Equations *equations) {
     const Opposites *shape = match->shape;
+    const double start = match->unknowns[TILT];
     for (int step = 0; step < STEPS; step++) {
         double change[MOST_UNKNOWNS];
         gather(match, equations);
@@ -162,14 +150,7 @@ static bool settle(Match *match, Equations *equations) {
         for (int i = 0; i < UNKNOWNS; i++) match->unknowns[i] += change[i] / fmax(moved / 3, 1);
         if (moved < 0.02) break;
     }
-    return fabs(match->unknowns[TILT]) < 0.2;
-}
-
-static double quadratic_form(const LeastSquares *system, const double *vector) {
-    double sum = 0;
-    for (int i = 0; i < system->unknowns; i++)
-        for (int j = 0; j < system->unknowns; j++) sum += vector[i] * system->matrix[i][j] * vector[j];
-    return sum;
+    return fabs(match->unknowns[TILT] - start) < 0.2;
 }
 
 /* From how much the tiles disagree, so it covers a mismatch that is not noise too. Slopes that the two sides do not
@@ -187,7 +168,7 @@ static double deviation_of(const Match *match, const Equations *equations, int u
                  down = MODEL_ERROR_BINS * match->shape->bin_height;
     variance += weights[unknown] * (across * across * equations->all.matrix[CENTER][CENTER] / 4 +
                                     down * down * equations->all.matrix[RISE][RISE]);
-    const double signal = 1 - quadratic_form(&equations->noise, weights) / weights[unknown];
+    const double signal = 1 - least_squares_form(&equations->noise, weights, weights) / weights[unknown];
     return signal > 0.4 ? sqrt(variance) / signal : INFINITY;
 }
 
@@ -215,7 +196,8 @@ static Estimate estimate(const Match *match, const Equations *equations, int unk
 
 typedef struct {
     const Opposites *opposites;
-    double center;
+    Axis start;
+    double expected_tilt;
     MirrorFit *fits;
 } Fitting;
 
@@ -226,25 +208,27 @@ static bool fit_pair(void *context, int pair, int thread, Error *error) {
     const int64_t pixels = (int64_t)shape->width * shape->height;
     float *memory = allocate(3 * pixels, sizeof *memory, error);
     if (!memory) return false;
-    const double expected_center = opposites_x(shape, fitting->center) * shape->bin_width;
-    const bool flat = shape->height < LEAST_HEIGHT;
+    const double center = opposites_x(shape, fitting->start.center) * shape->bin_width;
+    const double expected[LEVEL] = {[CENTER] = center, [TILT] = fitting->expected_tilt};
+    const bool flat = shape->height < LEAST_TILTED_HEIGHT;
     Match match = {.shape = shape,
                    .sides = {memory, memory + pixels},
-                   .unknowns[CENTER] = expected_center,
+                   .unknowns = {[CENTER] = center, [TILT] = fitting->start.tilt},
                    .fixed = {[RISE] = flat, [TILT] = flat}};
-    Estimate found[LEVEL] = {{0, INFINITY}, {0, INFINITY}, {0, INFINITY}};
+    Estimate found[LEVEL];
+    for (int i = 0; i < LEVEL; i++) found[i] = (Estimate){expected[i], INFINITY};
     for (int sharp = 0; sharp < 2; sharp++) {
         match.passes = sharp ? 3 : 14;
         match.stride = sharp ? 2 : 4;
         for (int side = 0; side < 2; side++) {
             memcpy(match.sides[side], shape->pictures[pair][side], (size_t)pixels * sizeof *memory);
-            blur(shape, match.passes, match.sides[side], memory + 2 * pixels);
+            picture_blur(shape, match.passes, match.sides[side], memory + 2 * pixels);
         }
         if (!sharp) search(&match);
         Equations equations;
         if (!settle(&match, &equations)) break;
         for (int i = 0; i < LEVEL; i++) {
-            const Estimate now = estimate(&match, &equations, i, i == CENTER ? expected_center : 0);
+            const Estimate now = estimate(&match, &equations, i, expected[i]);
             if (now.deviation < found[i].deviation) found[i] = now;
         }
     }
@@ -254,8 +238,38 @@ static bool fit_pair(void *context, int pair, int thread, Error *error) {
     return true;
 }
 
-bool mirror_fit_all(const Opposites *opposites, double center, Pool *pool, MirrorFit fits[MOST_OPPOSITES],
+bool mirror_fit_all(const Opposites *opposites, Axis start, double expected_tilt, Pool *pool, MirrorFit *fits,
                     Error *error) {
-    Fitting fitting = {opposites, center, fits};
+    Fitting fitting = {opposites, start, expected_tilt, fits};
     return pool_run(pool, opposites->count, fit_pair, &fitting, error);
+}
+
+/* The pairs share the flats' errors, so their mean's deviation is put midway between that of independent pairs and
+ * that of the best one. It is at least what their scatter gives. */
+static Estimate mean_of_pairs(const Estimate *estimates, int count) {
+    double sum = 0, squares = 0, weights = 0, best = INFINITY;
+    int used = 0;
+    for (const Estimate *pair = estimates; pair < estimates + count; pair++) {
+        if (!isfinite(pair->deviation)) continue;
+        sum += pair->value / (pair->deviation * pair->deviation);
+        squares += pow(pair->value / pair->deviation, 2);
+        weights += 1 / (pair->deviation * pair->deviation);
+        best = fmin(best, pair->deviation);
+        used++;
+    }
+    if (!(weights > 0)) return (Estimate){0, INFINITY};
+    const double mean = sum / weights, scatter = sqrt(fmax(squares / weights - mean * mean, 0) / max_int(used - 1, 2));
+    return (Estimate){mean, fmax(sqrt(best / sqrt(weights)), scatter)};
+}
+
+Estimate mirror_mean_tilt(const MirrorFit *fits, int count) {
+    Estimate tilts[MOST_OPPOSITES];
+    for (int i = 0; i < count; i++) tilts[i] = fits[i].tilt;
+    return mean_of_pairs(tilts, count);
+}
+
+Estimate mirror_mean_center(const MirrorFit *fits, int count) {
+    Estimate centers[MOST_OPPOSITES];
+    for (int i = 0; i < count; i++) centers[i] = fits[i].center;
+    return mean_of_pairs(centers, count);
 }

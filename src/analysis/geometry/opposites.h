@@ -3,28 +3,27 @@
 
 #include "analysis/sinograms.h"
 
-enum { MOST_OPPOSITES = 3 };
+/* The checks take a few pairs of small pictures. The automatic tilt takes more pairs, or larger pictures. */
+enum { CHECKED_OPPOSITES = 3, CHECKED_SIDE = 256, MOST_OPPOSITES = 24 };
 
-/* The opposite direction is (1 - weight) of the second view and `weight` of the third, which may be negative. */
+/* A direction: (1 - weight) of one view and `weight` of another. The weight may be negative. */
 typedef struct {
-    int views[3]; /* places in the input's selection */
+    int views[2]; /* places in the input's selection */
     float weight;
-} OppositeViews;
+} ViewMix;
 
 typedef struct {
     int count;
-    OppositeViews chosen[MOST_OPPOSITES];
+    ViewMix chosen[MOST_OPPOSITES][2];
     int width, height, bin_width, bin_height, first_column;
-    /* With shifts undone, and not mirrored. Square roots of the transmission, whose noise is the same everywhere,
-     * unless the scan holds line integrals. */
+    double middle; /* the pixels from the middle of the first bin down to the detector's middle row */
+    /* With shifts undone, but not the tilt, and not mirrored. Square roots of the transmission, whose noise is the same
+     * everywhere, unless the scan holds line integrals. */
     float *pictures[MOST_OPPOSITES][2];
 } Opposites;
 
-/* None if the scan has no opposite views, or if reading them would decode much of it. */
-bool opposites_choose(const Sinograms *sinograms, Opposites *opposites, Error *error) MUST_CHECK;
-
-/* Holds at most about `room` bytes of frames at a time. There are none afterwards if the frames cannot be read. */
-bool opposites_read(const Input *input, int64_t room, Opposites *opposites, Heap *heap, Error *error) MUST_CHECK;
+/* None if the scan has no opposite views or, unless they are `for_tilt`, if reading them would decode much of it. */
+bool opposites_choose(const Sinograms *sinograms, bool for_tilt, Opposites *opposites, Error *error) MUST_CHECK;
 
 /* From a position in the pictures to one on the detector, and back. */
 static inline double opposites_column(const Opposites *opposites, double x) {
