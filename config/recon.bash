@@ -32,6 +32,7 @@ geometry.half_acquisition auto yes no
 geometry.blend_px auto
 geometry.shifts PATH
 geometry.vertical_shifts PATH
+geometry.align none horizontal vertical both
 geometry.pixel_size_um
 geometry.energy_kev
 geometry.propagation_distance_mm

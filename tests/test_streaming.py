@@ -24,6 +24,7 @@ STAGES = {
     },
     "binned": {"input.binning": 3, "correction.zingers": 0.1, "correction.rings": "wavelet"},
     "stepped": {"input.rows": "2::3", "correction.zingers": 0.1, "correction.rings": "mean"},
+    "tilted": {"geometry.tilt_deg": -3, "correction.zingers": 0.1, "input.binning": 2},
     "tv short": {"denoise.method": "tv", "denoise.tv_iterations": 3, "output.type": "uint16"},
     "tv long": {"denoise.method": "tv", "denoise.tv_iterations": 18},
     "gaussian": {"denoise.method": "gaussian", "denoise.gaussian_sigma_px": "1, 0.5, 2"},

@@ -20,9 +20,10 @@ enum { CHECKED_FLATS = 2 };
 
 uint64_t examination_digest(const Input *input, double tilt_deg) {
     const Selection *selection = &input->selection;
-    const double numbers[] = {input->scan->values,     input->settings->correction.min_transmission,
-                              selection->first_column, selection->width,
-                              selection->binning,      tilt_deg};
+    const double numbers[] = {input->scan->values,          input->settings->correction.min_transmission,
+                              selection->first_column,      selection->width,
+                              selection->binning,           tilt_deg,
+                              input_awaits_alignment(input)};
     const size_t view_bytes = (size_t)selection->views * sizeof(double);
     uint64_t digest = XXH3_64bits_withSeed(numbers, sizeof numbers, input->rows_digest);
     digest = XXH3_64bits_withSeed(selection->angles, view_bytes, digest);
@@ -111,6 +112,15 @@ static bool measure_sinograms(Workspace *work, const Examination *examination, E
     return opposites_choose(sinograms, false, &work->opposites, error);
 }
 
+/* The comparison that checks the span is coarser than the centre search, and so bears more motion. */
+static bool find_rough_center(Sinograms *sinograms, Examination *examination, Error *error) {
+    SpanFit span = {.center = NAN};
+    sinograms_crop(sinograms, selection_columns(&sinograms->input->selection));
+    if (!examination->has_center && sinograms->views > 0 && !span_measure(sinograms, &span, error)) return false;
+    examination->rough_center = examination->has_center ? examination->center.center : span.center;
+    return true;
+}
+
 static bool examine_rows(Workspace *work, Examination *examination, Error *error) {
     const Input *input = work->input;
     const RowBlock *block = &work->sample.block;
@@ -125,6 +135,7 @@ static bool examine_rows(Workspace *work, Examination *examination, Error *error
     row_sample_release(&work->sample);
     if (!straighten(work, examination, error)) return !work->needed && passes_over(error);
     if (!search_center(&work->sinograms, examination, error)) return false;
+    if (input_awaits_alignment(input)) return find_rough_center(&work->sinograms, examination, error);
     examination->has_geometry = checks && work->sinograms.views > 0;
     return !examination->has_geometry || measure_sinograms(work, examination, error);
 }
@@ -162,6 +173,7 @@ Examination *examination_create(const Input *input, double tilt_deg, const Resou
     if (!examination) return NULL;
     examination->summary = (ScanSummary){.found_center = NAN, .center_deviation = NAN, .tilt_deg = NAN};
     examination->tilt_deg = tilt_deg;
+    examination->rough_center = NAN;
     Workspace work = {.input = input,
                       .cache = &resources->cache,
                       .host_memory = resources->host_memory - resources->cache.bytes,
@@ -212,6 +224,14 @@ bool examination_center(const Examination *examination, double *center, Error *e
     log_info("centre found at column %.2f", fit->center);
     *center = fit->center;
     return true;
+}
+
+/* The scan's own centre comes first, so that a run from recon.ini, where it is given, starts from the same one. */
+double examination_rough_center(const Examination *examination, const Input *input) {
+    const Span columns = selection_columns(&input->selection);
+    const double given = input->settings->geometry.center, found = examination->rough_center;
+    if (!isnan(found) && !(fabs(found - given) > span_length(columns) / 16.0)) return found;
+    return isnan(given) ? (columns.first + columns.end - 1) / 2.0 : given;
 }
 
 /* With a tilt that is not corrected, the centre of any row will do. */

@@ -15,7 +15,8 @@ typedef struct {
     double tilt_deg; /* what all else was measured with */
     bool has_center;
     CenterFit center;
-    Error no_center; /* why there is none */
+    Error no_center;     /* why there is none */
+    double rough_center; /* of views that are yet to be aligned; NAN if they give none */
     bool has_geometry;
     GeometryVerdict geometry;
     ScanSummary summary;
@@ -29,7 +30,7 @@ uint64_t examination_digest(const Input *input, double tilt_deg);
 bool examination_fits(const Input *input, const Resources *resources);
 
 /* Reports its findings, unless input.checks = no. When the run can do without it, it is not `needed`, and passes over
- * what it cannot read. */
+ * what it cannot read. The geometry of views that are yet to be aligned is not judged. */
 Examination *examination_create(const Input *input, double tilt_deg, const Resources *resources, bool needed,
                                 Error *error) MUST_CHECK;
 void examination_destroy(Examination *examination);
@@ -39,6 +40,9 @@ bool examination_tilt(const Examination *examination, const Input *input, double
 
 /* For center = auto. */
 bool examination_center(const Examination *examination, double *center, Error *error) MUST_CHECK;
+
+/* Where geometry.align starts. */
+double examination_rough_center(const Examination *examination, const Input *input);
 
 /* Reports a given centre that the views contradict. */
 void examination_check_center(const Examination *examination, const Input *input);

@@ -5,6 +5,7 @@
 #include "methods/copy_sinograms.h"
 #include "methods/iterative/cgls.h"
 #include "methods/iterative/crop.h"
+#include "methods/iterative/matching.h"
 #include "methods/iterative/sirt.h"
 #include "methods/iterative/sums.h"
 #include "methods/iterative/tv.h"
@@ -70,4 +71,8 @@
     FORMULA(tv_descend, TvVoxelsJob)                                                                                   \
     FORMULA(tv_seed, TvSeedJob)                                                                                        \
     FORMULA(halve, HalveJob)                                                                                           \
+    FORMULA(match_compare, MatchRaysJob)                                                                               \
+    FORMULA(match_sums, MatchRaysJob)                                                                                  \
+    FORMULA(match_gradient, MatchRaysJob)                                                                              \
+    FORMULA(match_step, MatchVoxelsJob)                                                                                \
     FORMULA(convert, ConvertJob)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-static bool read_window(const char *path, Column *window, Error *error) {
+static bool read_window(const char *path, Column *window, Heap *heap, Error *error) {
     if (!path[0]) return true;
     Column column;
-    if (!column_read(path, &column, error)) return false;
+    if (!column_read(path, &column, error) || !heap_keep(heap, column.values, error)) return false;
     *window = column;
     bool usable = column.count >= 2, passes = false;
     for (int i = 0; i < column.count; i++) {
@@ -73,7 +73,7 @@ Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Erro
                 .energy_kev = given_or(given->energy_kev, scan->energy_kev),
                 .propagation_distance_mm = given_or(given->propagation_distance_mm, scan->propagation_distance_mm)};
     if (check_units(input, error) && selection_make(settings, scan, &input->selection, &input->heap, error) &&
-        read_window(settings->reconstruction.filter_file, &input->filter_window, error) &&
+        read_window(settings->reconstruction.filter_file, &input->filter_window, &input->heap, error) &&
         references_choose(settings, scan, &input->selection, pool, &input->references, &input->heap, error)) {
         make_digests(input);
         return input;
@@ -82,9 +82,28 @@ Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Erro
     return NULL;
 }
 
+Input *input_align(const Input *input, const ViewShifts *shifts, Error *error) {
+    Input *aligned = allocate(1, sizeof *aligned, error);
+    if (!aligned) return NULL;
+    *aligned = *input;
+    aligned->aligned = true;
+    aligned->heap = (Heap){0};
+    Selection *selection = &aligned->selection;
+    selection->shifts = heap_allocate(&aligned->heap, selection->views, sizeof(double), error);
+    selection->vertical_shifts = heap_allocate(&aligned->heap, selection->views, sizeof(double), error);
+    if (!selection->shifts || !selection->vertical_shifts) {
+        input_destroy(aligned);
+        return NULL;
+    }
+    for (int view = 0; view < selection->views; view++) {
+        selection->shifts[view] = shifts->pixels[SHIFT_HORIZONTAL][selection->frames[view]];
+        selection->vertical_shifts[view] = shifts->pixels[SHIFT_VERTICAL][selection->frames[view]];
+    }
+    return aligned;
+}
+
 void input_destroy(Input *input) {
     if (!input) return;
-    free(input->filter_window.values);
     heap_free(&input->heap);
     free(input);
 }

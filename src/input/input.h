@@ -3,6 +3,7 @@
 
 #include "base/column.h"
 #include "input/references.h"
+#include "params/auto_values.h"
 
 typedef struct Input {
     const Settings *settings; /* as given */
@@ -15,12 +16,20 @@ typedef struct Input {
     char side_files[33];                                       /* a digest of the shifts and the filter window */
     uint64_t
         rows_digest; /* inputs with the same digest read the same bytes into a RowBlock, and normalise them alike */
+    bool aligned;    /* its shifts are those that geometry.align measured */
     Heap heap;
 } Input;
 
 /* Reads a few rows of the flats and darks. The settings, the scan and the pool outlive the result. */
 Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Error *error) MUST_CHECK;
 void input_destroy(Input *input);
+
+/* The same input with these shifts. `input` outlives the result. */
+Input *input_align(const Input *input, const ViewShifts *shifts, Error *error) MUST_CHECK;
+
+static inline bool input_awaits_alignment(const Input *input) {
+    return input->settings->geometry.align != ALIGN_NONE && !input->aligned;
+}
 
 /* Where the settings leave it open, the centre of stored sinograms and the units of a stored volume count as given. */
 void input_adopt_origin(const Scan *scan, Settings *settings);

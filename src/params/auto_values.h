@@ -12,6 +12,16 @@ typedef struct {
     BackendKind backend;
 } AutoValues;
 
+enum { SHIFT_HORIZONTAL, SHIFT_VERTICAL, SHIFT_DIRECTIONS };
+
+/* The shifts of a run with geometry.align, for every view of the scan, in unbinned pixels. A view that is not in use
+ * has 0, and a direction that geometry.align does not name has the given shifts. */
+typedef struct {
+    int views; /* 0 without geometry.align */
+    bool known;
+    double *pixels[SHIFT_DIRECTIONS];
+} ViewShifts;
+
 static inline AutoValues auto_values_given(const Settings *settings) {
     const bool integers = settings->output.type != VOXEL_FLOAT32;
     const ReconstructionSettings *solver = &settings->reconstruction;

@@ -15,6 +15,7 @@ static bool cuts(const Range *range) {
 
 bool checks_between_keys(const Settings *settings, const void **culprit, Error *error) {
     const InputSettings *input = &settings->input;
+    const GeometrySettings *geometry = &settings->geometry;
     const PhaseSettings *phase = &settings->phase;
     const ReconstructionSettings *reconstruction = &settings->reconstruction;
     const DenoiseSettings *denoise = &settings->denoise;
@@ -41,6 +42,11 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
         {!isnan(settings->correction.dark_level) && settings->correction.dark_scale != 1,
          &settings->correction.dark_scale,
          "correction.dark_scale scales the dark frames, which correction.dark_level replaces; keep one of them"},
+        {geometry->align & ALIGN_HORIZONTAL && geometry->shifts[0], &geometry->align,
+         "geometry.align measures the shifts that geometry.shifts gives; keep one of them, or set align = vertical"},
+        {geometry->align & ALIGN_VERTICAL && geometry->vertical_shifts[0], &geometry->align,
+         "geometry.align measures the shifts that geometry.vertical_shifts gives; keep one of them, or set align = "
+         "horizontal"},
         {reconstruction->filter_file[0] && reconstruction->filter != FILTER_RAMP, &reconstruction->filter,
          "reconstruction.filter and reconstruction.filter_file each give a window; keep one of them"},
         {reconstruction->method == METHOD_CGLS && reconstruction->nonnegative == CHOICE_YES,

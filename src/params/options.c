@@ -133,6 +133,10 @@ const Option OPTIONS[] = {
     {KEY(geometry.vertical_shifts, PATH, "",
          "A text column with one number v per view: what belongs on row r lies on row r + v in that view."),
      .example = "vertical_shifts.txt"},
+    {KEY(geometry.align, KEYWORD, "none",
+         "Measures each view's shifts from the scan itself, applies them, and writes them to the output folder as "
+         "shifts.txt and vertical_shifts.txt."),
+     WORDS("none", "horizontal", "vertical", "both")},
     {KEY(geometry.pixel_size_um, REAL, "", "The unbinned pixel at the sample, in place of the scan's own."),
      .example = "0.65", POSITIVE(1e6)},
     {KEY(geometry.energy_kev, REAL, "", "The beam's energy, in place of the scan's own."), .example = "25",

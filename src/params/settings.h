@@ -40,6 +40,7 @@ typedef enum { VALUES_AUTO, VALUES_COUNTS, VALUES_TRANSMISSION, VALUES_LINE_INTE
 typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUnit;
 typedef enum { FLIP_NONE, FLIP_AUTO, FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH } Flip;
 typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
+typedef enum { ALIGN_NONE, ALIGN_HORIZONTAL, ALIGN_VERTICAL, ALIGN_BOTH } Align; /* a bit for each direction */
 typedef enum { FLAT_AUTO, FLAT_MEAN, FLAT_MEDIAN, FLAT_INTERPOLATED } FlatMethod;
 typedef enum { BEAM_NONE, BEAM_BORDERS } BeamCorrection;
 typedef enum { RINGS_NONE, RINGS_MEAN, RINGS_STRIPES, RINGS_WAVELET } Rings;
@@ -90,6 +91,7 @@ typedef struct {
     Choice half_acquisition;
     double blend_px;
     char shifts[MAX_PATH_BYTES], vertical_shifts[MAX_PATH_BYTES];
+    Align align;
     double pixel_size_um, energy_kev, propagation_distance_mm;
 } GeometrySettings;
 

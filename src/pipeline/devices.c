@@ -140,6 +140,13 @@ BackendKind devices_kind(const Devices *devices) {
     return devices->backend->on_host ? BACKEND_CPU : BACKEND_CUDA;
 }
 
+void devices_free_buffers(Devices *devices) {
+    for (int i = 0; i < devices->count; i++) {
+        arena_free(&devices->list[i].staging);
+        arena_free(&devices->list[i].memory);
+    }
+}
+
 void devices_begin_closing(Devices *devices) {
     join_helper(devices);
     devices->asked = false;

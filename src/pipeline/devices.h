@@ -52,6 +52,8 @@ bool devices_wait(Devices *devices, Error *error) MUST_CHECK;
 
 BackendKind devices_kind(const Devices *devices);
 
+void devices_free_buffers(Devices *devices);
+
 /* Closes the devices in the background. devices_close() or devices_request() completes that. */
 void devices_begin_closing(Devices *devices);
 void devices_close(Devices *devices);

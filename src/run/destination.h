@@ -22,6 +22,7 @@ typedef struct {
     bool brief;                 /* a dry run does not print its plan */
     Input *input;
     Plan *plan;
+    ViewShifts shifts;          /* published along with the automatic values */
     const ScanSummary *summary; /* NULL without an examination */
     bool resumed;               /* the automatic values were published before it began */
     bool has_devices;
@@ -37,7 +38,7 @@ typedef struct {
     /* Before any work is done: refuses what it cannot take, and gives the slices that this process is to make. */
     bool (*open)(Run *run, Span *slices, Error *error);
     /* Whether an earlier process has fixed the automatic values. */
-    bool (*published)(const Run *run, AutoValues *values);
+    bool (*published)(Run *run, AutoValues *values);
     /* Offers the values to other processes. If one of them was first, `values` becomes its. */
     bool (*publish)(Run *run, AutoValues *values, Error *error);
     /* Fills in the work's sink and ranges: those of `slices` that it lacks. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/alignment.h"
 #include "analysis/examination.h"
 #include "analysis/left_out.h"
 #include "analysis/row_sample.h"
@@ -19,8 +20,8 @@
 #include "scan/open.h"
 #include "scan/stated_geometry.h"
 
-/* The scan, its cached rows and the examination are kept from one value of a sweep to the next, each with what it was
- * made from. */
+/* The scan, its cached rows, the examination and the shifts are kept from one value of a sweep to the next, each with
+ * what it was made from. */
 typedef struct {
     Run run;
     const Destination *destination;
@@ -30,9 +31,13 @@ typedef struct {
     Settings scan_settings;
     Examination *examination;
     uint64_t examination_digest;
-    bool sweeps_tilt;   /* then one examination, with the tilt that it finds, serves all values */
-    Input *given_input; /* run.input, unless input.exclude = auto has led to another */
-    Settings listed;    /* that other's: with the odd views in place of `auto` */
+    bool sweeps_tilt; /* then one examination, with the tilt that it finds, serves all values */
+    /* Each follows from the one before, if input.exclude = auto or geometry.align asks for it. run.input is the last.
+     */
+    Input *given_input, *narrowed_input, *aligned_input;
+    Settings listed;        /* the narrowed input's: with the odd views in place of `auto` */
+    uint64_t shifts_digest; /* of what run.shifts were measured on */
+    double shifts_tilt_deg;
 } Driver;
 
 /* Only a sweep comes here with input.time_steps. */
@@ -71,11 +76,7 @@ bool decodes_much(const Scan *scan, int rows) {
 
 /* The buffers of an earlier pass would count towards the memory cap. */
 static void free_device_buffers(Run *run) {
-    Devices *devices = &run->resources->devices;
-    for (int i = 0; run->has_devices && i < devices->count; i++) {
-        arena_free(&devices->list[i].staging);
-        arena_free(&devices->list[i].memory);
-    }
+    if (run->has_devices) devices_free_buffers(&run->resources->devices);
 }
 
 /* Frames that are compressed whole cost a full decode for any row, so all rows that the run will need are kept. */
@@ -115,8 +116,8 @@ static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Err
 /* Damage that holding the rows meets is left to whoever needs those rows. */
 static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     Run *run = &driver->run;
-    const double tilt_deg = driver->sweeps_tilt ? NAN : run->settings.geometry.tilt_deg;
-    const uint64_t digest = examination_digest(driver->given_input, tilt_deg);
+    const double tilt_deg = driver->sweeps_tilt ? NAN : run->plan->values.tilt_deg;
+    const uint64_t digest = examination_digest(run->input->aligned ? run->input : driver->given_input, tilt_deg);
     if (driver->examination && digest == driver->examination_digest) return true;
     examination_destroy(driver->examination);
     driver->examination = NULL;
@@ -141,7 +142,7 @@ static bool leave_out_odd_views(Driver *driver, bool sampling, Error *error) {
     if (!examine(driver, true, sampling, error) ||
         !list_views_left_out(&driver->examination->summary, &driver->listed.input.exclude, error))
         return false;
-    run->input = input_create(&driver->listed, driver->scan, run->resources->pool, error);
+    run->input = driver->narrowed_input = input_create(&driver->listed, driver->scan, run->resources->pool, error);
     return run->input && row_cache_narrow(&run->resources->cache, driver->given_input, run->input, error) &&
            make_plan(run, &run->plan->values, error);
 }
@@ -155,12 +156,63 @@ static bool open_destination(Driver *driver, Error *error) {
     return driver->destination->open(run, &driver->slices, error);
 }
 
+static bool find_tilt(Driver *driver, AutoValues *values, Error *error) {
+    Run *run = &driver->run;
+    return !isnan(values->tilt_deg) || (examination_tilt(driver->examination, run->input, &values->tilt_deg, error) &&
+                                        make_plan(run, values, error));
+}
+
+/* Those of a sweep's last value serve again if they were measured on the same views. */
+static bool make_room_for_shifts(Driver *driver, Error *error) {
+    Run *run = &driver->run;
+    const Align align = run->settings.geometry.align;
+    const uint64_t digest = examination_digest(driver->given_input, 0) + align;
+    if (digest == driver->shifts_digest) return true;
+    driver->shifts_digest = digest;
+    const int views = align ? driver->scan->frames[FRAMES_VIEWS].count : 0;
+    free(run->shifts.pixels[0]);
+    double *pixels = allocate(SHIFT_DIRECTIONS * (int64_t)views + 1, sizeof *pixels, error);
+    run->shifts = (ViewShifts){.views = views, .pixels = {pixels, pixels ? pixels + views : NULL}};
+    return pixels != NULL;
+}
+
+static bool measure_shifts(Driver *driver, AutoValues *values, Error *error) {
+    Run *run = &driver->run;
+    if (!examine(driver, true, true, error) || !find_tilt(driver, values, error) || !wait_for_devices(run, error))
+        return false;
+    AutoValues start = *values;
+    start.center = examination_rough_center(driver->examination, run->input);
+    start.tilt_deg = driver->shifts_tilt_deg = driver->examination->tilt_deg;
+    row_cache_serve(&run->resources->cache, run->input);
+    if (!alignment_measure(run->input, &start, run->resources, &run->shifts, error)) return false;
+    free_device_buffers(run);
+    return true;
+}
+
+/* The run goes on with the shifts as if they had been given. */
+static bool apply_shifts(Driver *driver, const AutoValues *values, Error *error) {
+    Run *run = &driver->run;
+    Input *earlier = driver->aligned_input;
+    run->input = driver->aligned_input =
+        input_align(driver->narrowed_input ? driver->narrowed_input : driver->given_input, &run->shifts, error);
+    const bool ok = run->input && make_plan(run, values, error);
+    input_destroy(earlier);
+    return ok;
+}
+
+/* The tilt is found before the shifts, and the centre after them. */
+static bool align_views(Driver *driver, AutoValues *values, Error *error) {
+    Run *run = &driver->run;
+    if (!run->settings.geometry.align) return true;
+    if (!run->shifts.known && !measure_shifts(driver, values, error)) return false;
+    if (isnan(values->tilt_deg)) values->tilt_deg = driver->shifts_tilt_deg;
+    return apply_shifts(driver, values, error);
+}
+
 /* The axis comes first: the other values are measured on slices. Sinograms take along one that was found. */
 static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     Run *run = &driver->run;
-    if (isnan(values->tilt_deg) &&
-        !(examination_tilt(driver->examination, run->input, &values->tilt_deg, error) && make_plan(run, values, error)))
-        return false;
+    if (!find_tilt(driver, values, error)) return false;
     if (isnan(values->center) && (plan_needs_center(run->plan) || (run->summary && driver->examination->has_center)) &&
         !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
         return false;
@@ -180,11 +232,15 @@ static bool complete_plan(Driver *driver, Error *error) {
     const bool published = run->resumed = destination->published && destination->published(run, &values);
     const bool sampling = !published && slice_sample_is_needed(run->plan);
     const bool lacks_axis = isnan(values.tilt_deg) || (isnan(values.center) && plan_needs_center(run->plan));
-    if (!leave_out_odd_views(driver, sampling, error) || !examine(driver, lacks_axis, sampling, error)) return false;
+    if (!leave_out_odd_views(driver, sampling, error) || !align_views(driver, &values, error) ||
+        !examine(driver, lacks_axis, sampling, error))
+        return false;
     if (run->summary && !destination->rereads) examination_check_center(driver->examination, run->input);
     row_cache_serve(&run->resources->cache, run->input);
     if ((!published && !find_auto_values(driver, &values, error)) || !make_plan(run, &values, error)) return false;
-    return !destination->publish || (destination->publish(run, &values, error) && make_plan(run, &values, error));
+    if (!destination->publish) return true;
+    return destination->publish(run, &values, error) &&
+           (run->shifts.known ? apply_shifts(driver, &values, error) : make_plan(run, &values, error));
 }
 
 /* The two back ends round differently, so one volume comes from one of them. */
@@ -222,7 +278,7 @@ static bool compute(Driver *driver, Error *error) {
 
 static bool reconstruct(Driver *driver, Error *error) {
     Run *run = &driver->run;
-    if (!open_input(driver, error)) return false;
+    if (!open_input(driver, error) || !make_room_for_shifts(driver, error)) return false;
     AutoValues given = auto_values_given(&run->settings);
     if (run->shared_range) memcpy(given.range, run->shared_range, sizeof given.range);
     if (!make_plan(run, &given, error) || !open_destination(driver, error)) return false;
@@ -235,10 +291,11 @@ static bool reconstruct(Driver *driver, Error *error) {
 static void drop_input(Driver *driver) {
     Run *run = &driver->run;
     plan_destroy(run->plan);
-    if (run->input != driver->given_input) input_destroy(run->input);
+    input_destroy(driver->aligned_input);
+    input_destroy(driver->narrowed_input);
     input_destroy(driver->given_input);
     run->plan = NULL;
-    run->input = driver->given_input = NULL;
+    run->input = driver->given_input = driver->narrowed_input = driver->aligned_input = NULL;
 }
 
 /* The settings of every value are checked before the first is run. */
@@ -270,6 +327,7 @@ static Driver *create_driver(const Run *start, const Scan *scan, const Destinati
     driver->run.started = clock_seconds();
     driver->run.resources->timings = timings;
     driver->run.input = NULL;
+    driver->run.shifts = (ViewShifts){0};
     driver->destination = destination;
     driver->scan = scan;
     driver->scan_settings = start->settings;
@@ -289,6 +347,7 @@ static bool destroy_driver(Driver *driver, bool ok, RunResult *result) {
     row_cache_drop(&run->resources->cache);
     drop_input(driver);
     examination_destroy(driver->examination);
+    free(run->shifts.pixels[0]);
     scan_close(driver->own_scan);
     timings_destroy(run->resources->timings);
     run->resources->timings = NULL;

@@ -11,7 +11,7 @@ static bool open_folder(Run *run, Span *slices, Error *error) {
     return true;
 }
 
-static bool published(const Run *run, AutoValues *values) {
+static bool published(Run *run, AutoValues *values) {
     return run->state && TO_VOLUME.published(run, values);
 }
 

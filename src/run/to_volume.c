@@ -71,8 +71,9 @@ static bool open_folder(Run *run, Span *slices, Error *error) {
 }
 
 /* A time step that replaces a result goes the long way, which opens the devices to check the memory. */
-static bool published(const Run *run, AutoValues *values) {
+static bool published(Run *run, AutoValues *values) {
     const State *state = run->state;
+    output_published_shifts(state->output, &run->shifts);
     if (output_published_values(state->output, values)) return true;
     if (!run->shared || output_will_replace(state->output)) return false;
     *values = *run->shared;
@@ -126,10 +127,16 @@ static bool publish(Run *run, AutoValues *values, Error *error) {
     const State *state = run->state;
     Settings resolved;
     plan_resolve_settings(run->plan, &resolved);
-    const RunIntent intent = {
-        .resolved = &resolved, .shape = volume_shape(run->plan), .slices = shard_slices(run), .scan = run->summary};
-    return (!output_will_replace(state->output) || volume_fits_memory(run, error)) &&
-           output_publish(state->output, values, &intent, error);
+    const RunIntent intent = {.resolved = &resolved,
+                              .shape = volume_shape(run->plan),
+                              .slices = shard_slices(run),
+                              .scan = run->summary,
+                              .shifts = run->shifts.known ? &run->shifts : NULL};
+    if ((output_will_replace(state->output) && !volume_fits_memory(run, error)) ||
+        !output_publish(state->output, values, &intent, error))
+        return false;
+    output_published_shifts(state->output, &run->shifts);
+    return true;
 }
 
 /* Slices already done between missing ones are computed again where two halos would cost more. */

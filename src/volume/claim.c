@@ -8,6 +8,7 @@
 #include "scan/read.h"
 #include "volume/identity.h"
 #include "volume/record_findings.h"
+#include "volume/shift_files.h"
 #include "volume/space.h"
 #include "volume/step_folders.h"
 
@@ -53,7 +54,8 @@ static bool make_record(const OutputRequest *request, const AutoValues *values, 
                         Error *error) {
     json_t *identity = identity_describe(request, intent->resolved, values, error);
     return identity && record_create(record, &request->settings->output, values, identity, error) &&
-           record_add_findings(record, 0, error) && record_add_measurements(record, intent->scan, error);
+           record_add_findings(record, 0, error) && record_add_measurements(record, intent->scan, error) &&
+           record_add_shifts(record, intent->shifts, error);
 }
 
 static bool check_storage(const Folder *folder, const OutputRequest *request, const RunIntent *intent,

@@ -15,6 +15,7 @@
 #include "volume/preview.h"
 #include "volume/record_findings.h"
 #include "volume/report.h"
+#include "volume/shift_files.h"
 #include "volume/sinogram_facts.h"
 #include "volume/space.h"
 
@@ -71,6 +72,10 @@ Output *output_open(const OutputRequest *request, Error *error) {
 bool output_published_values(const Output *output, AutoValues *values) {
     if (is_resumed(output)) *values = output->record.values;
     return is_resumed(output);
+}
+
+void output_published_shifts(const Output *output, ViewShifts *shifts) {
+    if (is_resumed(output)) record_copy_shifts(&output->record, shifts);
 }
 
 bool output_will_replace(const Output *output) {
@@ -310,6 +315,7 @@ static bool finish_folder(Output *output, const RunReport *report, Error *error)
         return record_save(&output->folder, record, error);
     }
     return seal(output, error) && sinogram_facts_save(&output->folder, record, report->facts, error) &&
+           shift_files_save(&output->folder, record, error) &&
            save_pictures(output, report->scan, record_has_findings(record), error) &&
            record_save(&output->folder, record, error) && ownership_tidy(&output->folder, record, error);
 }

@@ -16,6 +16,9 @@ Output *output_open(const OutputRequest *request, Error *error) MUST_CHECK;
 /* True when an earlier process of this run has published its values. */
 bool output_published_values(const Output *output, AutoValues *values);
 
+/* Takes the published shifts, if there are any. */
+void output_published_shifts(const Output *output, ViewShifts *shifts);
+
 /* True when output_publish() will remove an earlier result. The caller first makes those checks that it alone can. */
 bool output_will_replace(const Output *output);
 

@@ -11,6 +11,7 @@
 #include "volume/identity.h"
 #include "volume/inputs.h"
 #include "volume/report.h"
+#include "volume/shift_files.h"
 #include "volume/subfolders.h"
 
 enum { STAT_BLOCK_BYTES = 512 };
@@ -18,7 +19,9 @@ enum { STAT_BLOCK_BYTES = 512 };
 /* A run writes no file of the volume before its record has the shape, so until then none is its own. */
 static bool is_owned(const char *name, const void *context) {
     const Record *record = context;
-    return record->json && record->shape.slices > 0 && volume_format_writes(record->format, &record->shape, name);
+    return record->json && record->shape.slices > 0 &&
+           (volume_format_writes(record->format, &record->shape, name) ||
+            (record_has_shifts(record) && is_shift_file(name)));
 }
 
 /* With all that is in the folders which this format makes. It may be NULL. Call listing_free() either way. */
@@ -36,12 +39,14 @@ static bool is_leftover(const char *name, const void *record) {
 typedef struct {
     const Record *record;
     const VolumeFormat *format;
+    bool aligns;
 } RunFiles;
 
 static bool may_be_replaced(const char *name, const void *context) {
     const RunFiles *files = context;
     return is_owned(name, files->record) || volume_format_writes(files->format, NULL, name) ||
-           strcmp(name, PARAMETERS_NAME) == 0 || strcmp(name, RECORD_NAME) == 0;
+           (files->aligns && is_shift_file(name)) || strcmp(name, PARAMETERS_NAME) == 0 ||
+           strcmp(name, RECORD_NAME) == 0;
 }
 
 static const VolumeFormat *format_asked_for(const Settings *settings) {
@@ -51,8 +56,10 @@ static const VolumeFormat *format_asked_for(const Settings *settings) {
 static bool check_inputs(const Folder *folder, const Settings *settings, const Record *record, Error *error) {
     const VolumeFormat *format = format_asked_for(settings);
     const FileName first = numbered_name(&format->voxel_files, 0);
-    return inputs_check_apart(settings, folder, may_be_replaced, &(RunFiles){.record = record, .format = format},
-                              first.text, error);
+    return inputs_check_apart(
+        settings, folder, may_be_replaced,
+        &(RunFiles){.record = record, .format = format, .aligns = settings->geometry.align != ALIGN_NONE}, first.text,
+        error);
 }
 
 static bool refuse_foreign(const Folder *folder, const char *name, Error *error) {
@@ -147,7 +154,7 @@ static bool decide(const Folder *folder, const OutputRequest *request, const Rec
 }
 
 /* Whether a new run would harm a file that is not recon's own. */
-static bool check_foreign_files(const Folder *folder, const VolumeFormat *format, const Listing *listing,
+static bool check_foreign_files(const Folder *folder, const Settings *settings, const Listing *listing,
                                 Bytes parameter_text, const Record *record, Error *error) {
     if (parameter_text.data && !record->json) return refuse_foreign(folder, PARAMETERS_NAME, error);
     if (parameter_text.data && !identity_has_parameter_text(record, parameter_text))
@@ -155,6 +162,11 @@ static bool check_foreign_files(const Folder *folder, const VolumeFormat *format
                     "%s/" PARAMETERS_NAME " has been edited, and a new run there would overwrite it; move it out of "
                     "the folder, or set another output.path",
                     folder->path);
+    for (int i = 0; settings->geometry.align && i < listing->count; i++) {
+        const char *name = listing->entries[i]->d_name;
+        if (is_shift_file(name) && !is_owned(name, record)) return refuse_foreign(folder, name, error);
+    }
+    const VolumeFormat *format = format_asked_for(settings);
     /* Which further slice files would be in the way shows only with the shape, in ownership_check_names(). */
     if (record->json && record->format == format) return true;
     return check_listing(folder, listing, format, NULL, record, error);
@@ -169,7 +181,7 @@ bool ownership_decide(const Folder *folder, const OutputRequest *request, Record
                     record_load(folder, record, error) && check_inputs(folder, request->settings, record, error) &&
                     decide(folder, request, record, decision, error) &&
                     (decision->ownership == FOLDER_RESUME || decision->ownership == FOLDER_FINISHED ||
-                     check_foreign_files(folder, format_asked_for(request->settings), &listing, text, record, error));
+                     check_foreign_files(folder, request->settings, &listing, text, record, error));
     listing_free(&listing);
     free(text.data);
     return ok;

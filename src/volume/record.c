@@ -48,6 +48,16 @@ json_t *record_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *record_numbers(const double *values, int count) {
+    if (!values) return json_null();
+    json_t *list = json_array();
+    int failures = 0;
+    for (int i = 0; i < count; i++) failures += json_array_append_new(list, json_real(values[i])) != 0;
+    if (failures == 0) return list;
+    json_decref(list);
+    return NULL;
+}
+
 static double number_or_nan(const json_t *value) {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }

@@ -53,6 +53,9 @@ json_t *record_string(const char *text);
 /* JSON's null for a number that is not finite. NULL without memory. */
 json_t *record_number(double value);
 
+/* A list, or null if `values` is NULL. NULL without memory. */
+json_t *record_numbers(const double *values, int count);
+
 /* Whether the run that it describes read a volume, and no scan. */
 bool record_reads_volume(const json_t *json);
 

@@ -29,9 +29,10 @@ typedef struct {
 /* What a process has worked out before it computes. */
 typedef struct {
     const Settings *resolved;
-    VolumeShape shape;       /* without slices for a time series */
-    Span slices;             /* its own, perhaps none */
-    const ScanSummary *scan; /* NULL if it was not examined */
+    VolumeShape shape;        /* without slices for a time series */
+    Span slices;              /* its own, perhaps none */
+    const ScanSummary *scan;  /* NULL if it was not examined */
+    const ViewShifts *shifts; /* NULL without geometry.align */
 } RunIntent;
 
 typedef struct {

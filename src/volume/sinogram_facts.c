@@ -24,24 +24,13 @@ static bool put_angles(const Folder *folder, const SinogramFacts *facts, Error *
     return ok;
 }
 
-/* NULL without memory. */
-static json_t *number_list(const double *values, int count) {
-    if (!values) return json_null();
-    json_t *list = json_array();
-    int failures = 0;
-    for (int i = 0; i < count; i++) failures += json_array_append_new(list, json_real(values[i])) != 0;
-    if (failures == 0) return list;
-    json_decref(list);
-    return NULL;
-}
-
 bool sinogram_facts_save(const Folder *folder, Record *record, const SinogramFacts *facts, Error *error) {
     if (!facts) return true;
     json_t *member = json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "center", record_number(facts->center), "pixel_size_um",
         record_number(facts->pixel_size_um), "energy_kev", record_number(facts->energy_kev), "propagation_distance_mm",
         record_number(facts->propagation_distance_mm), "opaque_level", record_number(facts->opaque_level), "angles_rad",
-        number_list(facts->angles, facts->views), "shifts", number_list(facts->shifts, facts->views));
+        record_numbers(facts->angles, facts->views), "shifts", record_numbers(facts->shifts, facts->views));
     return (json_object_set_new(record->json, "sinograms", member) == 0 || RECORD_FAIL(error)) &&
            (folder_has(folder, ANGLES_NAME) || put_angles(folder, facts, error));
 }

@@ -19,6 +19,7 @@ from harness import (
     THREADS,
     Scan,
     beside_copy,
+    beside_plain,
     forget_cached,
     reconstruct,
     remove,
@@ -159,6 +160,23 @@ class Bench:
             for name, seconds in run_peer("tomocupy", scan):
                 self.add(f"{n}^3, {name}", seconds, "s", ("recon", plain[1]))
 
+    def alignment(self):
+        """Each scan with a fault takes turns with a sound one."""
+        n = self.size
+        faults = {
+            "with a tilt of 0.3 degrees": (("--tilt", 0.3), {"geometry.tilt_deg": 0.3}),
+            "with align = both": (("--jitter", 1, "--vertical-jitter", 1), {"geometry.align": "both"}),
+        }
+        with self.scan(n, n, n) as sound:
+            for name, (options, keys) in faults.items():
+                with replace(sound, path=self.folder / "faulty.h5", options=options) as scan:
+                    timing, plain = beside_plain(scan, keys, sound)
+                print("on", timing.device)
+                self.add(f"{n}^3, sound", plain.seconds, "s", runs=plain.runs)
+                self.add(f"  {name}", timing.seconds, "s", ("sound", plain.seconds), timing.runs)
+                if "align" in timing.stages:
+                    self.add("  measuring the shifts", timing.stages["align"][1], "s")
+
     def zarr(self):
         """The plain encode takes as many bytes as the image has, all from copies of its middle block in memory."""
         n, sample, sizes = self.size, self.folder / "sample", []
@@ -256,7 +274,7 @@ class Bench:
             packed.path.unlink()
 
     def edf(self):
-        """The same views as one EDF file each. The runs take turns, as the speed of a shared machine drifts."""
+        """The same views as one EDF file each."""
         n, folder = self.size, self.folder / "edf"
         with self.scan(n, n, n) as scan:
             folder.mkdir()
@@ -268,12 +286,9 @@ class Bench:
                 del frames
             parts = {"flats": "data_white", "darks": "data_dark", "angles": "theta"}
             keys = {f"input.{key}": f"{scan.path}:/exchange/{name}" for key, name in parts.items()}
-            plain = []
-            timing = reconstruct(
-                scan, keys | {"input.path": folder}, lambda: plain.append(reconstruct(scan, {}, repeats=1).seconds)
-            )
+            timing, plain = beside_plain(scan, keys | {"input.path": folder}, scan)
             print("on", timing.device)
-            self.add(f"{n}^3 from EDF files", timing.seconds, "s", ("HDF5", statistics.median(plain)), timing.runs)
+            self.add(f"{n}^3 from EDF files", timing.seconds, "s", ("HDF5", plain.seconds), timing.runs)
             remove(folder)
 
     def frames(self):
@@ -323,7 +338,7 @@ class Bench:
 
 
 GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
-PARTS = [*GPU_PARTS, "files", "zarr", "steps", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
+PARTS = [*GPU_PARTS, "files", "alignment", "zarr", "steps", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
 
 
 def main():

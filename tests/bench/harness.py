@@ -173,6 +173,13 @@ def beside_copy(scan, sync="no", before=lambda: None, steps=1):
     return reconstruct(scan, keys, copy), Timing(copies, {}, "", scan.rows)
 
 
+def beside_plain(scan, keys, other):
+    """The timings of a run with these keys, and of one of the `other` scan with none. They take turns too."""
+    plain = []
+    timing = reconstruct(scan, keys, lambda: plain.extend(reconstruct(other, {}, repeats=1).runs))
+    return timing, Timing(plain, {}, "", other.rows)
+
+
 def run_peer(name, scan):
     """Yields (name, seconds) for each of the peer's settings that ran and came out right; says why of the others."""
     row, truth, folder = scan.rows // 2, scan.path.with_name("truth.npy"), scan.path.with_name("peer")
