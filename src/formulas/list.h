@@ -5,7 +5,7 @@
 #include "methods/copy_sinograms.h"
 #include "methods/iterative/cgls.h"
 #include "methods/iterative/crop.h"
-#include "methods/iterative/matching.h"
+#include "methods/iterative/match_formulas.h"
 #include "methods/iterative/sirt.h"
 #include "methods/iterative/sums.h"
 #include "methods/iterative/tv.h"

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/order.h"
 #include "base/stop.h"
+#include "methods/iterative/match_formulas.h"
 #include <stdlib.h>
 
 /* The centres stay for the first rounds, until the slices roughly fit. Slow shifts take the most rounds, and those are
