@@ -10,7 +10,7 @@ typedef struct {
     bool settled;      /* the translation has dealt with it */
 } ForeignKey;
 
-enum { MAX_FOREIGN_KEYS = 1000 };
+enum { MAX_FOREIGN_KEYS = 1000, MAX_PAR_BYTES = 1 << 18 };
 
 typedef struct {
     const char *path;

@@ -192,7 +192,7 @@ static bool apply_statement(const Parser *parser, Error *error) {
 }
 
 bool par_file_read(ForeignFile *file, Error *error) {
-    const char *text = heap_keep(&file->heap, text_read(file->path, MEBIBYTE / 4, STATUS_USAGE, error), error);
+    const char *text = heap_keep(&file->heap, text_read(file->path, MAX_PAR_BYTES, STATUS_USAGE, error), error);
     Parser *parser = text ? heap_allocate(&file->heap, 1, sizeof *parser, error) : NULL;
     if (!parser) return false;
     parser->file = file;
