@@ -50,7 +50,7 @@ static float noise_between_frames(const void *pixels, PixelType type, int64_t fr
             const float difference = fabsf(pixel_value(pixels, type, i) - pixel_value(pixels, type, frame_pixels + i));
             if (isfinite(difference)) sum += fmin(difference, 4 * mean), count++;
         }
-        mean = count ? sum / count : 0;
+        mean = count > 0 ? sum / count : 0;
     }
     return (float)(mean * sqrt(M_PI) / 2);
 }

@@ -45,7 +45,7 @@ static void weigh(const Bands *bands, int band, double *mass, double *scatter) {
         counts[sector]++;
         *mass += sum / geometry->views;
     }
-    for (int i = 0; i < SECTORS; i++) squares += counts[i] ? counts[i] * pow(sums[i] / counts[i] - *mass, 2) : 0;
+    for (int i = 0; i < SECTORS; i++) squares += counts[i] > 0 ? counts[i] * pow(sums[i] / counts[i] - *mass, 2) : 0;
     /* Noise of variance v adds about v to `squares` for each sector, and 2 v to `steps` for each view. */
     *scatter = sqrt(fmax(squares - NOISE_ALLOWANCE * SECTORS * steps / (2 * geometry->views), 0) / geometry->views);
 }
