@@ -48,6 +48,12 @@ def errors_of(found, shifts, rises, angles_deg):
     return np.std(without_rigid_part(found[0] - shifts, angles_deg)), np.std(found[1] - rises)
 
 
+def kind_of(recipe):
+    if recipe.sample == "wide" or recipe.turn == "half_acquisition":
+        return "not wholly in view"
+    return "in view, " + {"faint": "faint", "cylinder": "the same in every row"}.get(recipe.sample, "with features")
+
+
 def main(first, end):
     keys = {"geometry.align": "both", "input.rows": "middle"}
     errors = defaultdict(list)
@@ -59,11 +65,12 @@ def main(first, end):
                 found = read_shifts(runner(write_recipe(runner.folder / "scan.h5", recipe, project), keys).folder)
                 left = errors_of(found, recipe.shifts, recipe.rises, recipe.angles)
                 print(f"{motion}: {left[0]:.3f} and {left[1]:.3f} pixels; {recipe}", flush=True)
-                for name, shifts, error in zip(("horizontal", "vertical"), found, left, strict=True):
-                    errors[name, motion, "shifted" if shifts.any() else "left alone"].append(error)
+                for name, error in zip(("horizontal", "vertical"), left, strict=True):
+                    errors[kind_of(recipe), name, motion].append(error)
     for kind, values in sorted(errors.items()):
-        print(f"{', '.join(kind)}: {len(values)}; median {np.median(values):.3f}, largest {max(values):.3f};", end=" ")
-        print(f"{np.count_nonzero(np.array(values) > 0.2)} beyond 0.2 pixel")
+        close = np.count_nonzero(np.array(values) < 0.2)
+        print(f"{', '.join(kind)}: {close} of {len(values)} within 0.2 pixel;", end=" ")
+        print(f"median {np.median(values):.3f}, largest {max(values):.3f}")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,13 @@ def test_a_still_scan_is_left_alone(cpu, path, turn, sample):
     assert_same_voxels(result.volume, cpu(scan).volume)
 
 
+def test_a_thin_tube_that_nearly_fills_the_field_is_left_alone(cpu, path):
+    angles = np.linspace(0, 360, 120, endpoint=False)
+    tube = [Ball(-1.1, 4, None, 53.6, 0.008), Ball(-1.1, 4, None, 42.9, -0.008)]
+    views = project_tilted(tube, angles, 4, 128, 64, 0) + np.random.default_rng(3).normal(0, 0.01, (120, 4, 128))
+    assert not np.any(read_shifts(cpu(write_integrals(path, views, angles), INTEGRALS | HORIZONTAL).folder))
+
+
 def test_blank_views_do_not_mislead_the_others(cpu, path):
     recipe = moving("jitter")
     scan = write_recipe(path, recipe, project)

@@ -8,7 +8,7 @@
 #include "base/log.h"
 
 /* Slow shifts settle only where the sample's details are hardly finer than the sample. */
-enum { LEAST_COLUMNS = 12, LEAST_WINDOWED_COLUMNS = 24, MOST_LEVELS = 8 };
+enum { LEAST_COLUMNS = 12, LEAST_WINDOWED_COLUMNS = 24, MOST_LEVELS = 8, SMOOTHING_REACH = 2 };
 
 /* The field's diameter over the detector's reach, where the sample is cut off on both sides. */
 static const double WIDE_FIELD = 1.7;
@@ -25,20 +25,26 @@ typedef struct {
 
 typedef struct {
     Level from, to;
-    int views;
+    const Bands *bands;
 } Smoothing;
 
 /* The binomial filter of five taps, which is nearly a Gaussian of one pixel, on every pixel or every second one. */
 static bool smooth_band(void *context, int band, int thread, Error *error) {
     (void)thread;
     const Smoothing *job = context;
-    const int columns = job->to.columns, stride = columns < job->from.columns ? 2 : 1;
-    float *padded = allocate(columns + 4, sizeof *padded, error);
+    const int columns = job->to.columns, views = job->bands->geometry->views, last = job->from.columns - 1;
+    const int stride = (int)(job->to.spacing / job->from.spacing),
+              start = (int)((job->to.first - job->from.first) / job->from.spacing) - SMOOTHING_REACH * stride;
+    float *padded = allocate(columns + 2 * SMOOTHING_REACH, sizeof *padded, error);
     if (!padded) return false;
-    for (int64_t line = (int64_t)band * job->views; line < (int64_t)(band + 1) * job->views; line++) {
+    for (int64_t line = (int64_t)band * views; line < (int64_t)(band + 1) * views; line++) {
         const float *in = job->from.values + line * job->from.columns;
         float *out = job->to.values + line * columns;
-        for (int i = 0; i < columns + 4; i++) padded[i] = in[(int64_t)stride * clamp_int(i - 2, 0, columns - 1)];
+        for (int i = 0; i < columns + 2 * SMOOTHING_REACH; i++) {
+            const int at = start + stride * i;
+            const bool is_air = (at < 0 && !job->bands->cut[0]) || (at > last && !job->bands->cut[1]);
+            padded[i] = is_air ? 0 : in[clamp_int(at, 0, last)];
+        }
         for (int i = 0; i < columns; i++)
             out[i] = (padded[i] + padded[i + 4] + 4 * (padded[i + 1] + padded[i + 3]) + 6 * padded[i + 2]) / 16;
     }
@@ -46,21 +52,26 @@ static bool smooth_band(void *context, int band, int thread, Error *error) {
     return true;
 }
 
-/* Returns the number of levels, or 0 after a failure. */
+/* Returns the number of levels, or 0 after a failure. Coarser ones reach further into the air, to hold all of the blur.
+ */
 static int make_pyramid(const Bands *bands, Pool *pool, Level *levels, Heap *heap, Error *error) {
     Level next = {.values = bands->values,
                   .columns = bands->columns,
                   .first = (bands->binning - 1) / 2.0,
                   .spacing = bands->binning};
-    Smoothing job = {.from = next, .views = bands->geometry->views};
+    Smoothing job = {.from = next, .bands = bands};
+    const int views = bands->geometry->views, before = bands->cut[0] ? 0 : SMOOTHING_REACH,
+              after = bands->cut[1] ? 0 : SMOOTHING_REACH;
+    const int least = bands->cut[0] || bands->cut[1] ? LEAST_WINDOWED_COLUMNS : LEAST_COLUMNS;
     for (int count = 1;; count++) {
         job.to = levels[count - 1] = next;
         if (!pool_run(pool, bands->count, smooth_band, &job, error)) return 0;
         job.from = next;
-        next.columns = divide_up(next.columns, 2);
+        if (bands->columns >> count < least) return count;
+        next.columns = before + divide_up(next.columns, 2) + after;
         next.spacing *= 2;
-        if (next.columns < (bands->cut[0] || bands->cut[1] ? LEAST_WINDOWED_COLUMNS : LEAST_COLUMNS)) return count;
-        next.values = heap_allocate(heap, (int64_t)bands->count * job.views * next.columns, sizeof(float), error);
+        next.first -= before * next.spacing;
+        next.values = heap_allocate(heap, (int64_t)bands->count * views * next.columns, sizeof(float), error);
         if (!next.values) return 0;
     }
 }
@@ -105,8 +116,8 @@ static bool match_level(const Bands *bands, const Level *level, bool judges, Mat
     const Geometry *geometry = bands->geometry;
     const int views = geometry->views;
     for (int i = 0; i < MATCHED_PARTS * views; i++) {
-        fit->unshifted[i] = (fit->centers[i / views] - level->first) / level->spacing;
-        fit->shifts[i] = fit->unshifted[i] + fit->shifts[i] / level->spacing;
+        fit->unshifted[i] = (geometry->centers[0] - level->first) / level->spacing;
+        fit->shifts[i] = (fit->centers[i / views] + fit->shifts[i] - level->first) / level->spacing;
     }
     const double center = fmin(fmax(fit->unshifted[0], 0), level->columns),
                  reach = fmax(center, level->columns - center);

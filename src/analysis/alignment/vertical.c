@@ -13,67 +13,95 @@
 #include "base/order.h"
 #include "base/span.h"
 
-enum { ROUNDS = 8, LEAST_ROWS = 12, WIDEST_SIGMA = 16 };
+enum { MOST_ROUNDS = 8, AVERAGED_ROWS = 64, LEAST_ROWS = 12, WIDEST_SIGMA = 16 };
 
 /* A Gaussian is cut off at this many sigma. Its slope makes white noise alike over about as many. */
-static const double REACH = 3;
+enum { REACH = 3 };
+
+/* The RMS step, in rows, after which no other is taken. */
+static const double SETTLED = 0.01;
 
 /* The least fall of the misfit that counts, over what fitting one number to each view's noise gives. */
 static const double SIGNIFICANT = 3;
+
+typedef struct {
+    double misfit, pull, stiffness; /* the weighted sums of r r, r d and d d, with d the slope of the mean */
+} Sums;
+
+typedef struct {
+    Span known; /* the rows that have a slope */
+    Sums sums;
+} ViewFit;
 
 typedef struct {
     const Profiles *profiles;
     Span rows; /* those that are compared */
     double sigma;
     double *shifts;
-    float *slopes;          /* [view][row], of the shifted profiles; NAN where they are not known */
+    ViewFit *views;
+    float *slopes;          /* [view][row], of the shifted profiles */
     double *mean, *weights; /* per row; a weight is 0 where the mean or its slope is not known */
     float *scatter;         /* scratch, per row */
 } Fit;
 
+/* The rows whose slopes are needed: those compared, and one more on each side. */
+static Span rows_needed(const Fit *fit) {
+    return (Span){max_int(fit->rows.first - 1, 0), min_int(fit->rows.end + 1, fit->profiles->rows)};
+}
+
 /* The slope of a Gaussian, with its sum taken off, at the view's own shift. */
 static bool differentiate(void *context, int view, int thread, Error *error) {
-    (void)thread;
+    (void)thread, (void)error;
     const Fit *fit = context;
-    const int rows = fit->profiles->rows, reach = (int)ceil(REACH * fit->sigma) + 1,
-              whole = (int)floor(fit->shifts[view]);
-    float *taps = allocate(2 * reach, sizeof *taps, error), sum = 0;
-    if (!taps) return false;
+    const int rows = fit->profiles->rows, reach = (int)ceil(REACH * fit->sigma) + 1;
+    const int offset = (int)floor(fit->shifts[view]) + 1 - reach;
+    float taps[2 * (REACH * WIDEST_SIGMA + 1)], mean = 0;
     for (int i = 0; i < 2 * reach; i++) {
-        const double x = (i + 1 - reach + whole - fit->shifts[view]) / fit->sigma;
-        sum += taps[i] = (float)(x * exp(-x * x / 2));
+        const double x = (i + offset - fit->shifts[view]) / fit->sigma;
+        taps[i] = (float)(x * exp(-x * x / 2));
+        mean += taps[i] / (float)(2 * reach);
     }
+    const Span needed = rows_needed(fit);
+    const Span known = fit->views[view].known =
+        (Span){max_int(needed.first, -offset), min_int(needed.end, rows + 1 - 2 * reach - offset)};
     const float *profile = fit->profiles->values + (int64_t)view * rows;
-    for (int row = 0; row < rows; row++) {
-        const int first = row + whole + 1 - reach;
-        float slope = first < 0 || first + 2 * reach > rows ? NAN : 0;
-        for (int i = 0; i < 2 * reach && !isnan(slope); i++)
-            slope += (taps[i] - sum / (float)(2 * reach)) * profile[first + i];
-        fit->slopes[(int64_t)view * rows + row] = slope;
-    }
-    free(taps);
+    float *restrict slopes = fit->slopes + (int64_t)view * rows;
+    for (int row = known.first; row < known.end; row++) slopes[row] = 0;
+    for (int i = 0; i < 2 * reach; i++)
+        for (int row = known.first; row < known.end; row++) slopes[row] += (taps[i] - mean) * profile[row + offset + i];
     return true;
 }
 
-/* A row counts if half of the views have it. No row counts for more than the median one, or it could be fitted alone.
- */
-static void average(const Fit *fit) {
-    const int views = fit->profiles->views, rows = fit->profiles->rows;
+/* The mean and the variance of some rows over the views. A row counts if half of the views have it. */
+static bool average_rows(void *context, int item, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Fit *fit = context;
+    const int views = fit->profiles->views, first = item * AVERAGED_ROWS,
+              end = min_int(first + AVERAGED_ROWS, fit->profiles->rows);
+    double counts[AVERAGED_ROWS] = {0}, sums[AVERAGED_ROWS] = {0}, squares[AVERAGED_ROWS] = {0};
+    for (int view = 0; view < views; view++) {
+        const float *slopes = fit->slopes + (int64_t)view * fit->profiles->rows + first;
+        const Span known = fit->views[view].known;
+        for (int i = max_int(known.first - first, 0); i < min_int(known.end, end) - first; i++) {
+            counts[i]++;
+            sums[i] += slopes[i];
+            squares[i] += (double)slopes[i] * slopes[i];
+        }
+    }
+    for (int i = 0; i < end - first; i++) {
+        const double mean = fit->mean[first + i] = 2 * counts[i] > views ? sums[i] / counts[i] : NAN;
+        fit->weights[first + i] = squares[i] / counts[i] - mean * mean;
+    }
+    return true;
+}
+
+/* Turns the variances into weights. No row counts for more than the median one, or it could be fitted alone. */
+static void weigh_rows(const Fit *fit) {
+    const int rows = fit->profiles->rows;
     int known = 0;
     double usual = 0;
-    for (int row = 0; row < rows; row++) {
-        double count = 0, sum = 0, squares = 0;
-        for (int view = 0; view < views; view++) {
-            const double slope = fit->slopes[(int64_t)view * rows + row];
-            if (isnan(slope)) continue;
-            count++;
-            sum += slope;
-            squares += slope * slope;
-        }
-        fit->mean[row] = 2 * count > views ? sum / count : NAN;
-        fit->weights[row] = squares / count - fit->mean[row] * fit->mean[row];
+    for (int row = 0; row < rows; row++)
         if (!isnan(fit->mean[row])) usual += fit->scatter[known++] = (float)fit->weights[row];
-    }
     usual = known ? fmax(select_median(fit->scatter, known), 0.01 * usual / known) : 0;
     for (int row = 0; row < rows; row++) {
         const bool inside =
@@ -82,63 +110,71 @@ static void average(const Fit *fit) {
     }
 }
 
-typedef struct {
-    double misfit, pull, stiffness; /* the weighted sums of r r, r d and d d, with d the slope of the mean */
-} Sums;
-
-static Sums compare(const Fit *fit, int view) {
-    const int rows = fit->profiles->rows;
+static bool compare(void *context, int view, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Fit *fit = context;
+    const float *slopes = fit->slopes + (int64_t)view * fit->profiles->rows;
+    const Span known = fit->views[view].known;
     Sums sums = {0};
-    for (int row = fit->rows.first; row < fit->rows.end; row++) {
-        const double r = fit->slopes[(int64_t)view * rows + row] - fit->mean[row], weight = fit->weights[row];
-        if (weight == 0 || isnan(r)) continue;
-        const double d = (fit->mean[row + 1] - fit->mean[row - 1]) / 2;
+    for (int row = known.first; row < known.end; row++) {
+        const double weight = fit->weights[row];
+        if (weight == 0) continue;
+        const double r = slopes[row] - fit->mean[row], d = (fit->mean[row + 1] - fit->mean[row - 1]) / 2;
         sums.misfit += weight * r * r;
         sums.pull += weight * r * d;
         sums.stiffness += weight * d * d;
     }
-    return sums;
-}
-
-static bool update(Fit *fit, Pool *pool, Error *error) {
-    if (!pool_run(pool, fit->profiles->views, differentiate, fit, error)) return false;
-    average(fit);
+    fit->views[view].sums = sums;
     return true;
 }
 
-static void move(const Fit *fit) {
-    const int views = fit->profiles->views;
-    double mean = 0;
-    for (int view = 0; view < views; view++) {
-        const Sums sums = compare(fit, view);
-        if (sums.stiffness > 0) fit->shifts[view] -= fmax(-fit->sigma, fmin(sums.pull / sums.stiffness, fit->sigma));
-        mean += fit->shifts[view] / views;
-    }
-    for (int view = 0; view < views; view++) fit->shifts[view] -= mean;
+/* Compares the shifted profiles with their own mean, or with the last one. */
+static bool update(Fit *fit, bool averages, Pool *pool, Error *error) {
+    if (!pool_run(pool, fit->profiles->views, differentiate, fit, error) ||
+        (averages && !pool_run(pool, divide_up(fit->profiles->rows, AVERAGED_ROWS), average_rows, fit, error)))
+        return false;
+    if (averages) weigh_rows(fit);
+    return pool_run(pool, fit->profiles->views, compare, fit, error);
 }
 
-static Sums compare_all(const Fit *fit) {
+/* Returns the RMS of the steps. */
+static double move(const Fit *fit) {
+    const int views = fit->profiles->views;
+    double mean = 0, squares = 0;
+    for (int view = 0; view < views; view++) {
+        const Sums sums = fit->views[view].sums;
+        const double step = sums.stiffness > 0 ? fmax(-fit->sigma, fmin(sums.pull / sums.stiffness, fit->sigma)) : 0;
+        fit->shifts[view] -= step;
+        mean += fit->shifts[view] / views;
+        squares += step * step / views;
+    }
+    for (int view = 0; view < views; view++) fit->shifts[view] -= mean;
+    return sqrt(squares);
+}
+
+static Sums total_sums(const Fit *fit) {
     Sums total = {0};
     for (int view = 0; view < fit->profiles->views; view++) {
-        const Sums sums = compare(fit, view);
-        total.misfit += sums.misfit;
-        total.stiffness += sums.stiffness;
+        total.misfit += fit->views[view].sums.misfit;
+        total.stiffness += fit->views[view].sums.stiffness;
     }
     return total;
 }
 
 /* Gives the variance of a shift; it is infinite if unshifted profiles fit about as well. */
 static bool fit_scale(Fit *fit, double *zeros, Pool *pool, double *variance, Error *error) {
-    for (int round = 0; round <= ROUNDS; round++) {
-        if (round > 0) move(fit);
-        if (!update(fit, pool, error)) return false;
+    if (!update(fit, true, pool, error)) return false;
+    double step = INFINITY;
+    for (int round = 0; round < MOST_ROUNDS && step > SETTLED; round++) {
+        step = move(fit);
+        if (!update(fit, true, pool, error)) return false;
     }
-    const Sums shifted = compare_all(fit);
+    const Sums shifted = total_sums(fit);
     Fit unshifted = *fit;
     unshifted.shifts = zeros;
-    if (!pool_run(pool, fit->profiles->views, differentiate, &unshifted, error)) return false;
+    if (!update(&unshifted, false, pool, error)) return false;
     const double chance = REACH * fit->sigma * fit->profiles->views,
-                 gain = (compare_all(fit).misfit - shifted.misfit) / chance;
+                 gain = (total_sums(fit).misfit - shifted.misfit) / chance;
     *variance = gain > SIGNIFICANT ? chance / shifted.stiffness : INFINITY;
     log_verbose("alignment of the profiles at %g rows: standard error %.3f, gain %.1f times chance", fit->sigma,
                 sqrt(chance / shifted.stiffness), gain);
@@ -171,7 +207,7 @@ static bool check_on_parts(Fit *fit, double *zeros, Pool *pool, double *shifts, 
     double *information = heap_allocate(heap, rows, sizeof(double), error),
            *upper = heap_allocate(heap, views, sizeof(double), error),
            *lower = heap_allocate(heap, views, sizeof(double), error);
-    if (!information || !upper || !lower || !update(fit, pool, error)) return false;
+    if (!information || !upper || !lower || !update(fit, true, pool, error)) return false;
     for (int row = 0; row < rows; row++)
         if (fit->weights[row] > 0)
             information[row] = fit->weights[row] * pow(fit->mean[row + 1] - fit->mean[row - 1], 2);
@@ -190,12 +226,13 @@ bool measure_vertical_shifts(const Profiles *profiles, Pool *pool, double *shift
     Fit fit = {.profiles = profiles,
                .rows = {0, rows},
                .shifts = heap_allocate(&heap, views, sizeof(double), error),
+               .views = heap_allocate(&heap, views, sizeof(ViewFit), error),
                .slopes = heap_allocate(&heap, (int64_t)views * rows, sizeof(float), error),
                .mean = heap_allocate(&heap, rows, sizeof(double), error),
                .weights = heap_allocate(&heap, rows, sizeof(double), error),
                .scatter = heap_allocate(&heap, rows, sizeof(float), error)};
     double *zeros = heap_allocate(&heap, views, sizeof *zeros, error);
-    const bool ok = fit.shifts && fit.slopes && fit.mean && fit.weights && fit.scatter && zeros &&
+    const bool ok = fit.shifts && fit.views && fit.slopes && fit.mean && fit.weights && fit.scatter && zeros &&
                     fit_coarse_to_fine(&fit, zeros, pool, shifts, error) &&
                     (fit.sigma == 0 || check_on_parts(&fit, zeros, pool, shifts, &heap, error));
     heap_free(&heap);

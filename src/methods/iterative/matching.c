@@ -8,7 +8,7 @@
 
 /* The centres stay for the first rounds, until the slices roughly fit. Slow shifts take the most rounds, and those are
  * settled on few columns. */
-enum { COARSE_COLUMNS = 256, COARSE_ROUNDS = 30, FINE_ROUNDS = 12, FIRST_MOVING_ROUND = 3 };
+enum { ROUNDS_TIMES_COLUMNS = 3000, LEAST_ROUNDS = 12, MOST_ROUNDS = 100, FIRST_MOVING_ROUND = 3 };
 
 typedef struct {
     Projection field;
@@ -130,7 +130,7 @@ static bool clear(const Matcher *self, Planes slices, Error *error) {
 
 static bool fit(Matcher *self, bool moves, Matching *matching, Error *error) {
     if (!clear(self, self->voxels.slices, error) || !clear(self, self->voxels.lead, error)) return false;
-    const int rounds = self->rays.detector_columns > COARSE_COLUMNS ? FINE_ROUNDS : COARSE_ROUNDS;
+    const int rounds = clamp_int(ROUNDS_TIMES_COLUMNS / self->rays.detector_columns, LEAST_ROUNDS, MOST_ROUNDS);
     double without_slices = 0;
     for (int round = 0; round < rounds; round++) {
         if (!keep_running(error) || !compare(self, matching, error)) return false;
