@@ -16,7 +16,7 @@ static const double SIGNIFICANT = 3.5;
 
 /* For each term. The signal is 0 unless it is significant. */
 typedef struct {
-    double total, signal;
+    double total, noise, signal;
 } Power;
 
 static Power power_of(const double *first, const double *second, Span terms) {
@@ -26,7 +26,7 @@ static Power power_of(const double *first, const double *second, Span terms) {
         total += pow(first[k] + second[k], 2) / count;
         noise += pow(first[k] - second[k], 2) / count;
     }
-    return (Power){total, total > noise * exp(SIGNIFICANT * 2 / sqrt(count)) ? total - noise : 0};
+    return (Power){total, noise, total > noise * exp(SIGNIFICANT * 2 / sqrt(count)) ? total - noise : 0};
 }
 
 static void transform(double *values, int count, fftw_r2r_kind kind) {
@@ -49,12 +49,13 @@ bool keep_agreed(const TwoMeasures *measures, double *shifts, Error *error) {
     transform(second, views, FFTW_REDFT10);
     transform(shifts, views, FFTW_REDFT10);
     shifts[0] = 0;
-    /* Jitter has the same power at every frequency. */
-    const double most = measures->only_jitter ? power_of(first, second, (Span){views / 2, views}).signal : INFINITY;
+    /* Jitter has the same power at every frequency, so what the fastest octave has, the others have too. */
+    const double jitter = power_of(first, second, (Span){views / 2, views}).signal;
     for (Span terms = {1, SLOWEST_TERMS + 1}; terms.first < views; terms = (Span){terms.end, 2 * terms.end}) {
         if (3 * terms.end > 2 * views) terms.end = views;
         const Power power = power_of(first, second, terms);
-        const double gain = power.signal > 0 ? fmin(power.signal, most) / power.total : 0;
+        const double signal = measures->only_jitter ? jitter : fmax(power.signal, jitter);
+        const double gain = signal > 0 ? signal / fmax(power.total, signal + power.noise) : 0;
         for (int k = terms.first; k < terms.end; k++) shifts[k] *= gain / (2 * views);
     }
     transform(shifts, views, FFTW_REDFT01);
