@@ -83,7 +83,7 @@ bool split_into_turns(const double *angles, int views, double span, int stride, 
     const bool ok = unwrapped && scratch;
     const double step = ok ? usual_step(angles, views, scratch) : 0;
     *count = 0;
-    if (step > 0 && step < 31 * DEGREE) {
+    if (ok && step > 0 && step < 31 * DEGREE) {
         unwrap(angles, views, stride ? span : 2 * M_PI, step, unwrapped);
         *count = cut(&(Rotation){.unwrapped = unwrapped, .views = views, .span = span, .step = step}, stride, pieces);
     }

@@ -20,14 +20,15 @@ static const char *print_list(Translation *translation, const char *format, va_l
     return !has_failed(translation) && heap_keep(&translation->file.heap, text, &translation->error) ? text : "";
 }
 
-#define PRINT_ARGUMENTS(text, translation, format)                                                                     \
+/* Declares `text`. */
+#define PRINT_ARGUMENTS(translation, format)                                                                           \
     va_list arguments;                                                                                                 \
     va_start(arguments, format);                                                                                       \
     const char *text = print_list(translation, format, arguments);                                                     \
     va_end(arguments)
 
 const char *translation_printf(Translation *translation, const char *format, ...) {
-    PRINT_ARGUMENTS(text, translation, format);
+    PRINT_ARGUMENTS(translation, format);
     return text;
 }
 
@@ -42,24 +43,24 @@ static const char *describe(Translation *translation, const char *name) {
 }
 
 void remark(Translation *translation, const char *name, const char *format, ...) {
-    PRINT_ARGUMENTS(text, translation, format);
+    PRINT_ARGUMENTS(translation, format);
     if (translation->remark_count < COUNT_OF(translation->remarks))
         translation->remarks[translation->remark_count++] =
             translation_printf(translation, "%s %s", describe(translation, name), text);
 }
 
 void refuse(Translation *translation, const char *name, const char *format, ...) {
-    PRINT_ARGUMENTS(cause, translation, format);
+    PRINT_ARGUMENTS(translation, format);
     const char *place = describe(translation, name);
-    if (!has_failed(translation)) error_set(&translation->error, STATUS_USAGE, "%s: %s", place, cause);
+    if (!has_failed(translation)) error_set(&translation->error, STATUS_USAGE, "%s: %s", place, text);
 }
 
 bool carry(Translation *translation, const char *name, const char *key, const char *format, ...) {
-    PRINT_ARGUMENTS(value, translation, format);
+    PRINT_ARGUMENTS(translation, format);
     const Option *option = has_failed(translation) ? NULL : option_find("", key, &translation->error);
     if (!option) return false;
     Override *carried = &translation->carried[option - OPTIONS];
-    const char *assignment = translation_printf(translation, "%s=%s", key, value);
+    const char *assignment = translation_printf(translation, "%s=%s", key, text);
     if (!carried->assignment) *carried = (Override){assignment, describe(translation, name), NULL};
     if (strcmp(carried->assignment, assignment) == 0) return true;
     remark(translation, name, NOT_CARRIED "another key has set %s, and recon takes only one", carried->assignment);

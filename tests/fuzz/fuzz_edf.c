@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const FileList files = {.paths = (char *[]){path, path}, .count = data[0] & IN_SERIES ? 2 : 1};
     Error error;
     Stack *stack = image_stack_open(path, &files, NULL, &error);
-    require(!stack || (int64_t)stack->planes * stack->lines * stack->columns <= 2 * 1033 * (int64_t)count,
+    require(!stack || (int64_t)stack->planes * stack->lines * stack->columns <= (int64_t)count * 2 * 1033,
             "no more pixels are claimed than the file could hold");
     bool ok = stack != NULL, blank = false;
     DecoderCache decoders = {.lock = PTHREAD_MUTEX_INITIALIZER};

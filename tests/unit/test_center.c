@@ -131,7 +131,7 @@ static void assert_found(Scan scan, const char *doubt) {
     if (scan.slope != 0) assert_true(fabs(outcome.fit.slope - scan.slope) < 0.05 * DEGREE);
     assert_true(scan.slope != 0 || fabs(outcome.fit.slope) * (ROWS - 1) * ROW_STEP < 1);
     assert_int_equal(outcome.fit.doubt != NULL, doubt != NULL);
-    if (doubt) assert_non_null(strstr(outcome.fit.doubt, doubt));
+    if (doubt && outcome.fit.doubt) assert_non_null(strstr(outcome.fit.doubt, doubt));
 }
 
 static void assert_refused(Scan scan, const char *cause) {

@@ -217,7 +217,8 @@ int main(void) {
     int failures = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {
         device = backends[i] ? backends[i]->open(0, &error) : NULL;
-        if (!device && i > 0) continue; /* no card */
+        failures += !device && i == 0; /* only a card may be absent */
+        if (!device) continue;
         device->pool = pool;
         failures += cmocka_run_group_tests_name(device->name, tests, NULL, NULL);
         device->backend->close(device);

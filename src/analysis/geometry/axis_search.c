@@ -41,7 +41,8 @@ static Comparison compare(const Search *search, double center, double tilt) {
         float *const *sides = shape->pictures[pair];
         double all = 0, count = 0, sums[4][2] = {0};
         for (int y = down / 2; y < shape->height; y += down)
-            for (int x = (int)ceil(center - reach) + y / down * 3 % across; x <= center + reach; x += across, all++) {
+            for (int x = (int)ceil(center - reach) + y / down * 3 % across; x <= (int)(center + reach); x += across) {
+                all++;
                 const float own = sides[0][y * shape->width + x],
                             other = picture_reflected(shape, sides[1], &mirror, x, y);
                 if (isnan(other)) continue;

@@ -68,10 +68,11 @@ static void turn_sides(const Fitting *fitting, int pair, const Opposites *frame,
 }
 
 static void find_terms(const Opposites *frame, const float *plane, int x, int y, double scale, double terms[LEVEL]) {
-    const float *at = plane + y * frame->width + x;
+    const int64_t line = frame->width;
+    const float *at = plane + y * line + x;
     const int up = y > 0, down = y + 1 < frame->height;
     const double across = scale * (at[1] - at[-1]) / (2 * frame->bin_width),
-                 along = scale * (at[down * frame->width] - at[-up * frame->width]) / ((up + down) * frame->bin_height);
+                 along = scale * (at[down * line] - at[-up * line]) / ((up + down) * frame->bin_height);
     const int s = (x - frame->width / 2) * frame->bin_width;
     terms[CENTER] = -2 * across;
     terms[RISE] = along;

@@ -101,7 +101,7 @@ static bool compare(const Matcher *self, Matching *matching, Error *error) {
 /* The slope predicts the misfit for about a pixel. */
 static void move_centers(const Matcher *self, Matching *matching) {
     const int views = self->field.views;
-    double weights[MOST_BANDS];
+    double weights[MOST_BANDS] = {0};
     weigh_bands(matching->misfits, self->bands.end, weights);
     for (int i = 0; i < MATCHED_PARTS * views; i++) {
         const int view = i % views;
