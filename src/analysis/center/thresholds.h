@@ -47,7 +47,7 @@ static const double MOST_DEVIATION = 1.5, MOST_DEVIATION_SHARE = 0.005; /* above
 
 /* A weak match is not in doubt if it cannot be wrong by this many pixels. Noise is allowed so many standard errors in
  * the search's own fit, and so many in a second measurement that confirms it. */
-static const double HARMFUL_ERROR = 0.5, NOISE_SIGMAS = 5, CONFIRMING_SIGMAS = 2;
+static const double HARMFUL_ERROR = 0.5, NOISE_SIGMAS = 5, CONFIRMING_SIGMAS = 3;
 
 /* Two estimators contradict each other if they are further apart than these pixels plus this share of the width. */
 static const double AGREEMENT = 3, AGREEMENT_SHARE = 0.01;
