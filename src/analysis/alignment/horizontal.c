@@ -13,6 +13,9 @@ enum { LEAST_COLUMNS = 12, LEAST_WINDOWED_COLUMNS = 24, MOST_LEVELS = 8, SMOOTHI
 /* The field's diameter over the detector's reach, where the sample is cut off on both sides. */
 static const double WIDE_FIELD = 1.7;
 
+/* Such a sample gets only the finest levels. On coarse ones, its views run after features that pass through the field. */
+enum { WIDE_LEVELS = 2 };
+
 /* The least significance() that counts: when two parts of the detector check each other, and for a single band. */
 static const double SIGNIFICANT_CHECKED = 2, SIGNIFICANT_ALONE = 9;
 
@@ -67,7 +70,7 @@ static int make_pyramid(const Bands *bands, Pool *pool, Level *levels, Heap *hea
         job.to = levels[count - 1] = next;
         if (!pool_run(pool, bands->count, smooth_band, &job, error)) return 0;
         job.from = next;
-        if (bands->columns >> count < least) return count;
+        if (bands->columns >> count < least || (bands->cut[0] && bands->cut[1] && count == WIDE_LEVELS)) return count;
         next.columns = before + divide_up(next.columns, 2) + after;
         next.spacing *= 2;
         next.first -= before * next.spacing;
