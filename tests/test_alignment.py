@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tifffile
-from moving_scans import draw_motion, errors_of, read_shifts, without_rigid_part
+from moving_scans import draw_motion, draw_moving, errors_of, read_shifts, without_rigid_part
 from phantoms import INTEGRALS, Ball, foam, project_tilted, write_integrals
 from scipy import ndimage
 from sound_scans import draw_recipe, write_recipe
@@ -92,6 +92,13 @@ def test_a_thin_tube_that_nearly_fills_the_field_is_left_alone(cpu, path):
     tube = [Ball(-1.1, 4, None, 53.6, 0.008), Ball(-1.1, 4, None, 42.9, -0.008)]
     views = project_tilted(tube, angles, 4, 128, 64, 0) + np.random.default_rng(3).normal(0, 0.01, (120, 4, 128))
     assert not np.any(read_shifts(cpu(write_integrals(path, views, angles), INTEGRALS | HORIZONTAL).folder))
+
+
+def test_mass_that_leaves_the_field_is_not_taken_for_a_vertical_drift(cpu, path):
+    recipe = draw_moving(16, "still")
+    assert recipe.sample == "wide"
+    result = cpu(write_recipe(path, recipe, project), {"geometry.align": "vertical", "input.rows": "middle"})
+    assert not np.any(read_shifts(result.folder))
 
 
 def test_blank_views_do_not_mislead_the_others(cpu, path):

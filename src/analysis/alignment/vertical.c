@@ -24,6 +24,9 @@ static const double SETTLED = 0.01;
 /* The least fall of the misfit that counts, over what fitting one number to each view's noise gives. */
 static const double SIGNIFICANT = 3;
 
+/* A lasting misfit of this share could move the shifts by at most its root: a quarter of their size. */
+static const double MOST_LASTING = 1.0 / 16;
+
 typedef struct {
     double misfit, pull, stiffness; /* the weighted sums of r r, r d and d d, with d the slope of the mean */
 } Sums;
@@ -201,6 +204,23 @@ static bool fit_coarse_to_fine(Fit *fit, double *zeros, Pool *pool, double *shif
     return true;
 }
 
+/* The misfit that lasts from one view to the next, which noise does not, over what the shifts have explained. It is
+ * large where mass leaves the field, and slow shifts may then only mimic that. */
+static double lasting_misfit(const Fit *fit) {
+    const int views = fit->profiles->views, rows = fit->profiles->rows;
+    double lasting = 0, explained = 0;
+    for (int view = 1; view < views; view++) {
+        const float *now = fit->slopes + (int64_t)view * rows, *before = now - rows;
+        const Span own = fit->views[view].known, other = fit->views[view - 1].known;
+        for (int row = max_int(own.first, other.first); row < min_int(own.end, other.end); row++)
+            if (fit->weights[row] > 0)
+                lasting += fit->weights[row] * (now[row] - fit->mean[row]) * (before[row] - fit->mean[row]);
+        explained += fit->views[view].sums.stiffness * pow(fit->shifts[view], 2);
+    }
+    log_verbose("the profiles' lasting misfit is %.3f of what the shifts explain", lasting / explained);
+    return lasting / explained;
+}
+
 /* Fits the upper and the lower rows again, each from the start. */
 static bool check_on_parts(Fit *fit, double *zeros, Pool *pool, double *shifts, Heap *heap, Error *error) {
     const int views = fit->profiles->views, rows = fit->profiles->rows;
@@ -212,12 +232,14 @@ static bool check_on_parts(Fit *fit, double *zeros, Pool *pool, double *shifts, 
         if (fit->weights[row] > 0)
             information[row] = fit->weights[row] * pow(fit->mean[row + 1] - fit->mean[row - 1], 2);
     const int split = halve_information(information, rows);
+    const bool only_jitter = !(lasting_misfit(fit) < MOST_LASTING);
     Fit first = *fit, second = *fit;
     first.rows = (Span){0, split};
     second.rows = (Span){split, rows};
     return fit_coarse_to_fine(&first, zeros, pool, upper, error) &&
            fit_coarse_to_fine(&second, zeros, pool, lower, error) &&
-           keep_agreed(&(TwoMeasures){.views = views, .parts = {upper, lower}}, shifts, error);
+           keep_agreed(&(TwoMeasures){.views = views, .parts = {upper, lower}, .only_jitter = only_jitter}, shifts,
+                       error);
 }
 
 bool measure_vertical_shifts(const Profiles *profiles, Pool *pool, double *shifts, Error *error) {
