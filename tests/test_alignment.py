@@ -94,10 +94,15 @@ def test_a_thin_tube_that_nearly_fills_the_field_is_left_alone(cpu, path):
     assert not np.any(read_shifts(cpu(write_integrals(path, views, angles), INTEGRALS | HORIZONTAL).folder))
 
 
-def test_mass_that_leaves_the_field_is_not_taken_for_a_vertical_drift(cpu, path):
-    recipe = draw_moving(16, "still")
+@pytest.mark.parametrize(
+    ("seed", "fixed", "direction"),
+    [(16, {}, "vertical"), (5033, {"width": 96, "sample": "wide"}, "horizontal")],
+    ids=["features cross the sides", "a band without features"],
+)
+def test_what_lies_outside_the_field_is_not_taken_for_a_drift(cpu, path, seed, fixed, direction):
+    recipe = draw_moving(seed, "still", **fixed)
     assert recipe.sample == "wide"
-    result = cpu(write_recipe(path, recipe, project), {"geometry.align": "vertical", "input.rows": "middle"})
+    result = cpu(write_recipe(path, recipe, project), {"geometry.align": direction, "input.rows": "middle"})
     assert not np.any(read_shifts(result.folder))
 
 

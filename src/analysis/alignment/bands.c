@@ -17,8 +17,12 @@ static float *view_of(const Bands *bands, int band, int view) {
     return bands->values + ((int64_t)band * bands->geometry->views + view) * bands->columns;
 }
 
+static int border_columns(const Bands *bands) {
+    return max_int(bands->columns / AIR_SHARE, 1);
+}
+
 static double air_level(const Bands *bands, const float *view) {
-    const int border = max_int(bands->columns / AIR_SHARE, 1);
+    const int border = border_columns(bands);
     double sum = 0;
     for (int i = 0; i < border; i++)
         sum += (bands->cut[0] ? 0 : view[i]) + (bands->cut[1] ? 0 : view[bands->columns - 1 - i]);
@@ -50,6 +54,23 @@ static void weigh(const Bands *bands, int band, double *mass, double *scatter) {
     *scatter = sqrt(fmax(squares - NOISE_ALLOWANCE * SECTORS * steps / (2 * geometry->views), 0) / geometry->views);
 }
 
+/* A round body that is wider than the field keeps its mass too, but is steepest at the borders. From the outermost
+ * strip to the next it rises by at least twice its height over AIR_SHARE, and air by nothing. */
+static bool has_level_borders(const Bands *bands, int band) {
+    const int border = border_columns(bands), last = bands->columns - 1;
+    double rise = 0, height = 0;
+    for (int view = 0; view < bands->geometry->views && 2 * border <= last; view++) {
+        const float *values = view_of(bands, band, view);
+        float highest = values[0];
+        for (int column = 1; column <= last; column++) highest = max_float(highest, values[column]);
+        height += highest - air_level(bands, values);
+        for (int i = 0; i < border; i++)
+            rise += (bands->cut[0] ? 0 : values[border + i] - values[i]) +
+                    (bands->cut[1] ? 0 : values[last - border - i] - values[last - i]);
+    }
+    return rise / (border * (2 - bands->cut[0] - bands->cut[1])) < height / AIR_SHARE;
+}
+
 /* Returns how many there are. */
 static int keep_enclosed(const Bands *bands) {
     double masses[MOST_BANDS], scatters[MOST_BANDS], heaviest = 0;
@@ -59,7 +80,9 @@ static int keep_enclosed(const Bands *bands) {
     }
     int kept = 0;
     for (int band = 0; band < bands->count; band++) {
-        if (!(masses[band] > LEAST_MASS * heaviest && scatters[band] < MASS_SCATTER * masses[band])) continue;
+        if (!(masses[band] > LEAST_MASS * heaviest && scatters[band] < MASS_SCATTER * masses[band] &&
+              has_level_borders(bands, band)))
+            continue;
         for (int view = 0; view < bands->geometry->views; view++) {
             const float *from = view_of(bands, band, view), air = (float)air_level(bands, from);
             float *to = view_of(bands, kept, view);
