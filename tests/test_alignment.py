@@ -96,8 +96,12 @@ def test_a_thin_tube_that_nearly_fills_the_field_is_left_alone(cpu, path):
 
 @pytest.mark.parametrize(
     ("seed", "fixed", "direction"),
-    [(16, {}, "vertical"), (5033, {"width": 96, "sample": "wide"}, "horizontal")],
-    ids=["features cross the sides", "a band without features"],
+    [
+        (16, {}, "vertical"),
+        (5033, {"width": 96, "sample": "wide"}, "horizontal"),
+        (5116, {"width": 96, "sample": "wide"}, "horizontal"),
+    ],
+    ids=["features cross the sides", "a band without features", "a band that is level by chance"],
 )
 def test_what_lies_outside_the_field_is_not_taken_for_a_drift(cpu, path, seed, fixed, direction):
     recipe = draw_moving(seed, "still", **fixed)

@@ -71,26 +71,26 @@ static bool has_level_borders(const Bands *bands, int band) {
     return rise / (border * (2 - bands->cut[0] - bands->cut[1])) < height / AIR_SHARE;
 }
 
-/* Returns how many there are. */
+/* Returns how many there are. One among many may have passed by chance, and would have no other to check it. */
 static int keep_enclosed(const Bands *bands) {
     double masses[MOST_BANDS], scatters[MOST_BANDS], heaviest = 0;
     for (int band = 0; band < bands->count; band++) {
         weigh(bands, band, &masses[band], &scatters[band]);
         heaviest = fmax(heaviest, masses[band]);
     }
-    int kept = 0;
-    for (int band = 0; band < bands->count; band++) {
-        if (!(masses[band] > LEAST_MASS * heaviest && scatters[band] < MASS_SCATTER * masses[band] &&
-              has_level_borders(bands, band)))
-            continue;
+    int enclosed[MOST_BANDS], count = 0;
+    for (int band = 0; band < bands->count; band++)
+        if (masses[band] > LEAST_MASS * heaviest && scatters[band] < MASS_SCATTER * masses[band] &&
+            has_level_borders(bands, band))
+            enclosed[count++] = band;
+    if (count == 1 && bands->count > 1) return 0;
+    for (int kept = 0; kept < count; kept++)
         for (int view = 0; view < bands->geometry->views; view++) {
-            const float *from = view_of(bands, band, view), air = (float)air_level(bands, from);
+            const float *from = view_of(bands, enclosed[kept], view), air = (float)air_level(bands, from);
             float *to = view_of(bands, kept, view);
             for (int column = 0; column < bands->columns; column++) to[column] = from[column] - air;
         }
-        kept++;
-    }
-    return kept;
+    return count;
 }
 
 /* With no air to go by, the borders of all bands together stand for the beam's level. */

@@ -13,7 +13,8 @@ enum { LEAST_COLUMNS = 12, LEAST_WINDOWED_COLUMNS = 24, MOST_LEVELS = 8, SMOOTHI
 /* The field's diameter over the detector's reach, where the sample is cut off on both sides. */
 static const double WIDE_FIELD = 1.7;
 
-/* Such a sample gets only the finest levels. On coarse ones, its views run after features that pass through the field. */
+/* Such a sample gets only the finest levels. On coarse ones, its views run after features that pass through the field.
+ */
 enum { WIDE_LEVELS = 2 };
 
 /* The least significance() that counts: when two parts of the detector check each other, and for a single band. */
@@ -141,11 +142,12 @@ static bool match_level(const Bands *bands, const Level *level, bool judges, Mat
 }
 
 /* Slow shifts of a sample that is wider than the field cannot be told from what lies outside it. Without a second band
- * to check them, no others are trusted either. */
+ * to check them, shifts are trusted only if every view shows the whole sample. */
 static bool join_parts(const Bands *bands, const Fit *fit, double *shifts, Error *error) {
     const int views = bands->geometry->views;
     const bool checked = bands->count > 1, enclosed = !bands->cut[0] || !bands->cut[1];
-    if (!(checked ? fit->significance > SIGNIFICANT_CHECKED : enclosed && fit->significance > SIGNIFICANT_ALONE))
+    if (!(checked ? fit->significance > SIGNIFICANT_CHECKED
+                  : !bands->cut[0] && !bands->cut[1] && fit->significance > SIGNIFICANT_ALONE))
         return true;
     const TwoMeasures measures = {
         .views = views, .parts = {fit->shifts, fit->shifts + (checked ? views : 0)}, .only_jitter = !enclosed};
