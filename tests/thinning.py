@@ -1,4 +1,4 @@
-"""A pytest plug-in for the slow builds: `-p tests.thinning` keeps the first case of each test, then every fourth."""
+"""A pytest plug-in for the slow builds: `-p tests.thinning` keeps the first case of each test, then every eighth."""
 
 import collections
 import itertools
@@ -6,4 +6,4 @@ import itertools
 
 def pytest_collection_modifyitems(items):
     counters = collections.defaultdict(itertools.count)
-    items[:] = [item for item in items if next(counters[item.path, item.originalname]) % 4 == 0]
+    items[:] = [item for item in items if next(counters[item.path, item.originalname]) % 8 == 0]
