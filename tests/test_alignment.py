@@ -110,6 +110,14 @@ def test_what_lies_outside_the_field_is_not_taken_for_a_drift(cpu, path, seed, f
     assert not np.any(read_shifts(result.folder))
 
 
+@pytest.mark.parametrize(("seed", "center"), [(4001, {}), (4261, {"geometry.center": "auto"})])
+def test_the_part_that_a_half_acquisition_misses_is_not_taken_for_a_drift(cpu, path, seed, center):
+    recipe = draw_moving(seed, "still")
+    assert recipe.turn == "half_acquisition"
+    result = cpu(write_recipe(path, recipe, project), {"geometry.align": "vertical", "input.rows": "middle"} | center)
+    assert not np.any(read_shifts(result.folder))
+
+
 def test_blank_views_do_not_mislead_the_others(cpu, path):
     recipe = moving("jitter")
     scan = write_recipe(path, recipe, project)

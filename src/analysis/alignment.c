@@ -118,9 +118,12 @@ static bool align_vertically(Aligner *self, double *shifts, Error *error) {
     self->profiles = allocate_within_cap(self, (int64_t)count * selection->views, error);
     if (!rows || !self->profiles) return false;
     for (int row = 0; row < count; row++) rows[row] = row;
-    const Profiles profiles = {.views = selection->views, .rows = count, .values = self->profiles};
-    if (!plan_sinograms(self, rows, count, error) ||
-        !stream_sinograms(self, (Sink){.take = take_profile, .context = self, .depth = 1}, error) ||
+    if (!plan_sinograms(self, rows, count, error)) return false;
+    const Profiles profiles = {.views = selection->views,
+                               .rows = count,
+                               .values = self->profiles,
+                               .half_acquisition = self->plan->geometry.overlap.direction != 0};
+    if (!stream_sinograms(self, (Sink){.take = take_profile, .context = self, .depth = 1}, error) ||
         !measure_vertical_shifts(&profiles, self->resources->pool, shifts, error))
         return false;
     self->moved[SHIFT_VERTICAL] = accept(selection, "vertical", shifts);

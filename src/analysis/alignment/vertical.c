@@ -232,7 +232,7 @@ static bool check_on_parts(Fit *fit, double *zeros, Pool *pool, double *shifts, 
         if (fit->weights[row] > 0)
             information[row] = fit->weights[row] * pow(fit->mean[row + 1] - fit->mean[row - 1], 2);
     const int split = halve_information(information, rows);
-    const bool only_jitter = !(lasting_misfit(fit) < MOST_LASTING);
+    const bool only_jitter = fit->profiles->half_acquisition || !(lasting_misfit(fit) < MOST_LASTING);
     Fit first = *fit, second = *fit;
     first.rows = (Span){0, split};
     second.rows = (Span){split, rows};

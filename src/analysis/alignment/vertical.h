@@ -7,6 +7,7 @@
 typedef struct {
     int views, rows;
     const float *values; /* [view][row]: the mean line integral */
+    bool half_acquisition; /* its views hold only part of a row's mass, so slow changes are not taken for shifts */
 } Profiles;
 
 /* Gives shifts in rows, with mean 0. They are 0 unless they make the profiles agree better, by more than noise could
