@@ -6,7 +6,7 @@
 
 typedef struct {
     int views, rows;
-    const float *values; /* [view][row]: the mean line integral */
+    const float *values;   /* [view][row]: the mean line integral */
     bool half_acquisition; /* its views hold only part of a row's mass, so slow changes are not taken for shifts */
 } Profiles;
 
