@@ -1,4 +1,4 @@
-"""Flats, bad pixels, zingers, the beam and its hardening, rings and phase retrieval."""
+"""Flats, bad pixels, zingers, and the beam and its hardening."""
 
 import re
 
@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from folders import the_error
 from numpy.lib.stride_tricks import sliding_window_view
-from phantoms import DARK, FLAT, INTEGRALS, Ball, add_noise, to_counts, write_ball_scan, write_exchange, write_integrals
-from scipy.ndimage import gaussian_filter
+from phantoms import DARK, FLAT, INTEGRALS, Ball, add_noise, write_ball_scan, write_exchange, write_integrals
 from support import assert_same_voxels, relative_rms
+from test_phase import paganin, volume_of_transmission
+from test_rings import add_stripes
 from test_streaming import cap_key, tight_caps
 
 
@@ -379,168 +380,3 @@ def test_a_run_is_not_resumed_with_another_of_those_keys(cpu, scan):
         assert re.search(rf"{key} \({MENDING[key]} there", the_error(cpu(scan, keys | {key: None}, status=2)))
     level = {"correction.dark_scale": None, "correction.dark_level": 90}
     assert "correction.dark_level (not given there, 90 here)" in the_error(cpu(scan, keys | level, status=2))
-
-
-def add_stripes(scan, gains):
-    scan.data = (DARK + (scan.data - DARK) * gains).astype(scan.data.dtype)
-    return scan.save()
-
-
-@pytest.mark.parametrize(
-    ("method", "left", "harm"), [("mean", 0.5, 0.03), ("stripes", 0.5, 0.03), ("wavelet", 2 / 3, 0.06)]
-)
-@pytest.mark.parametrize("photons", [None, 1e5])
-def test_ring_removal(recon, tmp_path, method, left, harm, photons):
-    scan = write_ball_scan(tmp_path / "scan.h5", 256, 2, 300)
-    scan = add_noise(scan, photons) if photons else scan
-    keys = {"correction.rings": method}
-    clean = recon(scan).volume
-    assert relative_rms(recon(scan, keys).volume, clean) < harm
-    random = np.random.default_rng(1)
-    add_stripes(scan, 1 + (random.random((2, 256)) < 0.2) * random.normal(0, 0.03, (2, 256)))
-    assert relative_rms(recon(scan, keys).volume, clean) < left * relative_rms(recon(scan).volume, clean)
-
-
-@pytest.mark.parametrize("kind", ["large", "stuck", "flickering", "nonlinear"])
-def test_stripes_method_removes_what_mean_cannot(recon, tmp_path, kind):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 400, 1, 300), 1e5)
-    clean = recon(scan).volume
-    if kind == "large":
-        scan.data[:, :, 190:204] = scan.data[:, :, 190:204] * 0.85
-    elif kind == "stuck":
-        scan.data[:, :, 150] = 20000
-    elif kind == "flickering":
-        scan.data[:, 0, 150] = scan.data[:, 0, 150] * np.random.default_rng(0).uniform(0.7, 1.3, 300)
-    else:
-        scan.data[:, :, 150] = to_counts(2 * scan.line_integrals[:, :, 150] - 0.9)
-    scan.save()
-    errors = {name: relative_rms(recon(scan, {"correction.rings": name}).volume, clean) for name in ("mean", "stripes")}
-    assert errors["stripes"] < 0.6 * errors["mean"]
-
-
-DENSE_BODIES = {
-    "pin": (160, 91, 180, [Ball(-11, 6, None, 9, 0.11)]),
-    "pin over the axis": (256, 240, 180, [Ball(9, -7, None, 15, 0.08)]),
-    "wires": (384, 400, 360, [Ball(40, 25, None, 6, 0.1), Ball(-70, 10, None, 4, 0.15)]),
-}
-
-
-@pytest.mark.parametrize(("method", "left"), [("mean", 0.5), ("stripes", 0.5), ("wavelet", 2 / 3)])
-@pytest.mark.parametrize("name", DENSE_BODIES)
-def test_ring_removal_invents_nothing_beside_a_dense_body(recon, tmp_path, name, method, left):
-    width, views, span, bodies = DENSE_BODIES[name]
-    balls, angles = [Ball(3, -2, None, 0.36 * width, 1.5 / width), *bodies], np.arange(views) * span / views
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", width, 2, angles=angles, balls=balls), 1e5)
-    truth, clear = scan.truth()
-    beside, keys = clear & (truth == balls[0].mu), {"correction.rings": method}
-    clean = recon(scan).volume
-    assert np.abs(recon(scan, keys).volume - clean)[beside].max() < 0.03 * bodies[0].mu
-    random = np.random.default_rng(1)
-    add_stripes(scan, 1 + (random.random((2, width)) < 0.2) * random.normal(0, 0.03, (2, width)))
-    assert relative_rms(recon(scan, keys).volume, clean) < left * relative_rms(recon(scan).volume, clean)
-
-
-@pytest.mark.parametrize("method", ["mean", "stripes", "wavelet"])
-def test_ring_removal_invents_nothing_beside_the_measured_pin(recon, public_data, method):
-    folder = public_data / "diamond-pin"
-    keys = {"input.flats": folder / "flat_00001.tiff", "input.darks": folder / "dark_00001.tiff"}
-    keys |= {
-        "input.angle_start_deg": -88.2,
-        "input.angle_step_deg": 2,
-        "geometry.center": 85.75,
-        "input.rows": "90:101",
-    }
-    plain, corrected = (recon(folder / "tiffs", keys | {"correction.rings": name}).volume for name in ("none", method))
-    assert np.abs(corrected - plain)[plain < 0.04].max() < 0.08 * plain.max()
-
-
-def test_stripes_method_with_more_views_than_a_block_sorts(recon, tmp_path):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 200, 1, 4500), 1e5)
-    clean = recon(scan).volume
-    add_stripes(scan, 1 + 0.1 * (np.arange(200) % 13 == 0))
-    assert relative_rms(recon(scan, {"correction.rings": "stripes"}).volume, clean) < 0.3 * relative_rms(
-        recon(scan).volume, clean
-    )
-
-
-OPTICS = {"geometry.energy_kev": 20, "geometry.propagation_distance_mm": 30, "geometry.pixel_size_um": 2}
-WAVELENGTH_DISTANCE = 1.239841984e-3 / 20 * 30e3 / 2**2  # in square pixels
-
-
-def paganin(delta_beta):
-    return OPTICS | {"phase.method": "paganin", "phase.delta_beta": delta_beta}
-
-
-def filter_frames(frames, response, pad=128):
-    padded = np.pad(frames, ((0, 0), (pad, pad), (pad, pad)), "edge")
-    squared = np.fft.fftfreq(padded.shape[1])[:, None] ** 2 + np.fft.fftfreq(padded.shape[2]) ** 2
-    return np.fft.ifft2(np.fft.fft2(padded) * response(squared))[:, pad:-pad, pad:-pad]
-
-
-def volume_of_transmission(recon, scan, transmission):
-    path = write_integrals(scan.path.with_name("filtered.h5"), -np.log(transmission), scan.angles)
-    return recon(path, INTEGRALS | {"geometry.center": scan.center}).volume
-
-
-def test_paganin_returns_the_attenuation_behind_fresnel_fringes(recon, tmp_path):
-    scan = write_ball_scan(tmp_path / "scan.h5", 128, 1, 4, center=63.5, balls=[Ball(0, 0, None, 35, 0.002)])
-    wave = np.exp(-gaussian_filter(scan.line_integrals[:1], (0, 0, 0.5)) / 2 * (1 + 300j))
-    image = np.abs(filter_frames(wave, lambda squared: np.exp(-1j * np.pi * WAVELENGTH_DISTANCE * squared))) ** 2
-    assert image.max() > 1.05, "the fringes are brighter than the open beam"
-    scan.angles = np.arange(180.0)
-    scan.data = to_counts(-np.log(image)).repeat(180, axis=0)
-    volume = recon(scan.save(), paganin(300)).volume
-    truth, clear = scan.truth()
-    assert relative_rms(volume, truth, clear & (truth > 0)) < 0.03
-
-
-@pytest.mark.parametrize("delta_beta", [5, 400])
-def test_paganin_equals_a_whole_frame_filter_for_any_slab(recon, tmp_path, delta_beta):
-    scan = add_noise(
-        write_ball_scan(
-            tmp_path / "scan.h5",
-            48,
-            150,
-            12,
-            balls=[Ball(3, 2, 60, 19, 0.04), Ball(-5, 0, 95, 14, 0.05)],
-            dtype=np.float32,
-        ),
-        1e3,
-    )
-    transmission = filter_frames(
-        (scan.data - DARK) / (FLAT - DARK), lambda f2: 1 / (1 + np.pi * WAVELENGTH_DISTANCE * delta_beta * f2)
-    )
-    whole = recon(scan, paganin(delta_beta)).volume
-    assert relative_rms(whole, volume_of_transmission(recon, scan, transmission.real)) < 2e-3
-    assert (
-        relative_rms(recon(scan, paganin(delta_beta) | {"run.host_memory": "1200K", "run.threads": 1}).volume, whole)
-        < 1e-3
-    )
-    assert_same_voxels(recon(scan, paganin(delta_beta) | {"run.devices": "0,0"}).volume, whole)
-
-
-@pytest.mark.parametrize("delta_beta", [1, 3, 10, 300])
-def test_paganin_behind_a_dense_body_does_not_depend_on_the_range_or_the_cap(recon, tmp_path, delta_beta):
-    scan = write_ball_scan(tmp_path / "scan.h5", 96, 200, 40, balls=[Ball(2, 1, None, 42, 0.074)], dtype=np.float32)
-    scan.data[:, :45] = scan.data[:, 150:] = FLAT
-    assert (scan.save().data.min() - DARK) / (FLAT - DARK) < 0.002
-    keys = paganin(delta_beta) | {"run.threads": 1}
-    whole = recon(scan, keys).volume
-    for rows, part in (("70:83", whole[70:83]), ("5::45", whole[5::45]), ("117", whole[117:118])):
-        assert_same_voxels(recon(scan, keys | {"input.rows": rows}).volume, part)
-    capped = recon(scan, keys | {"run.host_memory": "5M", "run.gpu_memory": "40M"}).volume
-    assert recon.backend == "cuda" or not np.array_equal(capped, whole), "the cap lowers the blocks"
-    assert max(relative_rms(capped[row], whole[row]) for row in range(45, 150)) < 1e-3
-
-
-@pytest.mark.parametrize("key", OPTICS)
-def test_paganin_names_the_missing_key(cpu, tmp_path, key):
-    assert key in cpu(write_ball_scan(tmp_path / "scan.h5"), paganin(100) | {key: None}, status=2).stderr
-
-
-def test_unsharp_mask(recon, tmp_path):
-    scan = write_ball_scan(tmp_path / "scan.h5", 48, 80, 20, dtype=np.float32)
-    transmission = np.exp(-scan.line_integrals)
-    sharpened = 1.6 * transmission - 0.6 * gaussian_filter(transmission, (0, 2, 2), mode="nearest", truncate=4.5)
-    volume = recon(scan, {"phase.unsharp_sigma_px": 2, "phase.unsharp_amount": 0.6}).volume
-    assert relative_rms(volume, volume_of_transmission(recon, scan, sharpened)) < recon.rounding

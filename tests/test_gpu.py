@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from phantoms import add_noise, write_ball_scan
 from support import PROGRAM, assert_same_voxels, read_volume, relative_rms
-from test_corrections import MENDING, paganin
+from test_corrections import MENDING
+from test_phase import paganin
 
 SINGLE = {"reconstruction.precision": "single"}
 STAGES = {

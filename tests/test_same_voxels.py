@@ -11,7 +11,7 @@ import pytest
 from folders import FORMATS, contents, lasting_record
 from phantoms import INTEGRALS, add_noise, write_ball_scan, write_exchange, write_integrals
 from support import assert_same_voxels, read_volume, relative_rms
-from test_corrections import paganin
+from test_phase import paganin
 
 pytestmark = pytest.mark.skipif("RECON_OTHER" not in os.environ, reason="no other build to compare: use make compare")
 
