@@ -33,6 +33,12 @@ geometry.blend_px auto
 geometry.shifts PATH
 geometry.vertical_shifts PATH
 geometry.align none horizontal vertical both
+geometry.beam parallel cone
+geometry.source_distance_mm
+geometry.detector_distance_mm
+geometry.detector_pixel_um
+geometry.center_row middle
+geometry.laminography_deg
 geometry.pixel_size_um
 geometry.energy_kev
 geometry.propagation_distance_mm

@@ -49,10 +49,6 @@ static void make_digests(Input *input) {
     input->rows_digest = hash_numbers(references->series_ends, references->series_count, digest);
 }
 
-static double given_or(double given, double stated) {
-    return isnan(given) ? stated : given;
-}
-
 static bool check_units(const Input *input, Error *error) {
     if (input->settings->output.units != UNITS_PER_CM || input->pixel_size_um >= 1e-6 || input->scan->origin.per_cm)
         return true;
@@ -62,14 +58,17 @@ static bool check_units(const Input *input, Error *error) {
 }
 
 Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Error *error) {
-    Input *input = allocate(1, sizeof *input, error);
+    ChosenBeam beam;
+    Input *input = beam_choose(settings, scan, &beam, error) ? allocate(1, sizeof *input, error) : NULL;
     if (!input) return NULL;
     const GeometrySettings *given = &settings->geometry;
     *input =
         (Input){.settings = settings,
                 .scan = scan,
                 .pool = pool,
-                .pixel_size_um = given_or(given->pixel_size_um, scan->pixel_size_um),
+                .beam = beam.shape,
+                .source_distance_mm = beam.source_distance_mm,
+                .pixel_size_um = beam.pixel_size_um,
                 .energy_kev = given_or(given->energy_kev, scan->energy_kev),
                 .propagation_distance_mm = given_or(given->propagation_distance_mm, scan->propagation_distance_mm)};
     if (check_units(input, error) && selection_make(settings, scan, &input->selection, &input->heap, error) &&
@@ -118,6 +117,9 @@ void input_fill_in(const Input *input, Settings *resolved) {
     resolved->input.flip = input->scan->flip;
     resolved->input.values = input->scan->values;
     resolved->geometry.pixel_size_um = input->pixel_size_um;
+    resolved->geometry.detector_pixel_um = NAN;
+    resolved->geometry.source_distance_mm = input->source_distance_mm;
+    if (beam_crosses_rows(&input->beam)) resolved->geometry.center_row = input->beam.center_row;
     resolved->geometry.energy_kev = input->energy_kev;
     resolved->geometry.propagation_distance_mm = input->propagation_distance_mm;
     if (input->scan->values == VALUES_COUNTS) resolved->correction.flat_method = input->references.method;

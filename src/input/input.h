@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/column.h"
+#include "input/beam.h"
 #include "input/references.h"
 #include "params/auto_values.h"
 
@@ -11,6 +12,8 @@ typedef struct Input {
     Pool *pool; /* for reads */
     Selection selection;
     References references;
+    BeamShape beam;
+    double source_distance_mm;                                 /* NAN unless the beam is a cone */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as given, else as the scan states them, else NAN */
     Column filter_window;                                      /* reconstruction.filter_file; no values without it */
     char side_files[33];                                       /* a digest of the shifts and the filter window */

@@ -47,6 +47,8 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
         {geometry->align & ALIGN_VERTICAL && geometry->vertical_shifts[0], &geometry->align,
          "geometry.align measures the shifts that geometry.vertical_shifts gives; keep one of them, or set align = "
          "horizontal"},
+        {!isnan(geometry->pixel_size_um) && !isnan(geometry->detector_pixel_um), &geometry->detector_pixel_um,
+         "geometry.pixel_size_um and geometry.detector_pixel_um each give the pixel size; keep one of them"},
         {reconstruction->filter_file[0] && reconstruction->filter != FILTER_RAMP, &reconstruction->filter,
          "reconstruction.filter and reconstruction.filter_file each give a window; keep one of them"},
         {reconstruction->method == METHOD_CGLS && reconstruction->nonnegative == CHOICE_YES,

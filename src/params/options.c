@@ -14,6 +14,9 @@ CONDITION(EVEN_ANGLES, "input.angle_step_deg or input.angle_last_deg",
           !isnan(settings->input.angle_step_deg) || !isnan(settings->input.angle_last_deg));
 CONDITION(SERIES, "input.time_steps", settings->input.time_steps != STEPS_NONE);
 CONDITION(HALF, "geometry.half_acquisition = auto or yes", settings->geometry.half_acquisition != CHOICE_NO);
+CONDITION(CONE, "geometry.beam = cone", settings->geometry.beam == BEAM_CONE);
+CONDITION(ACROSS_ROWS, "geometry.beam = cone or geometry.laminography_deg",
+          settings->geometry.beam == BEAM_CONE || settings->geometry.laminography_deg != 0);
 CONDITION(BORDERS, "correction.beam = borders or input.values = counts",
           settings->correction.beam == BEAM_BORDERS || settings->input.values == VALUES_COUNTS);
 CONDITION(COUNTS, "input.values = auto or counts",
@@ -137,12 +140,31 @@ const Option OPTIONS[] = {
          "Measures each view's shifts from the scan itself, applies them, and writes them to the output folder as "
          "shifts.txt and vertical_shifts.txt."),
      WORDS("none", "horizontal", "vertical", "both")},
+    {KEY(geometry.beam, KEYWORD, "parallel",
+         "Cone is a beam from a point, reconstructed by the method of Feldkamp, Davis and Kress. It needs the source's "
+         "distance and the pixel size."),
+     WORDS("parallel", "cone")},
+    {KEY(geometry.source_distance_mm, REAL, "", "From the source to the axis, in place of the scan's own."),
+     .example = "210", POSITIVE(1e15), .condition = &CONE},
+    {KEY(geometry.detector_distance_mm, REAL, "", "From the source to the detector, in place of the scan's own."),
+     .example = "550", POSITIVE(1e15), .condition = &CONE},
+    {KEY(geometry.detector_pixel_um, REAL, "",
+         "The detector's unbinned pitch. With the two distances, it takes the place of pixel_size_um."),
+     .example = "100", POSITIVE(1e6), .condition = &CONE},
+    {KEY(geometry.center_row, REAL, "middle",
+         "The unbinned row of the central ray. Slice k lies k - center_row pixels along the axis from where that ray "
+         "meets it."),
+     .unset = "middle", WITHIN(-MAX_ROWS, 2 * MAX_ROWS), .condition = &ACROSS_ROWS},
+    {KEY(geometry.laminography_deg, REAL, "0",
+         "The angle a by which the axis leans along the beam: a point at height z and depth d falls on row center_row "
+         "+ z cos a + d sin a. It needs a full turn and a parallel beam."),
+     WITHIN(-60, 60)},
     {KEY(geometry.pixel_size_um, REAL, "", "The unbinned pixel at the sample, in place of the scan's own."),
      .example = "0.65", POSITIVE(1e6)},
     {KEY(geometry.energy_kev, REAL, "", "The beam's energy, in place of the scan's own."), .example = "25",
-     POSITIVE(1e5), .condition = &PAGANIN},
+     WITHIN(0, 1e5), .flags = ABOVE_LEAST | FACT_OF_SCAN, .condition = &PAGANIN},
     {KEY(geometry.propagation_distance_mm, REAL, "", "From sample to detector, in place of the scan's own."),
-     .example = "50", POSITIVE(1e6), .condition = &PAGANIN},
+     .example = "50", WITHIN(0, 1e6), .flags = ABOVE_LEAST | FACT_OF_SCAN, .condition = &PAGANIN},
 
     {KEY(correction.flat_method, KEYWORD, "auto",
          "How flats are combined. Auto interpolates in time between several series, else takes the mean."),

@@ -35,6 +35,7 @@ enum {
     NOT_IN_RESULT = 1 << 7,
     NOT_SWEPT = 1 << 8,
     TAKES_AUTO_ITEM = 1 << 9,
+    FACT_OF_SCAN = 1 << 10, /* worth stating whether or not it is used */
 };
 
 /* When a key has any effect. */

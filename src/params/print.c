@@ -55,8 +55,7 @@ void params_warn_of_idle_keys(const Settings *settings) {
     params_defaults(&defaults);
     for (int key = 0; key < OPTION_COUNT; key++) {
         const Option *option = &OPTIONS[key];
-        /* Energy and distance are facts of the scan, worth stating whether or not they are used. */
-        if (!is_idle(option, settings) || (option_in_section(option, "geometry") && !*option->initial)) continue;
+        if (!is_idle(option, settings) || option->flags & FACT_OF_SCAN) continue;
         const char *skipped_by = option_skipped_by(option, settings);
         if (!same_value(settings, &defaults, key))
             log_warning("%s has no effect %s %s", option->name, skipped_by ? "with" : "without",

@@ -41,6 +41,7 @@ typedef enum { ANGLE_UNIT_AUTO, ANGLE_UNIT_DEGREES, ANGLE_UNIT_RADIANS } AngleUn
 typedef enum { FLIP_NONE, FLIP_AUTO, FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH } Flip;
 typedef enum { CHOICE_AUTO, CHOICE_YES, CHOICE_NO } Choice;
 typedef enum { ALIGN_NONE, ALIGN_HORIZONTAL, ALIGN_VERTICAL, ALIGN_BOTH } Align; /* a bit for each direction */
+typedef enum { BEAM_PARALLEL, BEAM_CONE } BeamName;
 typedef enum { FLAT_AUTO, FLAT_MEAN, FLAT_MEDIAN, FLAT_INTERPOLATED } FlatMethod;
 typedef enum { BEAM_NONE, BEAM_BORDERS } BeamCorrection;
 typedef enum { RINGS_NONE, RINGS_MEAN, RINGS_STRIPES, RINGS_WAVELET } Rings;
@@ -92,6 +93,9 @@ typedef struct {
     double blend_px;
     char shifts[MAX_PATH_BYTES], vertical_shifts[MAX_PATH_BYTES];
     Align align;
+    BeamName beam;
+    double source_distance_mm, detector_distance_mm, detector_pixel_um;
+    double center_row, laminography_deg;
     double pixel_size_um, energy_kev, propagation_distance_mm;
 } GeometrySettings;
 
@@ -167,6 +171,10 @@ typedef struct {
     OutputSettings output;
     RunSettings run;
 } Settings;
+
+static inline double given_or(double given, double otherwise) {
+    return isnan(given) ? otherwise : given;
+}
 
 /* With `auto` resolved. */
 static inline OutputCompression output_compression(const OutputSettings *output) {

@@ -58,6 +58,7 @@ typedef struct {
     Values values;                /* never auto */
     Flip flip; /* never auto; reads deliver the flipped frames, and all rows and columns count in them */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as the scan states them, or NAN */
+    bool pixel_is_at_detector;                                 /* else at the sample; a cone makes the two differ */
     StatedGeometry stated;
     Origin origin;
     /* Changes when the input does; the same on every node, and after the files are moved or copied. */

@@ -66,15 +66,16 @@ static void report_turn(const Scan *scan, const Settings *settings) {
 
 /* At depth d before the axis and distance D from the source, a point at height or offset h is seen h d / D further
  * out. In a cylinder of radius r, d is up to r at the top, and h d is up to r^2 / 2 within a slice. */
-static void report_cone(const Scan *scan, double pixel_um, const char *remark) {
+static void report_cone(const Scan *scan, const Settings *settings, double pixel_um, const char *remark) {
     const Statement *source = &scan->stated.source_distance_um;
-    if (!source->place) return;
+    if (!source->place || settings->geometry.beam == BEAM_CONE) return;
     const double pixels = scan->columns / 2.0 * fmax(scan->rows / 2.0, scan->columns / 4.0) * pixel_um / source->value;
     if (pixels > TOLERATED_PIXELS)
-        finding_report(ignored_value(pixels),
-                       "%s puts the source %.6g mm away, but the beam is taken as parallel; that misplaces the edges "
-                       "of the field by up to %.1f pixels%s, and blurs the volume there",
-                       source->place, source->value / 1e3, pixels, remark);
+        finding_report(
+            ignored_value(pixels),
+            "%s puts the source %.6g mm away, but the beam is taken as parallel; that misplaces the edges "
+            "of the field by up to %.1f pixels%s, and blurs the volume there; geometry.beam = cone corrects that",
+            source->place, source->value / 1e3, pixels, remark);
 }
 
 /* During the views in use, which may be those of one time step. */
@@ -115,11 +116,11 @@ static void report_travel(const Scan *scan, const Settings *settings, double pix
 
 void scan_report_ignored_geometry(const Scan *scan, const Settings *settings) {
     const GeometrySettings *geometry = &settings->geometry;
-    const double known = isnan(geometry->pixel_size_um) ? scan->pixel_size_um : geometry->pixel_size_um;
+    const double known = given_or(geometry->pixel_size_um, scan->pixel_size_um);
     const double pixel_um = isnan(known) ? ASSUMED_PIXEL_UM : known;
     const char *remark = isnan(known) ? " of an assumed 1 um (geometry.pixel_size_um gives the true size)" : "";
     report_flips(scan, settings);
     report_turn(scan, settings);
-    report_cone(scan, pixel_um, remark);
+    report_cone(scan, settings, pixel_um, remark);
     report_travel(scan, settings, pixel_um, remark);
 }

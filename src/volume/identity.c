@@ -90,7 +90,8 @@ static bool names_moved_file(const char *name, const json_t *before, const json_
 /* The fingerprint covers none of these. Where they are not given, what the scan states counts as if it were. */
 static bool is_stated_by_scan(const char *name) {
     return strcmp(name, "geometry.pixel_size_um") == 0 || strcmp(name, "geometry.energy_kev") == 0 ||
-           strcmp(name, "geometry.propagation_distance_mm") == 0 || strcmp(name, "input.flip") == 0;
+           strcmp(name, "geometry.propagation_distance_mm") == 0 || strcmp(name, "input.flip") == 0 ||
+           strcmp(name, "geometry.source_distance_mm") == 0;
 }
 
 static const char *shown(const json_t *value) {

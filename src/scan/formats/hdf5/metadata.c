@@ -108,10 +108,9 @@ static double read_quantity(const ScanFile *file, Part part, const char *path, L
     return value;
 }
 
-/* Sites use different units at the same paths, so only a stated unit counts. */
-static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
+/* Sites use different units at the same paths, so only a stated unit counts. `path` gets the place. */
+static double find_quantity(ScanBuilder *builder, const Quantity *quantity, char path[MAX_PATH_BYTES]) {
     const ScanFile *file = builder->file;
-    char path[MAX_PATH_BYTES];
     for (int i = 0; entry_place(&file->entry, quantity->part, i, path); i++) {
         Label unit;
         const double stated = read_quantity(file, quantity->part, path, &unit);
@@ -131,8 +130,10 @@ static double find_quantity(ScanBuilder *builder, const Quantity *quantity) {
 
 void hdf5_read_quantities(ScanBuilder *builder) {
     Scan *scan = builder->scan;
-    scan->pixel_size_um = find_quantity(builder, &PIXEL_SIZE);
-    scan->energy_kev = find_quantity(builder, &ENERGY);
-    scan->propagation_distance_mm = find_quantity(builder, &DISTANCE);
+    char path[MAX_PATH_BYTES] = "";
+    scan->pixel_size_um = find_quantity(builder, &PIXEL_SIZE, path);
+    scan->pixel_is_at_detector = strstr(path, "/detector/x_pixel_size") != NULL;
+    scan->energy_kev = find_quantity(builder, &ENERGY, path);
+    scan->propagation_distance_mm = find_quantity(builder, &DISTANCE, path);
     hdf5_read_stated_geometry(builder);
 }
