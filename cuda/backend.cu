@@ -250,6 +250,8 @@ Backend make_table() {
     table.tv_pass = cuda_tv_pass;
     table.filter = cuda_filter;
     table.backproject = cuda_backproject;
+    table.divergent = cuda_divergent;
+    table.to_halves = cuda_to_halves;
     table.project = cuda_project;
     table.phase_scratch = cuda_phase_scratch;
     table.sort_scratch = cuda_sort_scratch;

@@ -74,6 +74,8 @@ bool cuda_sort(Device *device, const SortJob *job, Error *error);
 bool cuda_tv_pass(Device *device, const TvJob *job, Error *error);
 bool cuda_filter(Device *device, const FilterJob *job, Error *error);
 bool cuda_backproject(Device *device, const BackprojectJob *job, Error *error);
+bool cuda_divergent(Device *device, const DivergentJob *job, Error *error);
+bool cuda_to_halves(Device *device, const HalvesJob *job, Error *error);
 bool cuda_project(Device *device, const ProjectJob *job, Error *error);
 
 int64_t cuda_phase_scratch(const Device *device, const PhaseJob *job);

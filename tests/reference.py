@@ -1,6 +1,7 @@
 """Filtered backprojection as the conventions page states it: slow direct sums in float64."""
 
 import numpy as np
+import scipy.ndimage
 import scipy.sparse
 
 WINDOWS = {
@@ -70,3 +71,22 @@ def sirt(matrix, data, iterations, nonnegative):
         slice_ += matrix.T @ (misfit / np.where(ray_sums > 0, ray_sums, np.inf)) / pixel_sums
         slice_ = np.maximum(slice_, 0) if nonnegative else slice_
     return slice_, residuals
+
+
+def divergent_fbp(line_integrals, angles_deg, center, beam, slices, size=None, ray_weights=0.5):
+    """These slices of a cone beam or of laminography, from even views. `ray_weights` broadcasts to (view, row, column)."""
+    views, rows, width = line_integrals.shape
+    size, middle, lean = size or width, beam.central_row(rows), np.deg2rad(beam.lean_deg)
+    x = np.arange(size) - (size - 1) / 2
+    x, y, z = x[None, None, :], -x[None, :, None], np.reshape(slices, (-1, 1, 1)) - middle
+    slant = np.hypot(np.arange(width) - center, np.arange(rows)[:, None] - middle) / beam.source
+    weighted = line_integrals * ray_weights / np.sqrt(1 + slant**2)
+    # The filter is linear, so its responses to each column make a matrix.
+    responses = filter_views(np.eye(width))[:, LENGTH // 2 - 4 * size : LENGTH // 2 + width + 4 * size]
+    total, inside = np.zeros((len(z), size, size)), np.hypot(x, y) <= size / 2
+    for view, theta in zip(weighted, np.deg2rad(angles_deg), strict=True):
+        s, d = inside * (x * np.cos(theta) + y * np.sin(theta)), inside * (y * np.cos(theta) - x * np.sin(theta))
+        m = 1 / (1 + d / beam.source)
+        places = np.broadcast_arrays(middle + m * z * np.cos(lean) + d * np.sin(lean), center + m * s + 4 * size)
+        total += m**2 * scipy.ndimage.map_coordinates(view @ responses, places, order=1, mode="nearest")
+    return total * inside * np.cos(lean) * np.deg2rad(abs(angles_deg[-1] - angles_deg[0])) / (views - 1)

@@ -5,6 +5,7 @@
 #include "base/timings.h"
 #include "primitives/backproject.h"
 #include "primitives/blur.h"
+#include "primitives/divergent.h"
 #include "primitives/filter.h"
 #include "primitives/mix_lines.h"
 #include "primitives/phase.h"
@@ -77,6 +78,8 @@ struct Backend {
     bool (*tv_pass)(Device *device, const TvJob *job, Error *error);
     bool (*filter)(Device *device, const FilterJob *job, Error *error);
     bool (*backproject)(Device *device, const BackprojectJob *job, Error *error);
+    bool (*divergent)(Device *device, const DivergentJob *job, Error *error);
+    bool (*to_halves)(Device *device, const HalvesJob *job, Error *error); /* NULL where they gain nothing */
     bool (*project)(Device *device, const ProjectJob *job, Error *error);
 
     /* The bytes that `job->scratch` must have, for this job and any smaller one. Only its sizes are read. */

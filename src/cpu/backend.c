@@ -114,6 +114,7 @@ static const Backend TABLE = {
     .tv_pass = cpu_tv_pass,
     .filter = cpu_filter,
     .backproject = cpu_backproject,
+    .divergent = cpu_divergent,
     .project = cpu_project,
     .phase_scratch = cpu_phase_scratch,
     .sort_scratch = cpu_sort_scratch,

@@ -14,6 +14,7 @@ bool cpu_sort(Device *device, const SortJob *job, Error *error);
 bool cpu_tv_pass(Device *device, const TvJob *job, Error *error);
 bool cpu_filter(Device *device, const FilterJob *job, Error *error);
 bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error);
+bool cpu_divergent(Device *device, const DivergentJob *job, Error *error);
 bool cpu_project(Device *device, const ProjectJob *job, Error *error);
 
 int64_t cpu_phase_scratch(const Device *device, const PhaseJob *job);

@@ -9,6 +9,7 @@
 #include "methods/iterative/sirt.h"
 #include "methods/iterative/sums.h"
 #include "methods/iterative/tv.h"
+#include "methods/ray_weights.h"
 #include "operators/beam_hardening.h"
 #include "operators/beam_level.h"
 #include "operators/binning.h"
@@ -49,6 +50,7 @@
     FORMULA(bound_details, WaveletJob)                                                                                 \
     FORMULA(resample, ResampleJob)                                                                                     \
     FORMULA(copy, CopyJob)                                                                                             \
+    FORMULA(ray_weights, RayWeightsJob)                                                                                \
     FORMULA(find_offset, OffsetJob)                                                                                    \
     FORMULA(start, StartJob)                                                                                           \
     FORMULA(misfit, MisfitJob)                                                                                         \

@@ -97,6 +97,21 @@ bool view_weights(const double *angles, int views, double period, double *weight
     return ok;
 }
 
+/* The widest gap follows the last group. */
+bool covered_arc(const double *angles, int views, Arc *arc, Error *error) {
+    Direction *directions = sort_directions(angles, views, 2 * M_PI, error);
+    Group *groups = allocate(views, sizeof *groups, error);
+    const bool ok = directions && groups;
+    if (ok) {
+        const int count = group_directions(directions, views, 2 * M_PI, groups);
+        const double gap = groups[count - 1].gap, credited = credited_gap(gap, ordinary_gap(groups, count));
+        *arc = (Arc){.start = groups[0].angle - credited / 2, .span = 2 * M_PI - (gap - credited)};
+    }
+    free(directions);
+    free(groups);
+    return ok;
+}
+
 /* The length that an arc of a turn has in common with the wedge after a group. */
 static double in_wedge(const Group *group, double ordinary, double middle, double length) {
     const double wedge = group->gap - credited_gap(group->gap, ordinary);

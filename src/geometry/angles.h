@@ -15,6 +15,12 @@ Direction *sort_directions(const double *angles, int views, double period, Error
 bool view_weights(const double *angles, int views, double period, double *weights, double *missing,
                   Error *error) MUST_CHECK;
 
+/* The arc of a turn that the views cover, if one leaves out only their widest wedge: the whole turn without one. */
+typedef struct {
+    double start, span;
+} Arc;
+bool covered_arc(const double *angles, int views, Arc *arc, Error *error) MUST_CHECK;
+
 /* Of the angle that each view covers in a turn, the share whose opposite lies in a wedge. */
 bool unopposed_shares(const double *angles, int views, double *shares, Error *error) MUST_CHECK;
 

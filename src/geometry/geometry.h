@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/heap.h"
+#include "geometry/angles.h"
 #include "geometry/overlap.h"
 #include "geometry/shapes.h"
 
@@ -15,6 +16,13 @@ typedef struct {
     const int *slice_rows; /* per slice, ascending: the detector row at its height */
 } Grid;
 
+/* As in divergent.h. */
+typedef struct {
+    double inverse_source, lean; /* 1 / D, and a in radians */
+    double center_row;
+    double radius; /* no computed voxel is farther from the axis */
+} Divergence;
+
 typedef struct Geometry Geometry;
 
 /* All that the pipeline needs to know about the shape of the beam. */
@@ -25,10 +33,12 @@ typedef struct {
 
 struct Geometry {
     const Beam *beam;
+    Divergence divergence; /* zeros for PARALLEL_BEAM */
     int views, rows, columns;
     const double *angles;  /* per view, in radians */
     const double *centers; /* per view, the column of the rotation axis */
     const double *weights; /* per view, the angle that it stands for */
+    Arc short_scan;        /* what the views of a cone cover, if it is less than a turn; else zeros */
     Overlap overlap;
     /* Per view, the column about which the overlap blends it: its axis or, if no view is opposite, one so far off the
      * detector that the whole view has weight 1. */

@@ -1,14 +1,40 @@
 /* Filtered backprojection in a parallel beam: the sum over the views of weight x (ramp * view), taken where each pixel
  * falls. */
+#include "methods/fbp.h"
+
 #include "methods/chunks.h"
-#include "methods/method.h"
-#include "methods/ramp_filter.h"
 
 typedef struct {
     ViewTable views;
     RampFilter ramp;
     FilterJob filter; /* a worker's, without its sinograms and slots */
 } State;
+
+bool fbp_filter_create(const Method *method, Span bins, RampFilter *ramp, Heap *heap, Error *error) {
+    const RampShape shape = {.settings = &method->input->settings->reconstruction,
+                             .window = &method->input->filter_window,
+                             .columns = method->geometry->columns};
+    return ramp_filter_create(&shape, bins, ramp, heap, error);
+}
+
+FilterJob fbp_filter_reserve(const Geometry *geometry, const RampFilter *ramp, PackedViews out, Arena *arena) {
+    const int64_t pair_bytes = 2 * sizeof(float);
+    FilterJob filter = {.views = geometry->views,
+                        .columns = geometry->columns,
+                        .overlap = geometry->overlap,
+                        .length = ramp->length,
+                        .out = out};
+    filter.response = arena_copy(arena, ramp->response, ramp->length * pair_bytes);
+    filter.ends = arena_copy(arena, ramp->ends, (out.stride - 2 * BIN_MARGIN) * pair_bytes);
+    filter.scratch = arena_zeros(arena, arena->device->backend->filter_scratch(arena->device, &filter));
+    return filter;
+}
+
+/* Without a filter the sum is no attenuation, and has no length in it for the binning to change. */
+double fbp_scale(const Input *input) {
+    const bool filtered = input->settings->reconstruction.filter != FILTER_NONE;
+    return output_scale(input, filtered ? input->selection.binning : 1.0 / input->scan->origin.binning);
+}
 
 /* The largest weight goes into the scale, which keeps 16-bit floats in range. */
 static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error *error) {
@@ -22,11 +48,7 @@ static bool weigh_views(const Method *self, ViewTable *table, Heap *heap, Error 
         weights[view] = (ViewWeight){
             .view = view, .weight = (float)(covered[view] / largest), .center = (float)geometry->blend_centers[view]};
     table->weights = weights;
-    /* Without a filter the sum is no attenuation, and has no length in it for the binning to change. */
-    const Input *input = self->input;
-    const double binning = input->settings->reconstruction.filter == FILTER_NONE ? 1.0 / input->scan->origin.binning
-                                                                                 : input->selection.binning;
-    table->scale = (float)(largest * output_scale(input, binning));
+    table->scale = (float)(largest * fbp_scale(self->input));
     return true;
 }
 
@@ -37,11 +59,7 @@ static bool create(Method *self, Heap *heap, Error *error) {
     if (!rays) return false;
     const Span bins = parallel_rays(self->geometry, rays);
     for (int view = 0; view < views; view++) rays[view].origin += BIN_MARGIN - bins.first;
-    if (!ramp_filter_create(&(RampShape){.settings = &self->input->settings->reconstruction,
-                                         .window = &self->input->filter_window,
-                                         .columns = self->geometry->columns},
-                            bins, &state->ramp, heap, error))
-        return false;
+    if (!fbp_filter_create(self, bins, &state->ramp, heap, error)) return false;
     state->views = (ViewTable){.views = views,
                                .bins = span_length(bins),
                                .rays = rays,
@@ -52,19 +70,9 @@ static bool create(Method *self, Heap *heap, Error *error) {
 
 static void reserve(Method *self, int slab, Arena *arena) {
     State *state = self->state;
-    const Geometry *geometry = self->geometry;
-    const Backend *backend = arena->device->backend;
-    const int64_t pair_bytes = 2 * sizeof(float);
-    FilterJob *filter = &state->filter;
     state->views.slices = slab;
-    *filter = (FilterJob){.views = geometry->views,
-                          .columns = geometry->columns,
-                          .overlap = geometry->overlap,
-                          .length = state->ramp.length,
-                          .out = backend->reserve_views(&state->views, arena)};
-    filter->response = arena_copy(arena, state->ramp.response, state->ramp.length * pair_bytes);
-    filter->ends = arena_copy(arena, state->ramp.ends, state->views.bins * pair_bytes);
-    filter->scratch = arena_zeros(arena, backend->filter_scratch(arena->device, filter));
+    const PackedViews packed = arena->device->backend->reserve_views(&state->views, arena);
+    state->filter = fbp_filter_reserve(self->geometry, &state->ramp, packed, arena);
 }
 
 static bool run(Method *self, Device *device, const MethodJob *job, Error *error) {

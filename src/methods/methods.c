@@ -1,12 +1,13 @@
 #include "methods/methods.h"
 
-extern const MethodKind FILTERED_BACKPROJECTION, SIRT, CGLS, TV_REGULARISED, COPY_SINOGRAMS;
+extern const MethodKind FILTERED_BACKPROJECTION, FELDKAMP, SIRT, CGLS, TV_REGULARISED, COPY_SINOGRAMS;
 
 static const MethodKind *const METHODS[] = {[METHOD_FBP] = &FILTERED_BACKPROJECTION,
                                             [METHOD_SIRT] = &SIRT,
                                             [METHOD_CGLS] = &CGLS,
                                             [METHOD_TV] = &TV_REGULARISED,
-                                            [METHOD_SINOGRAMS] = &COPY_SINOGRAMS};
+                                            [METHOD_SINOGRAMS] = &COPY_SINOGRAMS,
+                                            [METHOD_FDK] = &FELDKAMP};
 
 Method method_choose(MethodName name, const Input *input, const Geometry *geometry, const AutoValues *values,
                      bool separate_slices) {

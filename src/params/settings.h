@@ -56,7 +56,8 @@ typedef enum {
     FILTER_BUTTERWORTH,
     FILTER_NONE
 } Filter;
-typedef enum { METHOD_FBP, METHOD_SIRT, METHOD_CGLS, METHOD_TV, METHOD_SINOGRAMS /* no key gives it */ } MethodName;
+/* No key names the last two: they follow from the content and the beam. */
+typedef enum { METHOD_FBP, METHOD_SIRT, METHOD_CGLS, METHOD_TV, METHOD_SINOGRAMS, METHOD_FDK } MethodName;
 typedef enum { PADDING_EDGE, PADDING_ZERO } Padding;
 typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
 typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;

@@ -66,7 +66,8 @@ void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double 
         inputs[i].rows = list[i].in_place
                              ? inputs[i + 1].rows
                              : arena_planes(arena, buffer_rows(&list[i], list[i - 1].block), views, list[i].in.columns);
-    corrector->sinograms.rows = arena_planes(arena, most_sinograms_needed(plan, slab), views, plan->geometry.columns);
+    const int held = plan->method.kind->prepare ? slab : most_sinograms_needed(plan, slab);
+    corrector->sinograms.rows = arena_planes(arena, held, views, plan->geometry.columns);
     corrector->events = arena_zeros(arena, corrector_event_count(plan) * (int64_t)sizeof *corrector->events);
 }
 

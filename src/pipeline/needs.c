@@ -21,9 +21,7 @@ int most_sinograms_needed(const Plan *plan, int slab) {
 
 Span leading_rows(const Plan *plan, Span sinograms) {
     const int *rows = plan->geometry.sinogram_rows;
-    int end = sinograms.first + 1;
-    while (end < sinograms.end && rows[end] == rows[end - 1] + 1) end++;
-    return (Span){rows[sinograms.first], rows[end - 1] + 1};
+    return (Span){rows[sinograms.first], rows[leading_run(rows, sinograms).end - 1] + 1};
 }
 
 void mark_needed_rows(const Work *work, const Corrections *corrections, bool *rows) {

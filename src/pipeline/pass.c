@@ -193,6 +193,7 @@ static void stop_worker(Running *running, Worker *worker) {
         (residuals && !collect_residuals(&worker->stream, residuals, &error)))
         queue_group_fail(&running->queues, &error);
     device->timings = NULL;
+    stream_close(&worker->stream);
     pages_release(worker->loader.band.views,
                   row_block_bytes(running->pass->work->plan->input, worker->loader.band.capacity));
 }

@@ -40,10 +40,12 @@ static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
 
 static void describe_worker(const Devices *devices, const Sizing *sizing, int worker, char *text, size_t size) {
     const WorkerSize *own = &sizing->workers[worker];
-    const int length =
+    int length =
         snprintf(text, size, "%s: slabs of %d, %s of GPU memory, %s of host memory", devices->list[worker].device->name,
                  own->stream.slab, format_bytes(own->device_bytes).text, format_bytes(own->host_bytes).text);
-    if (own->band_rows) snprintf(text + length, size - (size_t)length, ", bands of %d rows", own->band_rows);
+    if (own->band_rows) length += snprintf(text + length, size - (size_t)length, ", bands of %d rows", own->band_rows);
+    if (own->stream.chunk_views)
+        snprintf(text + length, size - (size_t)length, ", chunks of %d views", own->stream.chunk_views);
 }
 
 static void log_sizing(const Work *work, const Devices *devices, const Sizing *sizing) {
@@ -54,6 +56,10 @@ static void log_sizing(const Work *work, const Devices *devices, const Sizing *s
             log_warning("%s is left out: it has too little free memory", devices->list[i].device->name);
         else if (work->show_progress)
             log_verbose("%s", text);
+        if (sizing->workers[i].stream.slab && sizing->workers[i].stream.chunk_views && work->show_progress)
+            log_info("the rows that a slab needs do not fit the memory of %s, so they pass through a scratch file, "
+                     "which is slower",
+                     devices->list[i].device->name);
     }
     if (sizing->joined && sizing->tiles == 1 && work->show_progress)
         log_info("blocks of %d slices do not fit the memory, so they pass through a scratch file, which is slower",

@@ -8,7 +8,7 @@
 
 static bool failed(const Scratch *scratch, Error *error) {
     return FAIL(error, STATUS_FAILED,
-                "%s: the scratch file for slices that do not fit the memory failed: %s; make room there, or give the "
+                "%s: the scratch file for what does not fit the memory failed: %s; make room there, or give the "
                 "run so much memory that it needs none",
                 scratch->folder, io_failure());
 }

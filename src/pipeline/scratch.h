@@ -1,4 +1,4 @@
-/* A nameless file beside the output, for voxels that do not fit the memory. */
+/* A nameless file beside the output, for voxels or rows that do not fit the memory. */
 #pragma once
 
 #include "base/sizes.h"

@@ -13,18 +13,18 @@ enum { SMALLEST_TILE = 8 };
 typedef struct {
     const Work *work;
     Resources *resources;
-    int longest_range; /* with its halo */
+    int longest_range; /* with its halo, in slices or in sinograms */
     int wanted_band_rows;
     int64_t device_budgets[MAX_WORKERS];
 } Problem;
 
 static void find_longest_range(Problem *problem) {
     const Work *work = problem->work;
-    for (int i = 0; i < work->range_count; i++)
-        problem->longest_range =
-            max_int(problem->longest_range,
-                    span_length(span_widened(slices_with_halo(work->plan, work->ranges[i]), work->plan->method.reach,
-                                             work->plan->geometry.grid.slices)));
+    for (int i = 0; i < work->range_count; i++) {
+        const Span slices = slices_with_halo(work->plan, work->ranges[i]);
+        const int length = max_int(span_length(slices), span_length(sinograms_needed(work->plan, slices)));
+        problem->longest_range = max_int(problem->longest_range, length);
+    }
 }
 
 /* A band holds a whole group of rows that are decoded together, and enough more to be worth a pass over the files. */
@@ -61,11 +61,12 @@ static Sink sink_of(const Problem *problem, const Sizing *sizing) {
     return sizing->joined ? joiner_sink(NULL, &problem->work->sink) : problem->work->sink;
 }
 
-static WorkerSize measure(const Problem *problem, const Sizing *sizing, int worker, int slab) {
+static WorkerSize measure(const Problem *problem, const Sizing *sizing, int worker, int slab, int chunk_views) {
     const Plan *plan = problem->work->plan;
     Devices *devices = &problem->resources->devices;
     WorkerSize size = {.stream = {.slab = min_int(slab, problem->longest_range),
                                   .memory_share = (double)slab / devices->backend->best_slab,
+                                  .chunk_views = chunk_views,
                                   .tile_width = sizing->tile_width,
                                   .tile_height = sizing->tile_height}};
     Arena arena = {.device = devices->list[worker].device};
@@ -74,6 +75,7 @@ static WorkerSize measure(const Problem *problem, const Sizing *sizing, int work
     arena_begin(&arena, true);
     stream_reserve(&stream, plan, &sink, &size.stream, &arena);
     size.host_bytes = 2 * row_block_bytes(plan->input, corrector_block_rows(plan, size.stream.slab));
+    if (chunk_views) size.host_bytes += PREPARED_PIECE_BYTES;
     *(devices->backend->on_host ? &size.host_bytes : &size.device_bytes) += arena.bytes;
     arena_free(&arena);
     return size;
@@ -100,6 +102,14 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
         sizing->writers * each + threads * plan->input->scan->scratch_bytes_per_thread + resources->cache.bytes;
 }
 
+/* The chunk to try after this one, or 0. Chunks go by way of a file, so half a slab with all views is tried first. */
+static int smaller_chunk(const Problem *problem, int slab, int chunk_views) {
+    const Plan *plan = problem->work->plan;
+    const int before = chunk_views ? chunk_views : plan->geometry.views;
+    const bool allowed = plan->method.kind->prepare && slab < problem->resources->devices.backend->best_slab;
+    return allowed && before > VIEW_GROUP ? round_up(before / 2, VIEW_GROUP) : 0;
+}
+
 /* Gives every worker the thickest slab that fits, leaving `band_share` of its host memory to a band. */
 static bool fit_workers(const Problem *problem, Sizing *sizing, int least_slab, double band_share) {
     const Plan *plan = problem->work->plan;
@@ -113,8 +123,12 @@ static bool fit_workers(const Problem *problem, Sizing *sizing, int least_slab, 
         WorkerSize *size = &sizing->workers[i];
         bool fits = false;
         for (int slab = devices->backend->best_slab; !fits && slab >= least_slab; slab /= 2) {
-            *size = measure(problem, sizing, i, slab);
-            fits = size->device_bytes <= problem->device_budgets[i] && size->host_bytes + for_band <= host;
+            int chunk_views = 0;
+            do {
+                *size = measure(problem, sizing, i, slab, chunk_views);
+                fits = size->device_bytes <= problem->device_budgets[i] && size->host_bytes + for_band <= host;
+                chunk_views = smaller_chunk(problem, slab, chunk_views);
+            } while (!fits && chunk_views);
         }
         if (fits) size->band_rows = (int)min_int64(problem->wanted_band_rows, (host - size->host_bytes) / row_bytes);
         if (fits && size->band_rows) size->host_bytes += row_block_bytes(plan->input, size->band_rows);

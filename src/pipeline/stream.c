@@ -23,6 +23,8 @@ void stream_reserve(Stream *stream, const Plan *plan, const Sink *sink, const St
     *stream = (Stream){.device = arena->device, .plan = plan, .sink = sink, .slab = size->slab};
     corrector_reserve(&stream->corrector, plan, size->slab, size->memory_share, arena);
     method_reserve(&plan->method, size->slab, arena, &stream->method);
+    if (plan->method.kind->prepare)
+        prepared_reserve(&stream->prepared, &stream->corrector, &stream->method, size->chunk_views, arena);
     const DenoiseSize largest = {.slab = size->slab,
                                  .width = min_int(size->tile_width + 2 * plan->denoiser.reach[0], grid->width),
                                  .height = min_int(size->tile_height + 2 * plan->denoiser.reach[1], grid->height),
@@ -59,7 +61,11 @@ bool stream_start(Stream *stream, Rectangle tile, QueueGroup *queues, Queue *tas
         output->voxels.plane_stride = output->voxels.line_stride * span_length(tile.y);
         if (!queue_push(output->home, &output, error)) return false;
     }
-    return true;
+    return prepared_open(&stream->prepared, error);
+}
+
+void stream_close(Stream *stream) {
+    prepared_close(&stream->prepared);
 }
 
 static bool begin_output(Stream *stream, int first_slice, Error *error) {
@@ -183,19 +189,21 @@ static bool restart(Stream *stream, Error *error) {
 }
 
 bool stream_step(Stream *stream, const Step *step, Error *error) {
-    const bool direct = is_direct(stream);
+    const bool direct = is_direct(stream), prepares = stream->method.kind->prepare;
     if (step->slices.first == step->volume.first && !restart(stream, error)) return false;
-    if (!corrector_make(&stream->corrector, sinograms_needed(stream->plan, step->slices), error) ||
+    if ((!prepares && !corrector_make(&stream->corrector, sinograms_needed(stream->plan, step->slices), error)) ||
         (direct && !begin_output(stream, step->slices.first, error)))
         return false;
     const MethodJob job = {.voxels = {.area = stream->area, .slices = step->slices},
                            .sinograms = stream->corrector.sinograms.rows,
+                           .views = {0, stream->plan->geometry.views},
                            .starts_range = step->slices.first == step->volume.first,
                            .kept = step->kept,
                            .progress = stream->progress,
                            .out = direct ? stream->filling->voxels : stream->denoiser.noisy};
-    if (!stream->method.kind->run(&stream->method, stream->device, &job, error) || !leave_stage(stream->device, error))
-        return false;
+    const bool made = prepares ? prepared_run(&stream->prepared, job, error)
+                               : stream->method.kind->run(&stream->method, stream->device, &job, error);
+    if (!made || !leave_stage(stream->device, error)) return false;
     if (direct) return send_output(stream, step->slices.end, error);
     return stream->denoiser.kind ? denoise_and_finish(stream, step, error)
                                  : finish_slices(stream, job.out, step->slices, error);

@@ -3,12 +3,13 @@
 
 #include <stdatomic.h>
 
-#include "pipeline/corrector.h"
+#include "pipeline/prepared.h"
 #include "pipeline/schedule.h"
 
 typedef struct {
     int slab;                    /* the slices of a step */
     double memory_share;         /* as for corrections_reserve() */
+    int chunk_views;             /* as for prepared_reserve() */
     int tile_width, tile_height; /* the largest part of a slice that is made at once, without its halo */
 } StreamSize;
 
@@ -36,6 +37,7 @@ typedef struct {
     int slab;
     Corrector corrector;
     Method method;
+    Prepared prepared; /* zeros unless the method prepares its sinograms */
     Denoiser denoiser;
     OutputBuffer outputs[2], *filling;
     Rectangle tile, area; /* the area is the tile with its halo */
@@ -49,3 +51,6 @@ void stream_reserve(Stream *stream, const Plan *plan, const Sink *sink, const St
 /* Finished blocks will go to `tasks`. Rows come through the corrector's two queues, which are made here. */
 bool stream_start(Stream *stream, Rectangle tile, QueueGroup *queues, Queue *tasks, Error *error) MUST_CHECK;
 bool stream_step(Stream *stream, const Step *step, Error *error) MUST_CHECK;
+
+/* Due after stream_reserve(), unless that only measured. */
+void stream_close(Stream *stream);

@@ -3,6 +3,7 @@
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
+#include "geometry/divergent.h"
 #include "input/near_edge.h"
 
 /* A gap this wide is a wedge even if all are alike, as they can be between three views or fewer. */
@@ -56,12 +57,59 @@ static bool weigh_turn(const Input *input, Geometry *geometry, double *weights, 
     return true;
 }
 
+static bool weigh_parallel(const Input *input, Geometry *geometry, double *weights, Heap *heap, Error *error) {
+    return weigh_half_turn(geometry, weights, error) &&
+           (geometry->overlap.direction == 0 || weigh_turn(input, geometry, weights, heap, error));
+}
+
+/* Half a turn and the fan hold every ray of a cone's middle plane, and Parker's weights count each once. */
+static void take_short_scan(Geometry *geometry, Arc arc, double missing) {
+    const double fan = 2 * atan(geometry->columns / 2.0 * geometry->divergence.inverse_source);
+    const double lacking = fmax(M_PI + fan - arc.span, 0), gaps = fmax(missing - (2 * M_PI - arc.span), 0);
+    geometry->short_scan = arc;
+    if (lacking + gaps > fmax(M_PI / 180, arc.span / geometry->views))
+        finding_report(missing_wedge((lacking + gaps) * 180 / M_PI),
+                       "this cone needs views over half a turn plus its fan, %.1f degrees without a gap, and they "
+                       "leave a missing wedge of %.1f degrees, so the slices will show streaks and wrong values; "
+                       "check the angles, input.views and input.exclude",
+                       (M_PI + fan) * 180 / M_PI, (lacking + gaps) * 180 / M_PI);
+}
+
+/* Opposite views hold different rays, so each counts half in a full turn. Where laminography or an offset detector
+ * lacks part of one, the opposite views stand in, which is right only as far as the beam is parallel and upright. */
+static bool weigh_divergent(const Input *input, Geometry *geometry, double *weights, Heap *heap, Error *error) {
+    const Divergence *beam = &geometry->divergence;
+    const bool offset = geometry->overlap.direction != 0;
+    double missing, gap_deg;
+    Arc arc;
+    if (!view_weights(geometry->angles, geometry->views, 2 * M_PI, weights, &missing, error) ||
+        !covered_arc(geometry->angles, geometry->views, &arc, error) ||
+        !widest_gap_in_turn(geometry->angles, geometry->views, &gap_deg, error))
+        return false;
+    if (missing == 0 && gap_deg <= 2 * WIDEST_STEP_DEG) {
+        for (int view = 0; !offset && view < geometry->views; view++) weights[view] /= 2;
+        return true;
+    }
+    if (missing > 0 && !offset && beam->lean == 0) {
+        take_short_scan(geometry, arc, missing);
+        return true;
+    }
+    const double wedge_deg = missing > 0 ? missing * 180 / M_PI : gap_deg;
+    const double misplaced = beam->radius * (fabs(sin(beam->lean)) + beam->radius * beam->inverse_source);
+    if (misplaced > 0.5)
+        finding_report(missing_wedge(wedge_deg),
+                       "%s needs a full turn, and the views leave a missing wedge of %.1f degrees, so the slices will "
+                       "show streaks and wrong values; check the angles, input.views and input.exclude",
+                       beam->lean != 0 ? "laminography" : "this cone", wedge_deg);
+    return weigh_parallel(input, geometry, weights, heap, error);
+}
+
 bool cover_directions(const Input *input, Geometry *geometry, Heap *heap, Error *error) {
     double *weights = heap_allocate(heap, geometry->views, sizeof *weights, error);
     geometry->weights = weights;
     geometry->blend_centers = geometry->centers;
-    if (!weights || !weigh_half_turn(geometry, weights, error) ||
-        (geometry->overlap.direction != 0 && !weigh_turn(input, geometry, weights, heap, error)))
+    const bool divergent = geometry->beam == &DIVERGENT_BEAM;
+    if (!weights || !(divergent ? weigh_divergent : weigh_parallel)(input, geometry, weights, heap, error))
         return false;
     const double turns = turns_scanned(geometry->angles, geometry->views);
     if (turns > 1.02)

@@ -5,6 +5,7 @@
 #include "base/findings.h"
 #include "base/log.h"
 #include "geometry/angles.h"
+#include "geometry/divergent.h"
 #include "input/near_edge.h"
 #include "methods/methods.h"
 #include "plan/coverage.h"
@@ -105,6 +106,30 @@ static bool cut_region(const ReconstructionSettings *settings, int rim, Grid *gr
                 "reconstruction.mask = none");
 }
 
+/* Undoing a tilt turns the views about the middle row, which moves the central ray along the axis. */
+void place_beam(const Input *input, double tilt_deg, Geometry *geometry) {
+    const int binning = input->selection.binning, size = input->settings->reconstruction.size;
+    const double source = input->beam.source_distance / binning, middle = (input->scan->rows - 1) / 2.0,
+                 row = middle + (input->beam.center_row - middle) / cos(given_or(tilt_deg, 0) * M_PI / 180);
+    geometry->beam = &DIVERGENT_BEAM;
+    geometry->divergence =
+        (Divergence){.inverse_source = 1 / source,
+                     .lean = input->beam.lean,
+                     .center_row = (row + 0.5) / binning - 0.5,
+                     .radius = fmin((size ? size : 2 * geometry->columns) / M_SQRT2, source / LEAST_SOURCE_RADII)};
+}
+
+static bool fit_beam_to_grid(const Input *input, Geometry *geometry, Error *error) {
+    Divergence *beam = &geometry->divergence;
+    if (geometry->beam != &DIVERGENT_BEAM) return true;
+    beam->radius = grid_radius(&geometry->grid);
+    if (LEAST_SOURCE_RADII * beam->radius * beam->inverse_source <= 1) return true;
+    return FAIL(error, STATUS_USAGE,
+                "geometry.source_distance_mm = %g puts the source inside the field or at its rim: the slices reach "
+                "%.4g mm from the axis; check the distances and the pixel size, or lower reconstruction.size",
+                input->source_distance_mm, beam->radius * input->selection.binning * input->pixel_size_um / 1e3);
+}
+
 bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap, Error *error) {
     const double center = values->center;
     const Settings *settings = input->settings;
@@ -125,7 +150,7 @@ bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry 
     geometry->grid.seen_size = field;
     geometry->grid.size = settings->reconstruction.size ? settings->reconstruction.size : field;
     return cut_region(&settings->reconstruction, rim, &geometry->grid, error) &&
-           cover_directions(input, geometry, heap, error);
+           fit_beam_to_grid(input, geometry, error) && cover_directions(input, geometry, heap, error);
 }
 
 /* A shift is a difference of columns, so that adding it to the centre again gives the same bits as place_grid(). */

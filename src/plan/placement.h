@@ -6,6 +6,9 @@
 #include "params/auto_values.h"
 #include "volume/volume.h"
 
+/* For a beam whose rays cross the rows. Until the grid is placed, it is taken to be as wide as it can get. */
+void place_beam(const Input *input, double tilt_deg, Geometry *geometry);
+
 /* Fills in the views' centres and weights, the overlap, and the grid within a slice. `values` has the centre and
  * the tilt, and `rim` is how far beyond the mask voxels are needed. */
 bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap,

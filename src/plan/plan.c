@@ -37,6 +37,8 @@ static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Er
     const bool copies = slices->sinograms || !plan_reconstructs(plan);
     plan->denoiser = (Denoiser){
         .settings = &input->settings->denoise, .weight = plan->values.tv_weight, .one_slice = plan->stack_height == 1};
+    const bool divergent = !copies && beam_crosses_rows(&input->beam);
+    if (divergent) place_beam(input, plan->values.tilt_deg, geometry);
     if ((slices->denoised && !denoiser_create(&plan->denoiser, heap, error)) ||
         (can_run && plan_reconstructs(plan) &&
          !place_grid(input, &plan->values, plan->denoiser.rim, geometry, heap, error)) ||
@@ -50,7 +52,7 @@ static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Er
     if (input->settings->output.content == CONTENT_SINOGRAMS &&
         !(plan->facts = describe_sinograms(input, plan->values.center, heap, error)))
         return false;
-    const MethodName name = copies ? METHOD_SINOGRAMS : input->settings->reconstruction.method;
+    const MethodName name = copies ? METHOD_SINOGRAMS : divergent ? METHOD_FDK : input->settings->reconstruction.method;
     plan->method = method_choose(name, input, geometry, &plan->values, is_sample || slices->slices == 1);
     return corrections_create(input, &plan->values, &plan->corrections, heap, error) && check_neighbours(plan, error) &&
            (!can_run || method_create(&plan->method, heap, error));

@@ -18,7 +18,8 @@ typedef struct {
     const float *ends;     /* per bin, the responses to the view's first and last value */
     int first_column;      /* without a response nothing is convolved, and bin j is column first_column + j */
     PackedViews out;
-    /* If it has a base, all slots go here at once, unweighted, with a line for each view. It may be `in`. */
+    /* If it has a base, all slots go here at once, unweighted, with a line for each view. It may be `in`. Of `out`,
+     * only the stride and the weights are then read. */
     Planes unpacked;
     void *scratch; /* zeroed once */
 } FilterJob;
