@@ -247,7 +247,7 @@ Backend make_table() {
     table.mix_lines = cuda_mix_lines;
     table.phase = cuda_phase;
     table.sort = cuda_sort;
-    table.tv_pass = cuda_tv_pass;
+    table.tv_passes = cuda_tv_passes;
     table.filter = cuda_filter;
     table.backproject = cuda_backproject;
     table.divergent = cuda_divergent;

@@ -71,7 +71,7 @@ bool cuda_blur(Device *device, const BlurJob *job, Error *error);
 bool cuda_mix_lines(Device *device, const MixLinesJob *job, Error *error);
 bool cuda_phase(Device *device, const PhaseJob *job, Error *error);
 bool cuda_sort(Device *device, const SortJob *job, Error *error);
-bool cuda_tv_pass(Device *device, const TvJob *job, Error *error);
+bool cuda_tv_passes(Device *device, const TvJob *job, Error *error);
 bool cuda_filter(Device *device, const FilterJob *job, Error *error);
 bool cuda_backproject(Device *device, const BackprojectJob *job, Error *error);
 bool cuda_divergent(Device *device, const DivergentJob *job, Error *error);

@@ -5,7 +5,8 @@ import pytest
 from phantoms import INTEGRALS, add_noise, write_ball_scan, write_integrals
 from scipy.ndimage import gaussian_filter
 from skimage.restoration import denoise_tv_chambolle
-from support import relative_rms
+from support import assert_same_voxels, relative_rms
+from test_streaming import cap_key, tight_caps
 
 SQUARE = {"reconstruction.mask": "none"}
 
@@ -47,6 +48,25 @@ def minimiser(f, weight, inside, spacing):
     return primal(p)
 
 
+def primal_dual(f, weight, iterations):
+    """Chambolle and Pock's iterations on the whole volume at once. Zeros are outside the mask."""
+    u, lead, p, tau = f, f, np.zeros((3, *f.shape)), 1
+    for _ in range(iterations):
+        p += gradient(lead, f != 0) / (tau * weight * (12 if len(f) > 1 else 8))
+        p /= np.maximum(np.linalg.norm(p, axis=0), 1)
+        divergence = sum(np.diff(p[axis], axis=axis, prepend=0) for axis in range(3))
+        updated, theta = (u + tau * (f + weight * divergence)) / (1 + tau), 1 / np.sqrt(1 + tau)
+        u, lead, tau = updated, updated + theta * (updated - u), tau * theta
+    return u
+
+
+def scan_of_noise(tmp_path, rows, size):
+    """A scan and its keys. Each voxel differs much from its neighbours, so a wrong neighbour shows."""
+    integrals = np.random.default_rng(0).normal(size=(12, rows, size))
+    keys = INTEGRALS | {"geometry.center": size / 2, "reconstruction.precision": "single"}
+    return write_integrals(tmp_path / "scan.h5", integrals, np.arange(12) * 15), keys
+
+
 @pytest.fixture
 def noisy(tmp_path):
     return add_noise(write_ball_scan(tmp_path / "scan.h5", 37, 14), 3000)
@@ -70,6 +90,37 @@ def test_tv_with_spacing_and_the_circles_rim_as_a_border(recon, noisy):
     volume = recon(noisy, keys | tv(0.003, spacing="1, 1.5, 3", tv_iterations=500)).volume
     assert relative_rms(volume, minimiser(f, 0.003, f != 0, (1, 1.5, 3))) < 1e-3
     assert np.array_equal(volume == 0, f == 0)
+
+
+@pytest.mark.parametrize(("rows", "size"), [(1, 113), (2, 57), (5, 56), (66, 61)])
+def test_tv_makes_exactly_the_iterations_asked_for(recon, tmp_path, rows, size):
+    """A GPU runs four passes at once, on tiles of 56 x 24 pixels. There is one pass more than there are iterations."""
+    scan, keys = scan_of_noise(tmp_path, rows, size)
+    f = recon(scan, keys).volume.astype(np.float64)
+    for iterations in (1, 2, 3, 4, 7, 8):
+        volume = recon(scan, keys | tv(0.05, tv_iterations=iterations)).volume
+        assert np.abs(volume - primal_dual(f, 0.05, iterations)).max() < 1e-5 * np.abs(f).max()
+
+
+@pytest.mark.parametrize("iterations", [2, 5])
+def test_tv_gives_the_same_bytes_in_thin_slabs_and_short_ranges(recon, tmp_path, out, iterations):
+    scan, keys = scan_of_noise(tmp_path, 17, 130)
+    keys |= tv(0.05, tv_iterations=iterations) | {"run.threads": 2}
+    whole = recon(scan, keys).volume
+    caps = {slab: cap for (slab, tiles), cap in tight_caps(recon, scan, keys).items() if tiles < 5}
+    assert min(caps) <= 8
+    for slab in sorted(caps)[:3]:
+        assert_same_voxels(recon(scan, keys | {cap_key(recon): caps[slab]}).volume, whole)
+    for index in range(9):
+        result = recon(scan, keys | {"output.path": out}, "--shard", f"{index}/9")
+    assert_same_voxels(result.volume, whole)
+
+
+@pytest.mark.parametrize("kilobytes", [64, 99])
+def test_tv_gives_the_same_bytes_with_less_shared_memory(gpu, tmp_path, kilobytes):
+    scan, keys = scan_of_noise(tmp_path, 9, 130)
+    keys |= tv(0.05, tv_iterations=9)
+    assert_same_voxels(gpu(scan, keys, env={"RECON_SHARED_KB": str(kilobytes)}).volume, gpu(scan, keys).volume)
 
 
 @pytest.mark.parametrize("factor", [1e-4, 1e4])

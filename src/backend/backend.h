@@ -75,7 +75,7 @@ struct Backend {
     bool (*mix_lines)(Device *device, const MixLinesJob *job, Error *error);
     bool (*phase)(Device *device, const PhaseJob *job, Error *error);
     bool (*sort)(Device *device, const SortJob *job, Error *error);
-    bool (*tv_pass)(Device *device, const TvJob *job, Error *error);
+    bool (*tv_passes)(Device *device, const TvJob *job, Error *error);
     bool (*filter)(Device *device, const FilterJob *job, Error *error);
     bool (*backproject)(Device *device, const BackprojectJob *job, Error *error);
     bool (*divergent)(Device *device, const DivergentJob *job, Error *error);

@@ -11,7 +11,7 @@ bool cpu_blur(Device *device, const BlurJob *job, Error *error);
 bool cpu_mix_lines(Device *device, const MixLinesJob *job, Error *error);
 bool cpu_phase(Device *device, const PhaseJob *job, Error *error);
 bool cpu_sort(Device *device, const SortJob *job, Error *error);
-bool cpu_tv_pass(Device *device, const TvJob *job, Error *error);
+bool cpu_tv_passes(Device *device, const TvJob *job, Error *error);
 bool cpu_filter(Device *device, const FilterJob *job, Error *error);
 bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error);
 bool cpu_divergent(Device *device, const DivergentJob *job, Error *error);

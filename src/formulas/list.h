@@ -19,7 +19,6 @@
 #include "operators/rings/mean.h"
 #include "operators/rings/sorting.h"
 #include "operators/rings/wavelet.h"
-#include "operators/total_variation.h"
 #include "operators/voxels.h"
 #include "operators/zingers.h"
 
@@ -71,7 +70,6 @@
     FORMULA(tv_start, TvVoxelsJob)                                                                                     \
     FORMULA(tv_edges, TvVoxelsJob)                                                                                     \
     FORMULA(tv_descend, TvVoxelsJob)                                                                                   \
-    FORMULA(tv_seed, TvSeedJob)                                                                                        \
     FORMULA(halve, HalveJob)                                                                                           \
     FORMULA(match_compare, MatchRaysJob)                                                                               \
     FORMULA(match_sums, MatchRaysJob)                                                                                  \

@@ -1,14 +1,10 @@
-#include "operators/total_variation.h"
-
+/* denoise.method = tv. primitives/tv.h has the formulas; this chooses the steps and keeps the slices in progress. */
 #include "operators/denoiser.h"
 
 /* Each pass lags one slice behind the one before, so the reach is the number of passes. */
 typedef struct {
-    TvStep *steps;    /* per pass */
-    Planes states[2]; /* the passes read one and write the other, in turn */
-    /* A carry for each pass and a spare. A pass writes the spare, and its old carry becomes the next spare. */
-    Planes carries;
-    int *carry_of_pass, spare_carry;
+    TvStep *steps; /* per pass */
+    Planes states[2], carries;
     void *scratch;
 } State;
 
@@ -49,54 +45,29 @@ static void reserve(Denoiser *self, const DenoiseSize *size, Arena *arena) {
     const int passes = self->reach[2];
     self->noisy = take_zeros(arena, min_int(size->slab + passes, size->slices), 1, size);
     for (int i = 0; i < 2; i++) state->states[i] = take_zeros(arena, size->slab, TV_STATE_FIELDS, size);
-    state->carries = take_zeros(arena, passes + 1, TV_CARRY_FIELDS, size);
+    state->carries = take_zeros(arena, passes + tv_spare_carries(passes), TV_CARRY_FIELDS, size);
     state->scratch =
         arena_take(arena, arena->device->backend->tv_scratch(arena->device, &(TvJob){.noisy = self->noisy}));
-    state->carry_of_pass = arena_state(arena, NULL, (size_t)passes * sizeof(int));
-    for (int pass = 0; state->carry_of_pass && pass < passes; pass++) state->carry_of_pass[pass] = pass;
-    state->spare_carry = passes;
-}
-
-/* Pass n is n slices behind the fresh ones: slot i of its input is slice fresh.first - n + i. */
-static bool run_pass(Denoiser *self, Device *device, const DenoiseJob *job, int pass, Error *error) {
-    State *state = self->state;
-    const Span seen = {job->fresh.first - pass, job->fresh.end - pass}, volume = job->volume;
-    const Span slices = {max_int(seen.first, volume.first), min_int(seen.end, volume.end)};
-    const bool ends = seen.first <= volume.end && volume.end < seen.end;
-    if (slices.first >= slices.end && !ends) return true;
-    const int slot = slices.first - seen.first, carry = state->carry_of_pass[pass];
-    const TvJob own = {.noisy = self->noisy,
-                       .in = line_of(&state->states[pass % 2], slot, 0),
-                       .carry_in = line_of(&state->carries, carry, 0),
-                       .out = line_of(&state->states[1 - pass % 2], slot, 0),
-                       .carry_out = line_of(&state->carries, state->spare_carry, 0),
-                       .slices = slices,
-                       .starts = slices.first == volume.first,
-                       .ends = ends,
-                       .area = job->area,
-                       .circle = job->mask,
-                       .step = state->steps[pass],
-                       .scratch = state->scratch};
-    state->carry_of_pass[pass] = state->spare_carry;
-    state->spare_carry = carry;
-    return device->backend->tv_pass(device, &own, error);
 }
 
 static bool run(Denoiser *self, Device *device, const DenoiseJob *job, Planes *result, Error *error) {
-    const State *state = self->state;
+    State *state = self->state;
     const int passes = self->reach[2];
-    const Span arrived = {job->fresh.first, min_int(job->fresh.end, job->volume.end)};
-    TvSeedJob seed = {
-        .extent = {.planes = arrived, .lines = span_length(job->area.y), .columns = span_length(job->area.x)},
-        .noisy = self->noisy,
-        .states = state->states[0]};
-    seed.states.origin = arrived.first;
-    if (span_length(arrived) > 0 && !apply_tv_seed(device, &seed, error)) return false;
-    for (int pass = 0; pass < passes; pass++)
-        if (!run_pass(self, device, job, pass, error)) return false;
-    *result = state->states[passes % 2];
+    const TvJob own = {.noisy = self->noisy,
+                       .fresh = job->fresh,
+                       .volume = job->volume,
+                       .passes = passes,
+                       .steps = state->steps,
+                       .states = {state->states[0].base, state->states[1].base},
+                       .carries = state->carries,
+                       .area = job->area,
+                       .circle = job->mask,
+                       .scratch = state->scratch};
+    /* The ring turns, so that the new carries are the next slab's old ones. */
+    state->carries.origin = (state->carries.origin - passes) % state->carries.capacity;
+    *result = state->states[0];
     result->origin = job->fresh.first - passes;
-    return true;
+    return device->backend->tv_passes(device, &own, error);
 }
 
 const DenoiserKind TOTAL_VARIATION = {.state_bytes = sizeof(State), .create = create, .reserve = reserve, .run = run};

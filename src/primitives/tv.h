@@ -2,9 +2,9 @@
  *
  *   u' = (u + tau (f + w div p)) / (1 + tau),   lead = u' + theta (u' - u),   p' = project(p + sigma/w grad lead)
  *
- * One pass does both updates. p' of a slice needs `lead` of the next, so the pass's output lags its input by one
- * slice, and the last input waits half done in a carry. Differences across the area's border or the circle's
- * rim are zero, which keeps p zero there and u zero outside. */
+ * One pass does both updates, and the first starts from u = f, p = 0. p' of a slice needs `lead` of the next, so a
+ * pass's output lags its input by one slice, and the last input waits half done in a carry. Differences across the
+ * area's border or the circle's rim are zero, which keeps p zero there and u zero outside. */
 #pragma once
 
 #include "geometry/shapes.h"
@@ -13,25 +13,51 @@
 /* A state holds the first four fields of a slice, a carry all five. */
 enum { TV_U, TV_PX, TV_PY, TV_PZ, TV_STATE_FIELDS, TV_LEAD = TV_STATE_FIELDS, TV_CARRY_FIELDS };
 
+/* The most passes that a back end may run at once. */
+enum { TV_MOST_FUSED = 4 };
+
 typedef struct {
     float pull, theta;   /* pull = tau / (1 + tau) */
     float divergence[3]; /* w / spacing */
     float gradient[3];   /* sigma / (w spacing) */
 } TvStep;
 
-/* Input state i is slice slices.first + i, and output state i the slice before it. */
+/* All passes over one slab. Slot i of pass n's input is slice fresh.first - n + i, and of its output the slice before.
+ * A pass takes the slices that are in the volume, and completes the last of them in the slot after it. */
 typedef struct {
     Planes noisy; /* its line stride, a multiple of 4, and its plane stride are also those of every field */
-    const float *in, *carry_in;
-    float *out, *carry_out;
-    Span slices; /* may be empty when `ends` */
-    bool starts; /* nothing precedes the first input: there is no carry, and no output state 0 */
-    bool ends;   /* nothing follows the last input: it too is completed */
+    Span fresh, volume;
+    int passes;
+    const TvStep *steps; /* per pass, in host memory */
+    /* States for a slab each, used in turn. The last pass's u ends up in the first, and the rest is undefined. */
+    float *states[2];
+    Planes carries; /* one for each pass, and tv_spare_carries() */
     Rectangle area;
     Circle circle;
-    TvStep step;
     void *scratch;
 } TvJob;
+
+/* Neighbours read a pixel's old carry while its new one is written, so passes that run at once need a spare each. */
+static inline int tv_spare_carries(int passes) {
+    return min_int(passes, TV_MOST_FUSED);
+}
+
+static inline const float *tv_old_carry(const TvJob *job, int pass) {
+    return line_of(&job->carries, pass + tv_spare_carries(job->passes), 0);
+}
+
+/* It takes the place of a spare, or of an earlier pass's old carry. */
+static inline float *tv_new_carry(const TvJob *job, int pass) {
+    return line_of(&job->carries, pass, 0);
+}
+
+/* The slices of pass `first`'s input at which it, or one of the `count` - 1 passes after it, has work. Those past the
+ * volume's end have no state, and only let the passes complete. The span may be empty or reversed. */
+static inline Span tv_busy_slices(const TvJob *job, int first, int count) {
+    const Span busy = {max_int(job->fresh.first - first, job->volume.first),
+                       min_int(job->fresh.end - first - count, job->volume.end) + count};
+    return busy;
+}
 
 /* x and y count from the area's corner. */
 SHARED_INLINE bool tv_inside(const TvJob *job, int x, int y) {
@@ -60,7 +86,9 @@ SHARED_INLINE TvDual tv_dual(const TvStep *step, TvDual p, float dx, float dy, f
     p.z += step->gradient[2] * dz;
     const float squared = max_float(p.x * p.x + p.y * p.y + p.z * p.z, 1);
 #ifdef __CUDA_ARCH__
-    const float shrink = rsqrtf(squared);
+    /* rsqrtf() without its three instructions for subnormal numbers. */
+    float shrink;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(shrink) : "f"(squared));
 #else
     const float shrink = 1 / sqrtf(squared);
 #endif
