@@ -8,6 +8,7 @@
 #include "params/quoting.h"
 
 static const char *const SHIFT_KEYS[DIRECTIONS] = {"shifts", "vertical_shifts"};
+static const double CONE_PIXEL_UM = 100; /* recon takes the source's distance in millimetres */
 
 bool companions_name(const Sample *sample, const char *scan, bool is_series, Companions *files, Error *error) {
     const int stem = (int)(is_series ? strlen(scan) : (size_t)(strrchr(scan, '.') - scan));
@@ -54,6 +55,11 @@ static bool print_input(FILE *file, const Sample *sample, const Companions *file
 static bool print_geometry(FILE *file, const Sample *sample, const Companions *files, Error *error) {
     fprintf(file, "\n[geometry]\n# The true centre. Without this line, recon finds it.\ncenter = %.10g\n",
             sample->center);
+    if (isfinite(sample->source_distance))
+        fprintf(file, "beam = cone\nsource_distance_mm = %.10g\npixel_size_um = %g\n",
+                sample->source_distance * CONE_PIXEL_UM / 1e3, CONE_PIXEL_UM);
+    if (sample->laminography_deg != 0) fprintf(file, "laminography_deg = %.10g\n", sample->laminography_deg);
+    if (sample_crosses_rows(sample)) fprintf(file, "center_row = %.10g\n", sample->center_row);
     if (sample->tilt_deg != 0) fprintf(file, "; tilt_deg = %.10g\n", sample->tilt_deg);
     if (sample->reversed) fputs("; reverse_angles = yes\n", file);
     for (Direction way = ACROSS; way < DIRECTIONS; way++) {

@@ -1,7 +1,6 @@
 /* From line integrals to counts. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "random.h"
 
@@ -70,7 +69,7 @@ static void harden(const Sample *sample, float *line) {
 }
 
 /* The row's signal above the dark level. */
-static void expose_row(const Detector *detector, const Pose *pose, int row, const float *body, float *signal) {
+static void expose_row(const Detector *detector, const Rays *rays, int row, const float *body, float *signal) {
     const Sample *sample = detector->sample;
     const float level = beam_profile(row, sample->rows);
     if (detector->kind != FRAME_VIEW) {
@@ -78,8 +77,7 @@ static void expose_row(const Detector *detector, const Pose *pose, int row, cons
         for (int column = 0; column < sample->width; column++) signal[column] = exposed * detector->beam[column];
         return;
     }
-    memcpy(signal, body, (size_t)sample->width * sizeof *signal);
-    phantom_add_balls(sample, pose, row, signal);
+    phantom_project(rays, body, signal);
     if (sample->hardening > 0) harden(sample, signal);
     for (int column = 0; column < sample->width; column++)
         signal[column] = level * detector->striped_beam[column] * transmission(signal[column]);
@@ -109,8 +107,9 @@ static bool record_frame(void *context, int index, int thread, Error *error) {
     float *body = detector->lines + 2 * width * thread, *signal = body + width;
     uint16_t *frame = detector->frames + width * sample->rows * thread;
     for (int row = 0; row < sample->rows; row++) {
-        if (row == 0 || sample->tilt_deg != 0) phantom_project_body(sample, &pose, row, body);
-        expose_row(detector, &pose, row, body, signal);
+        const Rays rays = rays_of_row(sample, &pose, row);
+        if (row == 0 || sample->tilt_deg != 0 || sample_crosses_rows(sample)) phantom_project_body(&rays, body);
+        expose_row(detector, &rays, row, body, signal);
         if (sample->noise > 0) add_noise(sample, mix(key, row), signal);
         if (is_view) add_zingers(sample, key, row, signal);
         read_out(detector, signal, row, frame);

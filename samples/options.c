@@ -24,7 +24,11 @@ static const Number NUMBERS[] = {
     {"--rows", WHOLE(sample.rows), 1, MAX_ROWS, "detector rows (the width)"},
     {"--views", WHOLE(sample.views), 1, MAX_FRAMES / 2.0, "views (1.5 times the width)"},
     {"--center", REAL(sample.center), 0, MAX_COLUMNS, "the axis's column (the middle plus 1% of the width)"},
-    {"--span", REAL(sample.span_deg), -36000, 36000, "degrees turned, without the end view (180)"},
+    {"--span", REAL(sample.span_deg), -36000, 36000,
+     "degrees turned, without the end view (180, or 360 with the next two)"},
+    {"--source-distance", REAL(sample.source_distance), 1, 1e9, "a cone beam, from this many pixels before the axis"},
+    {"--laminography", REAL(sample.laminography_deg), -60, 60, "a plate, as geometry.laminography_deg (0)"},
+    {"--center-row", REAL(sample.center_row), -MAX_ROWS, MAX_ROWS, "the row of the central ray (the middle)"},
     {"--flats", WHOLE(sample.flats), 1, 10000, "flat frames (8)"},
     {"--darks", WHOLE(sample.darks), 1, 10000, "dark frames (4)"},
     {"--noise", REAL(sample.noise), 0, 1, "photon noise, as a fraction of the open beam, such as 0.01 (0)"},
@@ -124,6 +128,17 @@ static bool parse_word(char ***next, Options *options, Error *error) {
     return *word == '-' ? parse_number(word, next, options, error) : parse_scan(word, options, error);
 }
 
+static bool complete_beam(Sample *sample, Error *error) {
+    if (isnan(sample->center_row)) sample->center_row = (sample->rows - 1) / 2.0;
+    if (isnan(sample->span_deg)) sample->span_deg = sample_crosses_rows(sample) ? 360 : 180;
+    if (isfinite(sample->source_distance) && sample->laminography_deg != 0)
+        return FAIL(error, STATUS_USAGE, "--source-distance does not go with --laminography; leave one of them out");
+    if (sample->source_distance < sample->width)
+        return FAIL(error, STATUS_USAGE, "--source-distance %g is too near the sample; give at least the width, %d",
+                    sample->source_distance, sample->width);
+    return sample->span_deg != 0 || FAIL(error, STATUS_USAGE, "--span must not be 0");
+}
+
 static bool complete(Options *options, Error *error) {
     Sample *sample = &options->sample;
     cpu_set_t cpus;
@@ -141,7 +156,7 @@ static bool complete(Options *options, Error *error) {
     if (options->truth_view >= sample->views)
         return FAIL(error, STATUS_USAGE, "--at-view %d is past the last view, which is %d", options->truth_view,
                     sample->views - 1);
-    if (sample->span_deg == 0) return FAIL(error, STATUS_USAGE, "--span must not be 0");
+    if (!complete_beam(sample, error)) return false;
     if (!*options->scan && !options->truth)
         return FAIL(error, STATUS_USAGE, "name the scan to write, such as balls.h5; see recon-sample --help");
     return true;
@@ -150,7 +165,9 @@ static bool complete(Options *options, Error *error) {
 bool options_parse(int argc, char **argv, Options *options, Error *error) {
     *options = (Options){.sample = {.width = 256,
                                     .center = NAN,
-                                    .span_deg = 180,
+                                    .center_row = NAN,
+                                    .span_deg = NAN,
+                                    .source_distance = INFINITY,
                                     .flats = 8,
                                     .darks = 4,
                                     .zinger_size = 1,

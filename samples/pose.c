@@ -15,11 +15,13 @@ double pose_shift(const Sample *sample, int view, Direction direction) {
 
 Pose pose_in_view(const Sample *sample, int view) {
     const double theta = (sample->reversed ? -1 : 1) * sample_angle_deg(sample, view) * M_PI / 180;
-    const double tilt = sample->tilt_deg * M_PI / 180;
+    const double tilt = sample->tilt_deg * M_PI / 180, lean = sample->laminography_deg * M_PI / 180;
     return (Pose){.cosine = cos(theta),
                   .sine = sin(theta),
                   .tilt_cosine = cos(tilt),
                   .tilt_sine = sin(tilt),
+                  .lean_cosine = cos(lean),
+                  .lean_sine = sin(lean),
                   .center = sample->center + pose_shift(sample, view, ACROSS),
                   .middle_row = (sample->rows - 1) / 2.0 + pose_shift(sample, view, DOWN),
                   .ball_scale = 1 - sample->shrinking * elapsed(sample, view)};

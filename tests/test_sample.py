@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from generator import recon_sample
-from scipy.ndimage import find_objects, label, maximum_filter, minimum_filter
+from scipy.ndimage import find_objects, gaussian_filter, label, maximum_filter, minimum_filter
 from support import ROOT, read_volume, relative_rms
 
 SMALL = ("--width", 65, "--rows", 3, "--views", 40)
@@ -137,6 +137,52 @@ def test_each_pose_equals_traced_rays(tmp_path, options, pose):
         assert np.array_equal(file["exchange/theta"], ANGLES)
 
 
+@pytest.mark.parametrize("tilt", [0, 20])
+def test_a_cone_equals_traced_rays(tmp_path, tilt):
+    recon_sample(tmp_path, *POSED, "--source-distance", 60, "--center-row", 11, "--span", 180, "--tilt", tilt, "s.h5")
+    (x, y, _, radius, mu), balls = phantom(22.75 * np.cos(np.arctan(22.75 / 60)))
+    pixels = ((np.arange(4 * 48) - 1.5) / 4 - 22.25 + 1j * (np.arange(31)[:, None] - 15)) * np.exp(
+        1j * np.deg2rad(tilt)
+    )
+    rays = np.stack([pixels.real, np.full(pixels.shape, 60), pixels.imag + 4], -1)
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+
+    def chords(theta, x, y, z, radius, mu, axes=3):
+        turned = complex(x, y) * np.exp(-1j * theta)
+        apart, along = np.array([turned.real, turned.imag + 60, z])[:axes], rays[..., :axes]
+        squared = np.sum(along**2, -1)
+        return 2 * mu * np.sqrt(np.maximum(radius**2 - apart @ apart + (along @ apart) ** 2 / squared, 0) / squared)
+
+    expected = [chords(t, x, y, 0, radius, mu, 2) + sum(chords(t, *b) for b in balls) for t in np.deg2rad(ANGLES)]
+    assert np.abs(-np.log(transmission(tmp_path / "s.h5")) - np.reshape(expected, (9, 31, 48, 4)).mean(3)).max() < 2e-3
+    assert (
+        "beam = cone\nsource_distance_mm = 6\npixel_size_um = 100\ncenter_row = 11\n"
+        in (tmp_path / "s.ini").read_text()
+    )
+
+
+@pytest.mark.parametrize("lean", [25, -60])
+def test_a_plate_equals_its_true_slices_projected(tmp_path, lean):
+    plate = ("--width", 160, "--rows", 140, "--views", 5, "--laminography", lean, "--center-row", 65.5, "--center", 80.5)
+    recon_sample(tmp_path, *plate, "s.h5")
+    y, x = np.mgrid[79.5:-80:-1, -79.5:80]
+    expected, a = np.zeros((5, 140, 160)), np.deg2rad(lean)
+    for row in range(55, 77):
+        recon_sample(tmp_path, *plate, "--overwrite", "--truth", row, "t.tif")
+        mu = tifffile.imread(tmp_path / "t.tif")
+        for view, theta in zip(expected, np.deg2rad(np.arange(5) * 72), strict=True):
+            s, d = x * np.cos(theta) + y * np.sin(theta), y * np.cos(theta) - x * np.sin(theta)
+            r, c = 65.5 + (row - 65.5) * np.cos(a) + d * np.sin(a), 80.5 + s
+            for i, j in np.ndindex(2, 2):
+                near_r, near_c = np.floor(r).astype(int) + i, np.floor(c).astype(int) + j
+                weights = mu * (1 - abs(r - near_r)) * (1 - abs(c - near_c))
+                np.add.at(view, (near_r[mu != 0], near_c[mu != 0]), weights[mu != 0])
+    measured = gaussian_filter(-np.log(transmission(tmp_path / "s.h5")), (0, 1, 1))
+    expected = gaussian_filter(expected, (0, 1, 1))
+    assert relative_rms(measured, expected) < 0.02 and relative_rms(measured, expected[::-1]) > 0.1
+    assert f"laminography_deg = {lean}\ncenter_row = 65.5\n" in (tmp_path / "s.ini").read_text()
+
+
 def test_the_shift_files_say_where_each_view_lies(tmp_path):
     motion = ("--jitter", 1.5, "--drift", 2, "--vertical-jitter", 0.5, "--vertical-drift", -3)
     recon_sample(tmp_path, *POSED, *motion, "--tilt", 10, "s.h5")
@@ -233,6 +279,8 @@ def test_files_are_replaced_only_on_request(tmp_path):
         ("--truth 256 t.raw", "off the detector"),
         ("a.h5 --views 10 --at-view 10", "past the last view"),
         ("a.h5 --tilt 46", "from -45 to 45"),
+        ("a.h5 --source-distance 200", "at least the width"),
+        ("a.h5 --source-distance 900 --laminography 30", "does not go with"),
         ("--truth 3", "a row and a file"),
     ],
 )
