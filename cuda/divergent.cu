@@ -58,6 +58,8 @@ __device__ __forceinline__ Texel texel_of(__half2 upper, __half2 lower) {
     return {__hsub2(upper, step), step};
 }
 
+constexpr uint32_t PITCH_BYTES = PITCH * sizeof(Texel);
+
 // A Shadow for 16-bit views.
 struct Walk {
     int bin, row, step; // the last two have COARSE_BITS and FRACTION_BITS bits of fraction
@@ -174,18 +176,23 @@ __device__ Window place_window(const Voxels<DEPTH> &voxels, int view) {
 
 // A thread's part of a window, which is on its way from global memory while the view before it is summed.
 struct WindowPart {
-    const int bin = threadIdx.x % (WINDOW_BINS / 2) * 2, row = threadIdx.x / (WINDOW_BINS / 2) * COPIED_ROWS;
-    __half2 pairs[COPIED_ROWS + 1][2];
+    int bin, row;
+    const __half *start; // of the part of a window at offset 0
+    uint2 bins[COPIED_ROWS + 1];
 
+    __device__ __forceinline__ explicit WindowPart(const DivergentJob &job)
+        : bin(threadIdx.x % (WINDOW_BINS / 2) * 2), row(threadIdx.x / (WINDOW_BINS / 2) * COPIED_ROWS),
+          start(static_cast<const __half *>(job.in.base) + row * job.in.plane_stride + bin) {
+        asm volatile("" : "+l"(start)); // keeps it in registers, instead of being derived for each view
+    }
     __device__ __forceinline__ void fetch_row(int i, const __half *from) {
-        pairs[i][0] = __ldg(reinterpret_cast<const __half2 *>(from));
-        pairs[i][1] = __ldg(reinterpret_cast<const __half2 *>(from) + 1);
+        bins[i] = {__ldg(reinterpret_cast<const uint32_t *>(from)),
+                   __ldg(reinterpret_cast<const uint32_t *>(from) + 1)};
     }
     __device__ __forceinline__ void fetch(const DivergentJob &job, const Window &window, int view) {
         if (row >= window.rows) return;
         if (window.offset >= 0) {
-            const __half *from =
-                static_cast<const __half *>(job.in.base) + window.offset + row * job.in.plane_stride + bin;
+            const __half *from = start + window.offset;
 #pragma unroll
             for (int i = 0; i <= COPIED_ROWS; i++, from += job.in.plane_stride) fetch_row(i, from);
         } else {
@@ -195,8 +202,10 @@ struct WindowPart {
                 fetch_row(i, row_start<__half>(job, job.center_row + window.row + row + i) + offset);
         }
     }
-    __device__ __forceinline__ __half2 between(int i) const {
-        return {__high2half(pairs[i][0]), __low2half(pairs[i][1])};
+    // Bins `first` and the next, of the four in a row.
+    __device__ __forceinline__ __half2 pair(int i, int first) const {
+        const uint32_t bits = first ? __byte_perm(bins[i].x, bins[i].y, 0x5432) : bins[i].x;
+        return *reinterpret_cast<const __half2 *>(&bits);
     }
     __device__ __forceinline__ void store(const Window &window, Texel (*texels)[PITCH]) const {
         struct __align__(16) Two {
@@ -206,9 +215,19 @@ struct WindowPart {
 #pragma unroll
         for (int i = 0; i < COPIED_ROWS; i++)
             *reinterpret_cast<Two *>(&texels[row + i][bin]) = {
-                {texel_of(pairs[i][0], pairs[i + 1][0]), texel_of(between(i), between(i + 1))}};
+                {texel_of(pair(i, 0), pair(i + 1, 0)), texel_of(pair(i, 1), pair(i + 1, 1))}};
     }
 };
+
+// By its address in shared memory, of which the compiler can then make one multiply-add.
+__device__ __forceinline__ Texel load_texel(uint32_t address) {
+    Texel texel;
+    asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
+                 : "=r"(*reinterpret_cast<uint32_t *>(&texel.base)), "=r"(*reinterpret_cast<uint32_t *>(&texel.step))
+                 : "r"(address)
+                 : "memory");
+    return texel;
+}
 
 __device__ __forceinline__ bool has_work(const DivergentJob &job, int2 corner) {
     return touches_circle(&job.circle, {{corner.x, corner.x + TILE}, {corner.y, corner.y + TILE}});
@@ -219,7 +238,7 @@ __global__ void __launch_bounds__(THREADS, 2) backproject_windows(const __grid_c
     __shared__ Window windows[THREADS];
     Voxels<DEPTH> voxels(job);
     __half2 group[DEPTH] = {};
-    WindowPart part;
+    WindowPart part(job);
     for (int first = job.views.first; first < job.views.end && has_work(job, voxels.corner); first += THREADS) {
         const int count = min(THREADS, job.views.end - first);
         __syncthreads();
@@ -234,12 +253,13 @@ __global__ void __launch_bounds__(THREADS, 2) backproject_windows(const __grid_c
             const Walk walk(shadow_of(job, window.direction, voxels.pixel));
             __syncthreads();
             if (window.rows > 0) {
-                const Texel *column = &texels[i % 2][0][walk.bin - window.bin];
+                const auto column = (uint32_t)__cvta_generic_to_shared(&texels[i % 2][0][walk.bin - window.bin]);
                 const uint32_t start = (uint32_t)walk.position(voxels.height) - ((uint32_t)window.row << FRACTION_BITS);
 #pragma unroll
                 for (int k = 0; k < DEPTH; k++) {
                     const uint32_t position = start + k * (uint32_t)walk.step;
-                    group[k] = walk.add(column[(position >> FRACTION_BITS) * PITCH], position, group[k]);
+                    group[k] =
+                        walk.add(load_texel(column + (position >> FRACTION_BITS) * PITCH_BYTES), position, group[k]);
                 }
             } else if (voxels.is_computed) {
                 voxels.gather(first + i, walk, group);

@@ -73,14 +73,14 @@ def sirt(matrix, data, iterations, nonnegative):
     return slice_, residuals
 
 
-def divergent_fbp(line_integrals, angles_deg, center, beam, slices, size=None, ray_weights=0.5):
-    """These slices of a cone beam or of laminography, from even views. `ray_weights` broadcasts to (view, row, column)."""
+def divergent_fbp(line_integrals, angles_deg, center, beam, slices, size=None):
+    """These slices of a cone beam or of laminography, from views that cover a turn evenly."""
     views, rows, width = line_integrals.shape
     size, middle, lean = size or width, beam.central_row(rows), np.deg2rad(beam.lean_deg)
     x = np.arange(size) - (size - 1) / 2
     x, y, z = x[None, None, :], -x[None, :, None], np.reshape(slices, (-1, 1, 1)) - middle
     slant = np.hypot(np.arange(width) - center, np.arange(rows)[:, None] - middle) / beam.source
-    weighted = line_integrals * ray_weights / np.sqrt(1 + slant**2)
+    weighted = line_integrals / 2 / np.sqrt(1 + slant**2)
     # The filter is linear, so its responses to each column make a matrix.
     responses = filter_views(np.eye(width))[:, LENGTH // 2 - 4 * size : LENGTH // 2 + width + 4 * size]
     total, inside = np.zeros((len(z), size, size)), np.hypot(x, y) <= size / 2

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from divergent_scans import Beam
 from phantoms import add_noise, write_ball_scan
 from support import PROGRAM, assert_same_voxels, read_volume, relative_rms
 from test_corrections import MENDING
@@ -25,6 +26,9 @@ STAGES = {
     "stripes": ({"correction.rings": "stripes"}, 2e-3),
     "wavelet": ({"correction.rings": "wavelet"}, 2e-3),
     "paganin": (paganin(200) | {"phase.unsharp_sigma_px": 1, "phase.unsharp_amount": 0.7}, 2e-3),
+    "cone": (Beam(900, center_row=-100.4).keys, 2e-3),
+    "wide cone": (Beam(200).keys, 2e-3),
+    "laminography": (Beam(lean_deg=-35).keys, 2e-3),
     "tv": ({"denoise.method": "tv", "denoise.tv_weight": 5e-4}, 1e-3),
     "gaussian": ({"denoise.method": "gaussian", "denoise.gaussian_sigma_px": "2, 1, 3"}, 1e-3),
 }
@@ -55,6 +59,11 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
         ((9, 2, 7), MENDING | {"correction.zinger_size_px": 15}),
         ((45, 21, 23), {"geometry.tilt_deg": -5}),
         ((49, 17, 23), {"geometry.align": "both", "geometry.tilt_deg": 1}),
+        ((67, 70, 19), Beam(150, center_row=20.3).keys | {"reconstruction.mask": "none"}),
+        ((41, 37, 11), Beam(23).keys | {"input.rows": "1:"}),
+        ((45, 39, 270), Beam(lean_deg=-60).keys | {"reconstruction.region_x": "5:"}),
+        ((33, 9, 13), Beam(lean_deg=20).keys | {"input.rows": "::4"}),
+        ((33, 9, 13), Beam(40).keys | SINGLE),
         ((9, 1, 4200), {"correction.rings": "stripes"}),
         ((65, 67, 31), {"reconstruction.method": "tv", "reconstruction.iterations": 2}),
         ((33, 1, 7), {"reconstruction.method": "sirt", "reconstruction.iterations": 1}),
@@ -69,6 +78,11 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
         "window past the detector",
         "tilt",
         "align",
+        "cone",
+        "source near the field",
+        "laminography",
+        "laminography of single slices",
+        "cone in float32",
         "two chunks",
         "tv",
         "sirt",

@@ -163,7 +163,20 @@ def test_a_cone_equals_traced_rays(tmp_path, tilt):
 
 @pytest.mark.parametrize("lean", [25, -60])
 def test_a_plate_equals_its_true_slices_projected(tmp_path, lean):
-    plate = ("--width", 160, "--rows", 140, "--views", 5, "--laminography", lean, "--center-row", 65.5, "--center", 80.5)
+    plate = (
+        "--width",
+        160,
+        "--rows",
+        140,
+        "--views",
+        5,
+        "--laminography",
+        lean,
+        "--center-row",
+        65.5,
+        "--center",
+        80.5,
+    )
     recon_sample(tmp_path, *plate, "s.h5")
     y, x = np.mgrid[79.5:-80:-1, -79.5:80]
     expected, a = np.zeros((5, 140, 160)), np.deg2rad(lean)

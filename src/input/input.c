@@ -108,8 +108,14 @@ void input_destroy(Input *input) {
 }
 
 void input_adopt_origin(const Scan *scan, Settings *settings) {
-    settings->geometry.center = given_or(settings->geometry.center, scan->origin.center);
-    if (scan->origin.per_cm) settings->output.units = UNITS_PER_CM;
+    const Origin *origin = &scan->origin;
+    GeometrySettings *geometry = &settings->geometry;
+    geometry->center = given_or(geometry->center, origin->center);
+    geometry->center_row = given_or(geometry->center_row, origin->center_row);
+    geometry->source_distance_mm = given_or(geometry->source_distance_mm, origin->source_distance_mm);
+    if (!isnan(origin->source_distance_mm)) geometry->beam = BEAM_CONE;
+    if (geometry->laminography_deg == 0) geometry->laminography_deg = given_or(origin->laminography_deg, 0);
+    if (origin->per_cm) settings->output.units = UNITS_PER_CM;
 }
 
 void input_fill_in(const Input *input, Settings *resolved) {

@@ -106,16 +106,21 @@ static bool cut_region(const ReconstructionSettings *settings, int rim, Grid *gr
                 "reconstruction.mask = none");
 }
 
-/* Undoing a tilt turns the views about the middle row, which moves the central ray along the axis. */
-void place_beam(const Input *input, double tilt_deg, Geometry *geometry) {
-    const int binning = input->selection.binning, size = input->settings->reconstruction.size;
-    const double source = input->beam.source_distance / binning, middle = (input->scan->rows - 1) / 2.0,
+/* In binned rows. Undoing a tilt turns the views about the middle row, which moves the central ray along the axis. */
+static double central_row(const Input *input, double tilt_deg) {
+    const double middle = (input->scan->rows - 1) / 2.0,
                  row = middle + (input->beam.center_row - middle) / cos(given_or(tilt_deg, 0) * M_PI / 180);
+    return (row + 0.5) / input->selection.binning - 0.5;
+}
+
+void place_beam(const Input *input, double tilt_deg, Geometry *geometry) {
+    const int size = input->settings->reconstruction.size;
+    const double source = input->beam.source_distance / input->selection.binning;
     geometry->beam = &DIVERGENT_BEAM;
     geometry->divergence =
         (Divergence){.inverse_source = 1 / source,
                      .lean = input->beam.lean,
-                     .center_row = (row + 0.5) / binning - 0.5,
+                     .center_row = central_row(input, tilt_deg),
                      .radius = fmin((size ? size : 2 * geometry->columns) / M_SQRT2, source / LEAST_SOURCE_RADII)};
 }
 
@@ -154,18 +159,24 @@ bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry 
 }
 
 /* A shift is a difference of columns, so that adding it to the centre again gives the same bits as place_grid(). */
-const SinogramFacts *describe_sinograms(const Input *input, double center, Heap *heap, Error *error) {
+const SinogramFacts *describe_sinograms(const Input *input, const AutoValues *values, Heap *heap, Error *error) {
     const Selection *selection = &input->selection;
+    const double center = values->center;
+    const bool divergent = beam_crosses_rows(&input->beam);
     SinogramFacts *facts = heap_allocate(heap, 1, sizeof *facts, error);
     double *shifts = heap_allocate(heap, selection->views, sizeof *shifts, error);
     if (!facts || !shifts) return NULL;
-    *facts = (SinogramFacts){.views = selection->views,
-                             .angles = selection->angles,
-                             .center = sinogram_column(selection, center),
-                             .pixel_size_um = input->pixel_size_um * selection->binning,
-                             .energy_kev = input->energy_kev,
-                             .propagation_distance_mm = input->propagation_distance_mm,
-                             .opaque_level = opaque_level(input)};
+    *facts =
+        (SinogramFacts){.views = selection->views,
+                        .angles = selection->angles,
+                        .center = sinogram_column(selection, center),
+                        .pixel_size_um = input->pixel_size_um * selection->binning,
+                        .energy_kev = input->energy_kev,
+                        .propagation_distance_mm = input->propagation_distance_mm,
+                        .source_distance_mm = input->source_distance_mm,
+                        .center_row = divergent ? central_row(input, values->tilt_deg) - selection->slice_rows[0] : NAN,
+                        .laminography_deg = divergent ? input->settings->geometry.laminography_deg : NAN,
+                        .opaque_level = opaque_level(input)};
     const double from = isnan(center) ? 0 : center;
     for (int view = 0; view < selection->views; view++) {
         shifts[view] = sinogram_column(selection, from + selection->shifts[view]) - sinogram_column(selection, from);

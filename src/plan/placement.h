@@ -14,5 +14,6 @@ void place_beam(const Input *input, double tilt_deg, Geometry *geometry);
 bool place_grid(const Input *input, const AutoValues *values, int rim, Geometry *geometry, Heap *heap,
                 Error *error) MUST_CHECK;
 
-/* The geometry of the corrected sinograms, taken as a scan of their own. `center` may be NAN. */
-const SinogramFacts *describe_sinograms(const Input *input, double center, Heap *heap, Error *error) MUST_CHECK;
+/* The geometry of the corrected sinograms, taken as a scan of their own. The centre may be NAN. */
+const SinogramFacts *describe_sinograms(const Input *input, const AutoValues *values, Heap *heap,
+                                        Error *error) MUST_CHECK;

@@ -50,7 +50,7 @@ static bool make_parts(Plan *plan, const SliceSample *slices, bool is_sample, Er
         geometry->grid.mask.squared_diameter = INT64_MAX;
     }
     if (input->settings->output.content == CONTENT_SINOGRAMS &&
-        !(plan->facts = describe_sinograms(input, plan->values.center, heap, error)))
+        !(plan->facts = describe_sinograms(input, &plan->values, heap, error)))
         return false;
     const MethodName name = copies ? METHOD_SINOGRAMS : divergent ? METHOD_FDK : input->settings->reconstruction.method;
     plan->method = method_choose(name, input, geometry, &plan->values, is_sample || slices->slices == 1);

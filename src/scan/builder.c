@@ -18,7 +18,13 @@ ScanBuilder *builder_create(const InputSettings *input, Pool *pool, Error *error
     }
     pthread_mutex_init(&sources->decoders.lock, NULL);
     *scan = (Scan){.pixel_size_um = NAN, .energy_kev = NAN, .propagation_distance_mm = NAN, .sources = sources};
-    scan->origin = (Origin){.binning = 1, .row_step = 1, .center = NAN, .opaque_level = INFINITY};
+    scan->origin = (Origin){.binning = 1,
+                            .row_step = 1,
+                            .center = NAN,
+                            .source_distance_mm = NAN,
+                            .center_row = NAN,
+                            .laminography_deg = NAN,
+                            .opaque_level = INFINITY};
     for (int kind = 0; kind < FRAME_KINDS; kind++) scan->frames[kind].rows_decoded_together = 1;
     *builder = (ScanBuilder){.input = input, .pool = pool, .scan = scan};
     return builder;

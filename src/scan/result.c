@@ -141,6 +141,10 @@ static bool check_shape(const Result *result, const Stack *stack, Error *error) 
         stack->name, stack->planes, stack->lines, stack->columns, found, planes, lines, columns, type, result->folder);
 }
 
+static bool has_all_slices(const Result *result, const Scan *scan) {
+    return scan->rows == json_integer_value(json_array_get(json_object_get(result->record, "shape"), 0));
+}
+
 /* Degrees cannot hold every angle in radians to the last bit. So where an angle is the recorded one but for rounding,
  * it becomes that. */
 static bool describe_sinograms(const Result *result, ScanBuilder *builder, Error *error) {
@@ -161,6 +165,17 @@ static bool describe_sinograms(const Result *result, ScanBuilder *builder, Error
     }
     origin->shifts = json_is_array(shifts) ? own_shifts : NULL;
     origin->center = number_or(json_object_get(facts, "center"), NAN);
+    origin->source_distance_mm = number_or(json_object_get(facts, "source_distance_mm"), NAN);
+    origin->center_row = number_or(json_object_get(facts, "center_row"), NAN);
+    origin->laminography_deg = number_or(json_object_get(facts, "laminography_deg"), NAN);
+    if (origin->source_distance_mm <= 0 || fabs(origin->center_row) > 2 * MAX_ROWS ||
+        fabs(origin->laminography_deg) > 60)
+        return refuse_record(result, error);
+    if (!isnan(origin->center_row) && !has_all_slices(result, scan))
+        return FAIL(error, STATUS_INPUT,
+                    "%s: in a cone beam or laminography a slice needs many sinograms, so give the "
+                    "whole folder, and select with input.rows",
+                    result->folder);
     origin->opaque_level = (float)number_or(json_object_get(facts, "opaque_level"), INFINITY);
     scan->pixel_size_um = number_or(json_object_get(facts, "pixel_size_um"), NAN);
     scan->energy_kev = number_or(json_object_get(facts, "energy_kev"), NAN);
@@ -182,7 +197,7 @@ static bool read_numbering(const Result *result, Scan *scan) {
         return false;
     origin->binning = (int)binning;
     /* Which of the slices a narrower pattern has matched is not known here. */
-    if (scan->rows != json_integer_value(json_array_get(json_object_get(record, "shape"), 0))) origin->first_row = 0;
+    if (!has_all_slices(result, scan)) origin->first_row = 0;
     return origin->first_row >= 0 && origin->row_step >= 1 &&
            origin->first_row + (int64_t)(scan->rows - 1) * origin->row_step < MAX_ROWS;
 }

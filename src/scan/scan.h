@@ -42,9 +42,10 @@ typedef struct {
     int binning;             /* the detector's pixels along the side of one of its own */
     int first_row, row_step; /* its row i bears the number first_row + i row_step */
     /* Of sinograms, in their own columns. */
-    double center;        /* NAN if unknown */
-    const double *shifts; /* per view; may be NULL */
-    float opaque_level;   /* line integrals from this one up were held at the least transmission */
+    double center;                                           /* NAN if unknown */
+    double source_distance_mm, center_row, laminography_deg; /* NAN if the beam had none */
+    const double *shifts;                                    /* per view; may be NULL */
+    float opaque_level; /* line integrals from this one up were held at the least transmission */
 } Origin;
 
 typedef struct ScanSources ScanSources;

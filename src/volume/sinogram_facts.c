@@ -27,10 +27,12 @@ static bool put_angles(const Folder *folder, const SinogramFacts *facts, Error *
 bool sinogram_facts_save(const Folder *folder, Record *record, const SinogramFacts *facts, Error *error) {
     if (!facts) return true;
     json_t *member = json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "center", record_number(facts->center), "pixel_size_um",
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "center", record_number(facts->center), "pixel_size_um",
         record_number(facts->pixel_size_um), "energy_kev", record_number(facts->energy_kev), "propagation_distance_mm",
-        record_number(facts->propagation_distance_mm), "opaque_level", record_number(facts->opaque_level), "angles_rad",
-        record_numbers(facts->angles, facts->views), "shifts", record_numbers(facts->shifts, facts->views));
+        record_number(facts->propagation_distance_mm), "source_distance_mm", record_number(facts->source_distance_mm),
+        "center_row", record_number(facts->center_row), "laminography_deg", record_number(facts->laminography_deg),
+        "opaque_level", record_number(facts->opaque_level), "angles_rad", record_numbers(facts->angles, facts->views),
+        "shifts", record_numbers(facts->shifts, facts->views));
     return (json_object_set_new(record->json, "sinograms", member) == 0 || RECORD_FAIL(error)) &&
            (folder_has(folder, ANGLES_NAME) || put_angles(folder, facts, error));
 }

@@ -22,6 +22,7 @@ typedef struct SinogramFacts {
     double center;
     const double *shifts; /* per view; NULL if there are none */
     double pixel_size_um, energy_kev, propagation_distance_mm;
+    double source_distance_mm, center_row, laminography_deg; /* all NAN for an upright axis in a parallel beam */
     double opaque_level; /* line integrals from this one up were held at the least transmission */
 } SinogramFacts;
 

@@ -24,6 +24,7 @@ from harness import (
     reconstruct,
     remove,
     run_peer,
+    slice_from_the_cpu,
     timed,
 )
 
@@ -136,6 +137,28 @@ class Bench:
             self.add(f"method = tv, {n} slices from {n // 8} views", timing.seconds, "s")
             for stage in ("project", "precondition", "filter", "backproject", "solve"):
                 self.add(f"  {stage}", timing.stages[stage][1], "s")
+
+    def divergent(self):
+        """The source is four widths away. The kernel's rate is that of the median slab among six in the middle."""
+        n = self.size
+        cone = {"geometry.beam": "cone", "geometry.source_distance_mm": 4 * n, "geometry.pixel_size_um": 1000}
+        some = {"input.rows": f"{max(n // 2 - 3 * GPU_SLAB, 0)}:{min(n // 2 + 3 * GPU_SLAB, n)}"}
+        for name, options, keys in (
+            ("cone beam", ("--source-distance", 4 * n), cone),
+            ("laminography at 20 degrees", ("--laminography", 20), {"geometry.laminography_deg": 20}),
+        ):
+            with self.scan(n, n, n, *options) as scan:
+                truth = None if keys is cone else slice_from_the_cpu(scan, keys)
+                square = reconstruct(scan, CUDA | SQUARE | keys | some, truth=truth, repeats=1)
+                print("on", square.device)
+                rate = n**3 / square.per_slice(GPU_SLAB, "backproject") / 1e12
+                self.add(f"{name}, backprojection, square", rate, "TU/s")
+                for peer, seconds in run_peer("astra-divergent", scan, *options, true_slice=truth):
+                    self.add(f"  {peer}", n**3 / seconds / 1e12, "TU/s", ("recon", rate))
+                whole = reconstruct(scan, CUDA | keys, truth=truth)
+                self.add(f"  {n}^3 to float32 TIFF", whole.seconds, "s", runs=whole.runs)
+                for stage in ("filter", "backproject"):
+                    self.add(f"    {stage}", whole.stages[stage][1], "s")
 
     def files(self):
         n = self.size
@@ -337,7 +360,7 @@ class Bench:
         self.add("  a separate process on each", limit, "slices/s", one_core)
 
 
-GPU_PARTS = ["limits", "kernels", "stages", "iterative"]
+GPU_PARTS = ["limits", "kernels", "stages", "iterative", "divergent"]
 PARTS = [*GPU_PARTS, "files", "alignment", "zarr", "steps", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
 
 

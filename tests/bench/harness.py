@@ -33,6 +33,10 @@ def timed(*command):
     return seconds, done
 
 
+def arguments_of(keys):
+    return [word for key, value in keys.items() for word in ("--set", f"{key}={value}")]
+
+
 def remove(folder):
     if folder.exists():
         with ThreadPoolExecutor(THREADS) as pool:
@@ -122,17 +126,15 @@ class Timing:
         )
 
 
-def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, after=lambda folder: None):
-    """The median of the runs, on `cores` alone. Each is checked at its middle row."""
+def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, after=lambda folder: None, truth=None):
+    """The median of the runs, on `cores` alone. Each is checked at its middle row, against the scan's own `truth`."""
     folder, row = scan.path.with_name(f"out_{cores[0]}"), scan.rows // 2
     command = [PROGRAM] if cores == CORES else ["taskset", "-c", ",".join(map(str, cores)), PROGRAM]
     keys = {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center} | keys
-    truth, runs = scan.truth(row), []
+    truth, runs = scan.truth(row) if truth is None else truth, []
     for _ in range(repeats):
         before()
-        seconds, done = timed(
-            *command, "--verbose", *(word for item in keys.items() for word in ("--set", "{}={}".format(*item)))
-        )
+        seconds, done = timed(*command, "--verbose", *arguments_of(keys))
         record = json.loads((folder / "recon.json").read_text())
         if "steps" in record:
             for step in record["steps"]:
@@ -155,6 +157,16 @@ def reconstruct(scan, keys, before=lambda: None, cores=CORES, repeats=REPEATS, a
         name: tuple(statistics.median(run.stages[name][i] for run in runs) for i in range(3)) for name in runs[0].stages
     }
     return Timing([run.seconds for run in runs], stages, runs[0].device, runs[0].slices)
+
+
+def slice_from_the_cpu(scan, keys):
+    """The middle slice, for a geometry in which no method gives the true one. NaN outside the circle."""
+    folder, row = scan.path.with_name("out"), scan.rows // 2
+    keys = keys | {"input.path": scan.path, "output.path": folder, "geometry.center": scan.center, "input.rows": row}
+    timed(PROGRAM, *arguments_of(keys | {"run.backend": "cpu"}))
+    pixels = tifffile.imread(folder / f"slice_{row:05}.tif")
+    remove(folder)
+    return np.where(pixels == 0, np.nan, pixels)
 
 
 def beside_copy(scan, sync="no", before=lambda: None, steps=1):
@@ -180,14 +192,22 @@ def beside_plain(scan, keys, other):
     return timing, Timing(plain, {}, "", other.rows)
 
 
-def run_peer(name, scan):
+def run_peer(name, scan, *options, true_slice=None):
     """Yields (name, seconds) for each of the peer's settings that ran and came out right; says why of the others."""
     row, truth, folder = scan.rows // 2, scan.path.with_name("truth.npy"), scan.path.with_name("peer")
-    np.save(truth, scan.truth(row))
+    np.save(truth, scan.truth(row) if true_slice is None else true_slice)
     folder.mkdir()
     try:
         output = timed(
-            sys.executable, Path(__file__).with_name("peers.py"), name, scan.path, scan.center, row, truth, folder
+            sys.executable,
+            Path(__file__).with_name("peers.py"),
+            name,
+            scan.path,
+            scan.center,
+            row,
+            truth,
+            folder,
+            *options,
         )[1]
         entries = json.loads(output.stdout.splitlines()[-1])
     except RuntimeError as failure:

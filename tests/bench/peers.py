@@ -25,7 +25,7 @@ REPEATS = 3
 PROCESS_TIMEOUT_S = 90
 
 ASTRA_PROJECTORS = {name: name for name in ("linear", "line")}
-ASTRA_SLAB = 16
+ASTRA_SLAB, ASTRA_DIVERGENT_SLAB = 16, 64
 
 TOMOBAR_SLAB_PIXELS = 64 * 2048**2
 TOMOBAR_MAX_SLICES = 64
@@ -86,16 +86,19 @@ def scan_shape(scan):
         return file["exchange/data"].shape
 
 
-def read_sinograms(scan, rows):
-    """Line integrals as float32 [row, view, column], and the angles in radians."""
+def read_sinograms(scan, rows, arrays=np):
+    """Line integrals as float32 [row, view, column], and the angles in radians. `arrays` is NumPy or CuPy."""
     with h5py.File(scan, "r") as file:
         counts, flats, darks = (
-            file["exchange"][name][:, rows].astype(np.float32) for name in ("data", "data_white", "data_dark")
+            arrays.asarray(file["exchange"][name][:, rows]).astype(np.float32)
+            for name in ("data", "data_white", "data_dark")
         )
         angles = np.deg2rad(file["exchange/theta"][:])
     dark = darks.mean(axis=0)
-    transmission = np.maximum((counts - dark) / (flats.mean(axis=0) - dark), 1e-6)
-    return np.ascontiguousarray(-np.log(transmission).swapaxes(0, 1)), angles
+    counts -= dark
+    counts /= flats.mean(axis=0) - dark
+    arrays.log(arrays.maximum(counts, np.float32(1e-6), out=counts), out=counts)
+    return arrays.ascontiguousarray(arrays.negative(counts, out=counts).swapaxes(0, 1)), angles
 
 
 def shift_to_middle(columns, center):
@@ -182,6 +185,26 @@ def time_astra_gpu(args, truth):
     return [measure(name, "slice", truth, run, {"3-D": None}) for name, run in runs.items()]
 
 
+def time_astra_divergent(args, truth):
+    """A slab about the row to check, from the rows that it needs. Both are on the GPU, and stay there."""
+    import cupy
+    from astra_divergent import reconstruct
+
+    _, rows, columns = scan_shape(args.scan)
+    slices, lean, middle = min(rows, ASTRA_DIVERGENT_SLAB), np.deg2rad(args.laminography), (rows - 1) / 2
+    reach = int(slices + columns * abs(np.sin(lean)) / 2)
+    first = max(args.row - reach, 0)
+    sinograms, angles = read_sinograms(args.scan, slice(first, args.row + reach), cupy)
+
+    def run(_):
+        geometry = args.center, middle - first, args.source_distance, lean
+        seconds, volume = reconstruct(sinograms, angles, *geometry, slices)
+        return seconds / slices, volume[args.row - (rows - slices) // 2].get()
+
+    name = "ASTRA backprojection" if lean else "ASTRA FDK"
+    return [measure(name, "slice", truth, run, {"3-D": None})]
+
+
 def time_tomobar(args, truth):
     """Filter and Fourier inversion of a slab that is already on the GPU, and stays there."""
     import cupy
@@ -249,17 +272,25 @@ def time_tomocupy(args, truth):
     ]
 
 
-PEERS = {"astra": time_astra, "astra-gpu": time_astra_gpu, "tomobar": time_tomobar, "tomocupy": time_tomocupy}
+PEERS = {
+    "astra": time_astra,
+    "astra-gpu": time_astra_gpu,
+    "astra-divergent": time_astra_divergent,
+    "tomobar": time_tomobar,
+    "tomocupy": time_tomocupy,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=PEERS)
-    parser.add_argument("scan", type=Path, help="a Data Exchange file with views over 180 degrees")
+    parser.add_argument("scan", type=Path, help="a Data Exchange file from recon-sample")
     parser.add_argument("center", type=float, help="the column of the rotation axis")
     parser.add_argument("row", type=int, help="the detector row to check")
     parser.add_argument("truth", type=Path, help="that row's true slice as .npy, NaN where it is not compared")
     parser.add_argument("workdir", type=Path, help="a folder for the peer's output, which is removed")
+    parser.add_argument("--source-distance", type=float, default=np.inf, help="of a cone, in pixels from the axis")
+    parser.add_argument("--laminography", type=float, default=0, help="the angle in degrees")
     args = parser.parse_args()
     if not 0 <= args.row < scan_shape(args.scan)[1]:
         parser.error(f"{args.scan} has no row {args.row}")
