@@ -30,6 +30,14 @@ void input_destroy(Input *input);
 /* The same input with these shifts. `input` outlives the result. */
 Input *input_align(const Input *input, const ViewShifts *shifts, Error *error) MUST_CHECK;
 
+/* A copy that owns nothing, for reading only these of the views. */
+static inline Input input_of_views(const Input *input, Span views) {
+    Input part = *input;
+    part.selection.frames += views.first;
+    part.selection.views = span_length(views);
+    return part;
+}
+
 static inline bool input_awaits_alignment(const Input *input) {
     return input->settings->geometry.align != ALIGN_NONE && !input->aligned;
 }

@@ -116,14 +116,18 @@ static bool read_references(RowBlock *block, const Input *input, FrameKind kind,
            pool_run(input->pool, (flats ? references->series_count : 1) * block->count, reduce_row, &reduction, error);
 }
 
-bool row_block_read(RowBlock *block, const Input *input, Error *error) {
+static bool read_views(RowBlock *block, const Input *input, Error *error) {
     const ScanRead read = {.kind = FRAMES_VIEWS,
                            .frames = input->selection.frames,
                            .frame_count = input->selection.views,
                            .rows = block->rows,
                            .row_count = block->count,
                            .pixels = block->views};
-    return scan_read(input->scan, &read, input->pool, error) && read_references(block, input, FRAMES_DARKS, error) &&
+    return scan_read(input->scan, &read, input->pool, error);
+}
+
+bool row_block_read(RowBlock *block, const Input *input, Error *error) {
+    return read_views(block, input, error) && read_references(block, input, FRAMES_DARKS, error) &&
            read_references(block, input, FRAMES_FLATS, error);
 }
 
@@ -156,6 +160,15 @@ static bool copy_frame(void *context, int item, int thread, Error *error) {
 bool row_block_copy(RowBlock *block, const RowBlock *from, const Input *input, Error *error) {
     BlockCopy copy = {block, from, input};
     return pool_run(input->pool, input->selection.views + reference_count(input), copy_frame, &copy, error);
+}
+
+bool row_block_fill_views(RowBlock *block, const RowBlock *from, const Input *input, Span views, Error *error) {
+    const Input part = input_of_views(input, views);
+    if (!from) return (views.first == 0 ? row_block_read : read_views)(block, &part, error);
+    RowBlock later = *from;
+    later.views = (char *)from->views + (int64_t)views.first * from->count * input->scan->columns *
+                                            pixel_bytes(input->scan->frames[FRAMES_VIEWS].type);
+    return row_block_copy(block, &later, &part, error);
 }
 
 bool row_cache_has(const RowCache *cache, const bool *wanted, int rows) {

@@ -20,6 +20,11 @@ RowBlock row_block_in(void *memory, const Input *input, int capacity);
 /* Fills the block with its `rows` from the scan. */
 bool row_block_read(RowBlock *block, const Input *input, Error *error) MUST_CHECK;
 
+/* The same for some of the views, in a block that is laid out for that many. Only the first views bring the
+ * references. With `from`, a block that has all the views of these rows, they are copied from there. */
+bool row_block_fill_views(RowBlock *block, const RowBlock *from, const Input *input, Span views,
+                          Error *error) MUST_CHECK;
+
 /* The place of a row in the block, or -1. */
 int row_block_find(const RowBlock *block, int row);
 

@@ -2,8 +2,21 @@
 
 #include <string.h>
 
-int corrector_block_rows(const Plan *plan, int slab) {
-    return min_int(slab + 2 * plan->corrections.list[0].reach, plan->input->scan->rows);
+/* Pinning memory takes long, so a slab's rows come in parts of about this size. */
+#define DELIVERY_BYTES (32 * MEBIBYTE)
+
+/* Cutting between views leaves each read as long as it was, unless views are stored or compressed together. */
+DeliverySize corrector_delivery_size(const Plan *plan, int slab) {
+    const Input *input = plan->input;
+    const int rows = min_int(slab + 2 * plan->corrections.list[0].reach, input->scan->rows);
+    const bool apart =
+        input->scan->order == ORDER_PROJECTIONS && input->scan->frames[FRAMES_VIEWS].frames_decoded_together == 1;
+    const int64_t view_bytes =
+        (int64_t)rows * input->scan->columns * pixel_bytes(input->scan->frames[FRAMES_VIEWS].type);
+    const int all = input->selection.views, most = (int)max_int64(DELIVERY_BYTES / view_bytes, pool_size(input->pool));
+    const int views = apart ? divide_up(all, divide_up(all, most)) : all;
+    const Input part = input_of_views(input, (Span){0, views});
+    return (DeliverySize){.rows = rows, .views = views, .bytes = row_block_bytes(&part, rows)};
 }
 
 static int64_t first_event(const Plan *plan, int correction, int row) {
@@ -57,7 +70,7 @@ void corrector_reserve(Corrector *corrector, const Plan *plan, int slab, double 
     RollingRows *inputs = corrector->inputs = arena_state(arena, NULL, (size_t)(count + 1) * sizeof *inputs);
     if (!inputs) return;
     const Correction *list = corrector->corrections.list;
-    const int raw_rows = buffer_rows(&list[0], corrector_block_rows(plan, slab));
+    const int raw_rows = buffer_rows(&list[0], corrector_delivery_size(plan, slab).rows);
     inputs[0].rows =
         take_upload_buffer(arena, raw_rows, views, scan->columns, pixel_bytes(scan->frames[FRAMES_VIEWS].type));
     corrector->references =
@@ -76,18 +89,18 @@ void corrector_restart(Corrector *corrector) {
     corrector->sinograms.end = 0;
 }
 
-static bool upload_rows(Device *device, const Planes *buffer, const RowBlock *block, const void *from, int lines,
+static bool upload_rows(Device *device, const Planes *buffer, const RowBlock *block, const void *from, Span lines,
                         int element_bytes, Error *error) {
     const int64_t row_bytes = buffer->plane_stride * element_bytes;
     for (int done = 0, count; done < block->count; done += count) {
         const int slot = block->rows[done] % buffer->capacity;
         count = min_int(block->count - done, buffer->capacity - slot);
-        const Copy copy = {.to = (char *)buffer->base + slot * row_bytes,
+        const Copy copy = {.to = (char *)buffer->base + ((int64_t)lines.first * buffer->capacity + slot) * row_bytes,
                            .from = (const char *)from + done * row_bytes,
                            .to_stride = buffer->capacity * row_bytes,
                            .from_stride = block->count * row_bytes,
                            .bytes = count * row_bytes,
-                           .lines = lines};
+                           .lines = span_length(lines)};
         if (!device->backend->upload(device, &copy, error)) return false;
     }
     return true;
@@ -103,12 +116,12 @@ static bool receive_raw(Corrector *corrector, int end, Error *error) {
         Delivery delivery;
         if (!queue_pop(corrector->filled, &delivery, error)) return false;
         const RowBlock *block = delivery.block;
-        raw->end = block->rows[block->count - 1] + 1;
+        if (delivery.views.end == input->selection.views) raw->end = block->rows[block->count - 1] + 1;
         if (!backend->follow(device, LANE_UPLOAD, FENCE_RAW_USED, error) ||
-            !upload_rows(device, &raw->rows, block, block->views, input->selection.views,
+            !upload_rows(device, &raw->rows, block, block->views, delivery.views,
                          pixel_bytes(input->scan->frames[FRAMES_VIEWS].type), error) ||
-            !upload_rows(device, &corrector->references, block, block->references, reference_count(input),
-                         sizeof(float), error) ||
+            (delivery.views.first == 0 && !upload_rows(device, &corrector->references, block, block->references,
+                                                       (Span){0, reference_count(input)}, sizeof(float), error)) ||
             !backend->signal(device, LANE_UPLOAD, delivery.fence, error) ||
             !backend->follow(device, LANE_COMPUTE, delivery.fence, error) ||
             !queue_push(corrector->spent, &delivery, error))

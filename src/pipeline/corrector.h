@@ -5,10 +5,11 @@
 #include "pipeline/needs.h"
 #include "pipeline/queue.h"
 
-/* Consecutive rows on their way to the device. It may be refilled once its fence has passed. */
+/* Consecutive rows of some views on their way to the device. It may be refilled once its fence has passed. */
 typedef struct {
     RowBlock *block;
     int fence;
+    Span views; /* all of them come in turn, and the first bring the references */
 } Delivery;
 
 typedef struct {
@@ -29,8 +30,12 @@ typedef struct {
     unsigned long long *events; /* [correction of frames][detector row][EVENT_KINDS] */
 } Corrector;
 
-/* The capacity of a RowBlock that is delivered. */
-int corrector_block_rows(const Plan *plan, int slab);
+/* The most that one delivery holds. */
+typedef struct {
+    int rows, views;
+    int64_t bytes;
+} DeliverySize;
+DeliverySize corrector_delivery_size(const Plan *plan, int slab);
 
 int64_t corrector_event_count(const Plan *plan);
 

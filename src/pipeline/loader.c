@@ -20,7 +20,7 @@ static bool refill_band(Loader *loader, int first, Error *error) {
 }
 
 /* Fills the block with the first of `rows`, and as many more as it can. */
-static bool fill_block(Loader *loader, RowBlock *block, Span rows, Error *error) {
+static bool fill_block(Loader *loader, RowBlock *block, Span rows, Span views, Error *error) {
     const Input *input = loader->stream->plan->input;
     const RowBlock *source = loader->cache ? loader->cache : loader->band.capacity ? &loader->band : NULL;
     if (source == &loader->band && row_block_find(source, rows.first) < 0 && !refill_band(loader, rows.first, error))
@@ -30,20 +30,23 @@ static bool fill_block(Loader *loader, RowBlock *block, Span rows, Error *error)
         if (source && row_block_find(source, row) < 0) break;
         block->rows[block->count] = row;
     }
-    return source ? row_block_copy(block, source, input, error) : row_block_read(block, input, error);
+    return row_block_fill_views(block, source, input, views, error);
 }
 
 static bool deliver_rows(Loader *loader, Span rows, Error *error) {
     Corrector *corrector = &loader->stream->corrector;
-    while (rows.first < rows.end) {
+    const int views = corrector->plan->input->selection.views;
+    for (int view = 0; rows.first < rows.end;) {
         Delivery delivery;
         if (!queue_pop(corrector->spent, &delivery, error) ||
             !corrector->device->backend->wait(corrector->device, delivery.fence, error))
             return false;
         const double started = clock_seconds();
-        if (!fill_block(loader, delivery.block, rows, error)) return false;
+        delivery.views = (Span){view, min_int(view + loader->block_views, views)};
+        if (!fill_block(loader, delivery.block, rows, delivery.views, error)) return false;
         timings_add(loader->timings, "read", clock_seconds() - started);
-        rows.first += delivery.block->count;
+        view = delivery.views.end % views;
+        if (view == 0) rows.first += delivery.block->count;
         if (!queue_push(corrector->filled, &delivery, error)) return false;
     }
     return true;
@@ -53,7 +56,9 @@ static bool deliver_rows(Loader *loader, Span rows, Error *error) {
 bool loader_run(Loader *loader, Error *error) {
     const Stream *stream = loader->stream;
     for (int i = 0; i < COUNT_OF(loader->blocks); i++)
-        if (!queue_push(stream->corrector.spent, &(Delivery){&loader->blocks[i], FENCE_BLOCK + i}, error)) return false;
+        if (!queue_push(stream->corrector.spent, &(Delivery){.block = &loader->blocks[i], .fence = FENCE_BLOCK + i},
+                        error))
+            return false;
     for (int delivered = 0;;) {
         const Step step = schedule_next(loader->schedule, loader->worker, stream->slab);
         if (!queue_push(loader->steps, &step, error)) return false;

@@ -10,6 +10,7 @@ typedef struct {
     Timings *timings;
     Queue *steps; /* announced before their rows; an empty one ends the work */
     RowBlock blocks[2];
+    int block_views;
 
     /* Where rows are decoded in tall groups, the blocks are filled from a band. It is either a cache that has every
      * row, or the loader's own, refilled with the next of the `needed` rows. */

@@ -79,7 +79,9 @@ static bool write_slices(void *writer, Error *error) {
 static bool take_staging(Running *running, Worker *worker, Arena *staging, Error *error) {
     const Pass *pass = running->pass;
     const Plan *plan = pass->work->plan;
-    const int rows = corrector_block_rows(plan, worker->stream.slab);
+    const DeliverySize size = corrector_delivery_size(plan, worker->stream.slab);
+    const Input part = input_of_views(plan->input, (Span){0, size.views});
+    worker->loader.block_views = size.views;
     worker->staging = staging;
     arena_begin(staging, false);
     if (worker == running->workers && !staging->device->backend->on_host) {
@@ -89,8 +91,7 @@ static bool take_staging(Running *running, Worker *worker, Arena *staging, Error
         arena_pin(staging);
     }
     for (int i = 0; i < COUNT_OF(worker->loader.blocks); i++)
-        worker->loader.blocks[i] =
-            row_block_in(arena_take(staging, row_block_bytes(plan->input, rows)), plan->input, rows);
+        worker->loader.blocks[i] = row_block_in(arena_take(staging, size.bytes), &part, size.rows);
     return arena_end(staging, error);
 }
 

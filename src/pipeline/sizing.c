@@ -74,7 +74,7 @@ static WorkerSize measure(const Problem *problem, const Sizing *sizing, int work
     Stream stream;
     arena_begin(&arena, true);
     stream_reserve(&stream, plan, &sink, &size.stream, &arena);
-    size.host_bytes = 2 * row_block_bytes(plan->input, corrector_block_rows(plan, size.stream.slab));
+    size.host_bytes = 2 * corrector_delivery_size(plan, size.stream.slab).bytes;
     if (chunk_views) size.host_bytes += PREPARED_PIECE_BYTES;
     *(devices->backend->on_host ? &size.host_bytes : &size.device_bytes) += arena.bytes;
     arena_free(&arena);
