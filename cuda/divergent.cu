@@ -15,7 +15,7 @@ using Tile = Tiles<TILE, TILE>;
 
 // A thread copies two bins of four rows. A pitch of 6 modulo 16 puts the texels that 4 x 4 pixels read in different
 // banks.
-constexpr int WINDOW_BINS = 32, WINDOW_ROWS = 64, PITCH = 38, COPIED_ROWS = 4;
+constexpr int WINDOW_BINS = 32, WINDOW_ROWS = 60, PITCH = 38, COPIED_ROWS = 5;
 
 // Rows are counted in fixed point, so that a voxel falls on the same place whichever slice its column starts with. The
 // upper half of the word then has the row within the window, and ten bits of fraction where a 16-bit float has them.
@@ -250,11 +250,11 @@ __global__ void __launch_bounds__(THREADS, 2) backproject_windows(const __grid_c
             const Window window = windows[i];
             part.store(window, texels[i % 2]);
             if (i + 1 < count) part.fetch(job, windows[i + 1], first + i + 1);
-            const Walk walk(shadow_of(job, window.direction, voxels.pixel));
+            Walk walk(shadow_of(job, window.direction, voxels.pixel));
+            auto column = (uint32_t)__cvta_generic_to_shared(&texels[i % 2][0][walk.bin - window.bin]);
+            uint32_t start = (uint32_t)walk.position(voxels.height) - ((uint32_t)window.row << FRACTION_BITS);
             __syncthreads();
             if (window.rows > 0) {
-                const auto column = (uint32_t)__cvta_generic_to_shared(&texels[i % 2][0][walk.bin - window.bin]);
-                const uint32_t start = (uint32_t)walk.position(voxels.height) - ((uint32_t)window.row << FRACTION_BITS);
 #pragma unroll
                 for (int k = 0; k < DEPTH; k++) {
                     const uint32_t position = start + k * (uint32_t)walk.step;
