@@ -74,6 +74,7 @@ reconstruction.cutoff
 reconstruction.butterworth_order
 reconstruction.padding edge zero
 reconstruction.interpolation linear nearest
+reconstruction.backprojection direct fast
 reconstruction.precision mixed single
 reconstruction.size auto
 reconstruction.region_x all

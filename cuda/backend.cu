@@ -224,6 +224,7 @@ bool drain(Device *base, Error *error) {
 Backend make_table() {
     Backend table = {};
     table.best_slab = 64;
+    table.best_side = 1536;
     table.count = count_devices;
     table.open = open_device;
     table.close = close_device;
@@ -249,6 +250,7 @@ Backend make_table() {
     table.sort = cuda_sort;
     table.tv_passes = cuda_tv_passes;
     table.filter = cuda_filter;
+    table.resample_views = cuda_resample_views;
     table.backproject = cuda_backproject;
     table.divergent = cuda_divergent;
     table.to_halves = cuda_to_halves;

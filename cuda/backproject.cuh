@@ -6,6 +6,7 @@
 // Tiles lie on a grid from the region's corner, so that a pixel's sum does not depend on the area. Blocks go down
 // strips of tiles: those that run together then read nearby bins, which keeps them in the L2 cache.
 template <int TILE_X, int TILE_Y> struct Tiles {
+    static_assert(CELL_MULTIPLE % TILE_X == 0 && CELL_MULTIPLE % TILE_Y == 0, "a tile lies in one cell");
     static __host__ __device__ Rectangle all(Rectangle area) {
         return {{area.x.first / TILE_X, divide_up(area.x.end, TILE_X)},
                 {area.y.first / TILE_Y, divide_up(area.y.end, TILE_Y)}};
@@ -27,8 +28,10 @@ template <int TILE_X, int TILE_Y> struct Tiles {
                                             {max(corner.y, area.y.first), min(corner.y + TILE_Y, area.y.end)}});
     }
     // dx, dy, the corner's position within the tile's bins, and (as an int) the first of those.
-    static __device__ float4 ray(const Ray &ray, int2 corner) {
-        const double position = ray.origin + corner.x * ray.dx + corner.y * ray.dy;
+    template <bool MAY_HAVE_CELLS> static __device__ float4 ray(const BackprojectJob &job, int view, int2 corner) {
+        const Ray &ray = job.in.rays[job.slots.first + view];
+        const double position =
+            MAY_HAVE_CELLS ? bin_of_pixel(&job, &ray, corner.x, corner.y) : bin_along(&ray, corner.x, corner.y);
         const double first =
             floor(position + fmin(0.0, (TILE_X - 1) * ray.dx) + fmin(0.0, (TILE_Y - 1) * ray.dy) - 0.01);
         return {(float)ray.dx, (float)ray.dy, (float)(position - first), __int_as_float((int)first)};

@@ -48,8 +48,7 @@ __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant_
     for (int first = Tile::has_work(job, corner) ? 0 : views; first < views; first += STEP_VIEWS) {
         __syncthreads();
         if (first % THREADS == 0) {
-            if (first + (int)threadIdx.x < views)
-                rays[threadIdx.x] = Tile::ray(job.in.rays[job.slots.first + first + threadIdx.x], corner);
+            if (first + (int)threadIdx.x < views) rays[threadIdx.x] = Tile::ray<true>(job, first + threadIdx.x, corner);
             __syncthreads();
         }
         const int64_t first_bin =

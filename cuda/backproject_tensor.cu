@@ -170,7 +170,8 @@ __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], co
     }
 }
 
-template <int LANES, BinWeights WEIGHTS> struct TileSum {
+// Registers are so scarce that the code for cells would slow the inner loop of a job without them.
+template <int LANES, BinWeights WEIGHTS, bool CELLS> struct TileSum {
     static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS * BIN_BYTES;
     const BackprojectJob &job;
     const int step_views;
@@ -185,7 +186,7 @@ template <int LANES, BinWeights WEIGHTS> struct TileSum {
     __device__ void plan_rays(int first_view) const {
         const int view = first_view + threadIdx.x;
         if (threadIdx.x < RAYS_AT_ONCE && view < span_length(job.slots))
-            rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray(job.in.rays[job.slots.first + view], corner);
+            rays[view % (2 * RAYS_AT_ONCE)] = Tile::ray<CELLS>(job, view, corner);
     }
 
     __device__ uint32_t buffer_address(int step, int view) const {
@@ -268,7 +269,7 @@ template <int LANES, BinWeights WEIGHTS> struct TileSum {
 
 #endif
 
-template <int LANES, BinWeights WEIGHTS>
+template <int LANES, BinWeights WEIGHTS, bool CELLS>
 __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
     backproject(const __grid_constant__ BackprojectJob job, int step_views) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -278,7 +279,7 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
     const int2 corner = Tile::corner(job.area, blockIdx.x);
     ViewPair *pairs = reinterpret_cast<ViewPair *>(memory);
     const uint32_t buffers = shared_address(pairs + WARPS * step_views / 2);
-    TileSum<LANES, WEIGHTS> tile = {
+    TileSum<LANES, WEIGHTS, CELLS> tile = {
         job, step_views, corner, rays, pairs + threadIdx.x / 32 * step_views / 2, buffers, Loader(barriers, step_views),
         {}};
     if (Tile::has_work(job, corner)) tile.add_all();
@@ -288,12 +289,13 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
 #endif
 }
 
-template <int LANES, BinWeights WEIGHTS> bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
+template <int LANES, BinWeights WEIGHTS, bool CELLS = false>
+bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
     // Cards with less shared memory take shorter steps. The sums are the same.
     constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
     int step_views = SLOT_MULTIPLE;
     while (step_views * BYTES_PER_VIEW + STATIC_BYTES > device->shared_bytes) step_views /= 2;
-    const auto kernel = backproject<LANES, WEIGHTS>;
+    const auto kernel = backproject<LANES, WEIGHTS, CELLS>;
     CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, step_views * BYTES_PER_VIEW));
     kernel<<<Tile::count(job.area), 32 * WARPS, step_views * BYTES_PER_VIEW, device->stream()>>>(job, step_views);
     KERNEL_TRY("backproject_tensor");
@@ -306,5 +308,8 @@ bool backproject_tensor(CudaDevice *device, const BackprojectJob &job, Error *er
     constexpr decltype(&launch<16, WEIGHTS_LINEAR>) launches[2][3] = {
         {launch<16, WEIGHTS_LINEAR>, launch<16, WEIGHTS_NEAREST>, launch<16, WEIGHTS_JOSEPH>},
         {launch<64, WEIGHTS_LINEAR>, launch<64, WEIGHTS_NEAREST>, launch<64, WEIGHTS_JOSEPH>}};
-    return launches[half_lanes(span_length(job.slices)) == 64][job.weights](device, job, error);
+    const bool wide = half_lanes(span_length(job.slices)) == 64;
+    if (job.cells.side)
+        return (wide ? launch<64, WEIGHTS_LINEAR, true> : launch<16, WEIGHTS_LINEAR, true>)(device, job, error);
+    return launches[wide][job.weights](device, job, error);
 }

@@ -73,6 +73,7 @@ bool cuda_phase(Device *device, const PhaseJob *job, Error *error);
 bool cuda_sort(Device *device, const SortJob *job, Error *error);
 bool cuda_tv_passes(Device *device, const TvJob *job, Error *error);
 bool cuda_filter(Device *device, const FilterJob *job, Error *error);
+bool cuda_resample_views(Device *device, const ResampleViewsJob *job, Error *error);
 bool cuda_backproject(Device *device, const BackprojectJob *job, Error *error);
 bool cuda_divergent(Device *device, const DivergentJob *job, Error *error);
 bool cuda_to_halves(Device *device, const HalvesJob *job, Error *error);

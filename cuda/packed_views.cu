@@ -23,6 +23,7 @@ PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena) {
     for (int kind = SHARE_ACROSS; kind <= SHARE_FALLING; kind++) {
         for (int view = 0; view < table->views; view++) {
             if (sharing_of(table->rays[view]) != kind) continue;
+            if (table->all_slots) table->all_slots[view] = (int)rays.size();
             rays.push_back(table->rays[view]);
             weights.push_back(table->weights[view]);
         }
@@ -37,6 +38,7 @@ PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena) {
     packed.weights = static_cast<ViewWeight *>(arena_copy(arena, weights.data(), weights.size() * sizeof(ViewWeight)));
     // Chunks are about equal: each pays for a pass over the slices, however few views it has.
     packed.chunk_slots = round_up(divide_up(packed.slots, divide_up(packed.slots, MOST_CHUNK_SLOTS)), SLOT_MULTIPLE);
+    if (table->all_slots) packed.chunk_slots = packed.slots;
     packed.stride = table->bins + 2 * BIN_MARGIN;
     packed.gain = table->gain;
     packed.scale = table->scale;
@@ -45,6 +47,7 @@ PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena) {
     const int64_t bin_bytes =
         packed.half ? half_bin_bytes(half_lanes(slices)) : round_up(slices, SINGLE_LANES) * sizeof(float);
     packed.peaks = static_cast<unsigned *>(arena_take(arena, slices * sizeof(unsigned)));
-    packed.values = arena_take(arena, bin_bytes * packed.stride * packed.chunk_slots);
+    packed.values =
+        (table->all_slots ? arena_zeros : arena_take)(arena, bin_bytes * packed.stride * packed.chunk_slots);
     return packed;
 }

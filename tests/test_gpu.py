@@ -8,6 +8,7 @@ from divergent_scans import Beam
 from phantoms import add_noise, write_ball_scan
 from support import PROGRAM, assert_same_voxels, read_volume, relative_rms
 from test_corrections import MENDING
+from test_fast_backprojection import FAST
 from test_phase import paganin
 
 SINGLE = {"reconstruction.precision": "single"}
@@ -68,6 +69,8 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
         ((65, 67, 31), {"reconstruction.method": "tv", "reconstruction.iterations": 2}),
         ((33, 1, 7), {"reconstruction.method": "sirt", "reconstruction.iterations": 1}),
         ((47, 19, 131), SINGLE | {"reconstruction.method": "cgls", "reconstruction.iterations": 2}),
+        ((97, 67, 481), FAST | {"reconstruction.region_x": "90:", "reconstruction.region_y": ":50"}),
+        ((97, 17, 481), FAST | SINGLE | {"reconstruction.mask": "none", "reconstruction.region_y": "96:"}),
     ],
     ids=[
         "one row",
@@ -87,6 +90,8 @@ def test_gpu_agrees_with_cpu(gpu, cpu, tmp_path, name):
         "tv",
         "sirt",
         "cgls",
+        "fast",
+        "fast in single",
     ],
 )
 def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):

@@ -10,6 +10,7 @@
 #include "primitives/mix_lines.h"
 #include "primitives/phase.h"
 #include "primitives/project.h"
+#include "primitives/resample_views.h"
 #include "primitives/sort.h"
 #include "primitives/tv.h"
 
@@ -40,6 +41,7 @@ typedef struct {
 struct Backend {
     bool on_host; /* its memory is the host's */
     int best_slab;
+    int best_side; /* of a square of pixels whose backprojection keeps a device busy */
 
     /* How many devices there are. None is a failure, with the reason. NULL on the host. */
     bool (*count)(int *count, Error *error);
@@ -77,6 +79,7 @@ struct Backend {
     bool (*sort)(Device *device, const SortJob *job, Error *error);
     bool (*tv_passes)(Device *device, const TvJob *job, Error *error);
     bool (*filter)(Device *device, const FilterJob *job, Error *error);
+    bool (*resample_views)(Device *device, const ResampleViewsJob *job, Error *error);
     bool (*backproject)(Device *device, const BackprojectJob *job, Error *error);
     bool (*divergent)(Device *device, const DivergentJob *job, Error *error);
     bool (*to_halves)(Device *device, const HalvesJob *job, Error *error); /* NULL where they gain nothing */

@@ -93,6 +93,7 @@ static bool drain(Device *device, Error *error) {
 static const Backend TABLE = {
     .on_host = true,
     .best_slab = LANES,
+    .best_side = 384,
     .open = open_device,
     .close = close_device,
     .free_bytes = free_bytes,
@@ -113,6 +114,7 @@ static const Backend TABLE = {
     .sort = cpu_sort,
     .tv_passes = cpu_tv_passes,
     .filter = cpu_filter,
+    .resample_views = cpu_resample_views,
     .backproject = cpu_backproject,
     .divergent = cpu_divergent,
     .project = cpu_project,

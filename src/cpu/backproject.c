@@ -5,6 +5,7 @@
 
 /* The bins that a tile reads of one group of views stay in the L1 cache. */
 enum { TILE = 32, GROUP_VIEWS = 8 };
+_Static_assert(CELL_MULTIPLE % TILE == 0, "a tile lies in one cell");
 
 typedef float TileSums[TILE][TILE][LANES];
 
@@ -34,7 +35,7 @@ typedef struct {
 static TileRay tile_ray(const BackprojectJob *job, int view, int x, int y) {
     const Ray *ray = &job->in.rays[view];
     const double nearest = job->weights == WEIGHTS_NEAREST ? 0.5 : 0;
-    const double position = ray->origin + x * ray->dx + y * ray->dy + nearest;
+    const double position = bin_of_pixel(job, ray, x, y) + nearest;
     const int first = (int)(position + (TILE - 1) * ((ray->dx < 0 ? ray->dx : 0) + (ray->dy < 0 ? ray->dy : 0)) - 0.01);
     const int64_t bin = (int64_t)(view - job->slots.first) * job->in.stride + first;
     return (TileRay){.bins = (const float *)job->in.values + bin * LANES,
@@ -43,11 +44,11 @@ static TileRay tile_ray(const BackprojectJob *job, int view, int x, int y) {
                      .dy = (float)ray->dy};
 }
 
-static void add_chunk(const Tiles *tiles, int x, int y, TileSums sums) {
+static void add_views(const Tiles *tiles, Span views, int x, int y, TileSums sums) {
     const BackprojectJob *job = tiles->job;
-    const int count = span_length(job->slots);
+    const int count = span_length(views);
     TileRay rays[MOST_CHUNK_VIEWS];
-    for (int i = 0; i < count; i++) rays[i] = tile_ray(job, job->slots.first + i, x, y);
+    for (int i = 0; i < count; i++) rays[i] = tile_ray(job, views.first + i, x, y);
     ViewBatch group = {.weights = job->weights};
     for (int first = 0; first < count; first += GROUP_VIEWS) {
         group.count = min_int(GROUP_VIEWS, count - first);
@@ -113,7 +114,8 @@ static bool backproject_tile(void *context, int tile, int thread, Error *error) 
     if (!has_work && job->accumulate) return true;
     _Alignas(64) TileSums sums = {0};
     if (job->accumulate) load_sums(job, pixels, sums);
-    if (has_work) add_chunk(tiles, x, y, sums);
+    for (int first = job->slots.first; has_work && first < job->slots.end; first += MOST_CHUNK_VIEWS)
+        add_views(tiles, (Span){first, min_int(first + MOST_CHUNK_VIEWS, job->slots.end)}, x, y, sums);
     store_sums(job, pixels, sums);
     return true;
 }

@@ -25,6 +25,8 @@ PackedViews cpu_reserve_views(const ViewTable *table, Arena *arena) {
                           .rays = table->rays,
                           .weights = table->weights,
                           .scale = table->scale};
+    if (table->all_slots) packed.chunk_slots = round_up(packed.slots, 2);
+    for (int view = 0; table->all_slots && view < table->views; view++) table->all_slots[view] = view;
     const int64_t held = min_int(round_up(packed.slots, 2), packed.chunk_slots);
     packed.values = arena_zeros(arena, held * packed.stride * LANES * (int64_t)sizeof(float));
     return packed;

@@ -13,6 +13,7 @@ bool cpu_phase(Device *device, const PhaseJob *job, Error *error);
 bool cpu_sort(Device *device, const SortJob *job, Error *error);
 bool cpu_tv_passes(Device *device, const TvJob *job, Error *error);
 bool cpu_filter(Device *device, const FilterJob *job, Error *error);
+bool cpu_resample_views(Device *device, const ResampleViewsJob *job, Error *error);
 bool cpu_backproject(Device *device, const BackprojectJob *job, Error *error);
 bool cpu_divergent(Device *device, const DivergentJob *job, Error *error);
 bool cpu_project(Device *device, const ProjectJob *job, Error *error);

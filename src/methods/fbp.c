@@ -3,17 +3,21 @@
 #include "methods/fbp.h"
 
 #include "methods/chunks.h"
+#include "methods/two_levels.h"
 
 typedef struct {
     ViewTable views;
     RampFilter ramp;
+    bool has_levels;
+    TwoLevels levels;
     FilterJob filter; /* a worker's, without its sinograms and slots */
 } State;
 
-bool fbp_filter_create(const Method *method, Span bins, RampFilter *ramp, Heap *heap, Error *error) {
+bool fbp_filter_create(const Method *method, Span bins, double emphasis, RampFilter *ramp, Heap *heap, Error *error) {
     const RampShape shape = {.settings = &method->input->settings->reconstruction,
                              .window = &method->input->filter_window,
-                             .columns = method->geometry->columns};
+                             .columns = method->geometry->columns,
+                             .emphasis = emphasis};
     return ramp_filter_create(&shape, bins, ramp, heap, error);
 }
 
@@ -57,27 +61,34 @@ static bool create(Method *self, Heap *heap, Error *error) {
     const int views = self->geometry->views;
     Ray *rays = heap_allocate(heap, views, sizeof *rays, error);
     if (!rays) return false;
-    const Span bins = parallel_rays(self->geometry, rays);
+    state->has_levels = self->input->settings->reconstruction.backprojection == BACKPROJECTION_FAST &&
+                        two_levels_cell_side(self->geometry);
+    const Span bins = (state->has_levels ? two_levels_rays : parallel_rays)(self->geometry, rays);
     for (int view = 0; view < views; view++) rays[view].origin += BIN_MARGIN - bins.first;
-    if (!fbp_filter_create(self, bins, &state->ramp, heap, error)) return false;
+    if (!fbp_filter_create(self, bins, state->has_levels ? TWO_LEVELS_EMPHASIS : 0, &state->ramp, heap, error))
+        return false;
     state->views = (ViewTable){.views = views,
                                .bins = span_length(bins),
                                .rays = rays,
                                .gain = state->ramp.gain,
                                .allows_half = self->input->settings->reconstruction.precision == PRECISION_MIXED};
-    return weigh_views(self, &state->views, heap, error);
+    return weigh_views(self, &state->views, heap, error) &&
+           (!state->has_levels || two_levels_create(&state->levels, self->geometry, &state->views, heap, error));
 }
 
 static void reserve(Method *self, int slab, Arena *arena) {
     State *state = self->state;
     state->views.slices = slab;
-    const PackedViews packed = arena->device->backend->reserve_views(&state->views, arena);
+    const PackedViews packed = state->has_levels
+                                   ? two_levels_reserve(&state->levels, &self->geometry->grid, state->views, arena)
+                                   : arena->device->backend->reserve_views(&state->views, arena);
     state->filter = fbp_filter_reserve(self->geometry, &state->ramp, packed, arena);
 }
 
 static bool run(Method *self, Device *device, const MethodJob *job, Error *error) {
     const ReconstructionSettings *settings = &self->input->settings->reconstruction;
-    FilterJob filter = ((const State *)self->state)->filter;
+    const State *state = self->state;
+    FilterJob filter = state->filter;
     filter.in = job->sinograms;
     filter.sinograms = geometry_footprint(self->geometry, job->voxels).sinograms;
     const BackprojectJob sum = {.slices = job->voxels.slices,
@@ -86,6 +97,7 @@ static bool run(Method *self, Device *device, const MethodJob *job, Error *error
                                 .circle = self->geometry->grid.computed,
                                 .weights = settings->interpolation == INTERPOLATION_NEAREST ? WEIGHTS_NEAREST
                                                                                             : WEIGHTS_LINEAR};
+    if (state->has_levels) return two_levels_run(&state->levels, device, filter, sum, error);
     return filter_and_backproject(device, filter, sum, error);
 }
 

@@ -5,7 +5,8 @@
 #include "methods/ramp_filter.h"
 
 /* The filter that the settings ask for, over these bins. */
-bool fbp_filter_create(const Method *method, Span bins, RampFilter *ramp, Heap *heap, Error *error) MUST_CHECK;
+bool fbp_filter_create(const Method *method, Span bins, double emphasis, RampFilter *ramp, Heap *heap,
+                       Error *error) MUST_CHECK;
 
 /* A worker's job, without its sinograms and slots. */
 FilterJob fbp_filter_reserve(const Geometry *geometry, const RampFilter *ramp, PackedViews out, Arena *arena);

@@ -51,6 +51,11 @@ bool checks_between_keys(const Settings *settings, const void **culprit, Error *
          "geometry.pixel_size_um and geometry.detector_pixel_um each give the pixel size; keep one of them"},
         {reconstruction->filter_file[0] && reconstruction->filter != FILTER_RAMP, &reconstruction->filter,
          "reconstruction.filter and reconstruction.filter_file each give a window; keep one of them"},
+        {reconstruction->method == METHOD_FBP && reconstruction->backprojection == BACKPROJECTION_FAST &&
+             reconstruction->interpolation == INTERPOLATION_NEAREST,
+         &reconstruction->backprojection,
+         "reconstruction.backprojection = fast resamples the views, so it cannot keep to "
+         "reconstruction.interpolation = nearest; keep one of them"},
         {reconstruction->method == METHOD_CGLS && reconstruction->nonnegative == CHOICE_YES,
          &reconstruction->nonnegative,
          "reconstruction.method = cgls cannot keep to reconstruction.nonnegative = yes; use sirt or tv"},

@@ -255,6 +255,10 @@ const Option OPTIONS[] = {
      WORDS("edge", "zero"), .condition = &FBP},
     {KEY(reconstruction.interpolation, KEYWORD, "linear", "How a view is read between its pixels."),
      WORDS("linear", "nearest"), .condition = &FBP},
+    {KEY(reconstruction.backprojection, KEYWORD, "direct",
+         "Direct sums every view in every pixel. Fast approximates that in two levels, and pays from about 1000 "
+         "views."),
+     WORDS("direct", "fast"), .condition = &FBP},
     {KEY(reconstruction.precision, KEYWORD, "mixed",
          "Mixed uses 16-bit operands and 32-bit sums where the device has them. Single uses 32 bits throughout."),
      WORDS("mixed", "single")},

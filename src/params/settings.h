@@ -60,6 +60,7 @@ typedef enum {
 typedef enum { METHOD_FBP, METHOD_SIRT, METHOD_CGLS, METHOD_TV, METHOD_SINOGRAMS, METHOD_FDK } MethodName;
 typedef enum { PADDING_EDGE, PADDING_ZERO } Padding;
 typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_NEAREST } Interpolation;
+typedef enum { BACKPROJECTION_DIRECT, BACKPROJECTION_FAST } Backprojection;
 typedef enum { PRECISION_MIXED, PRECISION_SINGLE } Precision;
 typedef enum { MASK_CIRCLE, MASK_NONE } Mask;
 typedef enum { DENOISE_NONE, DENOISE_TV, DENOISE_GAUSSIAN } DenoiseMethod;
@@ -130,6 +131,7 @@ typedef struct {
     int butterworth_order;
     Padding padding;
     Interpolation interpolation;
+    Backprojection backprojection;
     Precision precision;
     int size;
     Range region_x, region_y; /* their step is 1 */

@@ -1,6 +1,7 @@
 /* Backprojection in a parallel beam: each pixel gets the sum of the views at the places where it falls. */
 #pragma once
 
+#include "primitives/cells.h"
 #include "primitives/packed_views.h"
 #include "primitives/planes.h"
 
@@ -20,4 +21,19 @@ typedef struct {
     Circle circle; /* pixels outside it are 0 */
     BinWeights weights;
     bool accumulate; /* adds to the result of an earlier job, instead of replacing it */
+    /* Unless their side is 0, each has its own bins, the rays count pixels from its corner, and weights are linear. */
+    Cells cells;
 } BackprojectJob;
+
+SHARED_INLINE double bin_along(const Ray *ray, int x, int y) {
+    return ray->origin + x * ray->dx + y * ray->dy;
+}
+
+/* The bin on which a pixel falls. */
+SHARED_INLINE double bin_of_pixel(const BackprojectJob *job, const Ray *ray, int x, int y) {
+    const Cells cells = job->cells;
+    if (!cells.side) return bin_along(ray, x, y);
+    /* Rounded to what a sum with any cell's first bin holds exactly, so that the cell's number changes nothing. */
+    const double within = bin_along(ray, x % cells.side, y % cells.side);
+    return floor(within * 0x1p24) * 0x1p-24 + cell_of_pixel(cells, job->area, x, y) * cells.bins;
+}

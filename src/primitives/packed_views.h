@@ -23,6 +23,8 @@ typedef struct {
     float gain;  /* no filtered value is larger than this times the largest in its sinogram */
     float scale; /* multiplies the sum over the views */
     bool allows_half;
+    int *all_slots; /* unless it is NULL, one chunk holds all slots, the buffer is zeroed, and this gets each view's
+                       slot */
 } ViewTable;
 
 typedef struct {

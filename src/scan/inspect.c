@@ -200,6 +200,22 @@ static bool build_leniently(InputSettings *input, Pool *pool, ScanBuilder **buil
     return (*builder)->need_count > 0 && (*builder)->scan->rows == 0;
 }
 
+/* In a smaller scan, backprojection takes too little of a run to be worth approximating. */
+static void propose_fast_backprojection(Inspection *inspection) {
+    enum { LEAST_SIDE = 1000 };
+    const Scan *scan = inspection->builder->scan;
+    const Settings *settings = &inspection->shown;
+    const ReconstructionSettings *reconstruction = &settings->reconstruction;
+    const bool applies = reconstruction->method == METHOD_FBP &&
+                         reconstruction->interpolation == INTERPOLATION_LINEAR &&
+                         settings->geometry.beam == BEAM_PARALLEL && settings->geometry.laminography_deg == 0 &&
+                         scan->values != VALUES_VOLUME && settings->output.content != CONTENT_SINOGRAMS;
+    if (applies && reconstruction->backprojection == BACKPROJECTION_DIRECT &&
+        min_int(scan->frames[FRAMES_VIEWS].count, scan->columns / settings->input.binning) >= LEAST_SIDE)
+        propose(&inspection->proposals, "reconstruction.backprojection = fast",
+                "at this size two levels are quicker than the direct sum, and nearly as accurate");
+}
+
 /* The flip comes first, since the views are examined as the run will see them. A scan that lacks more than its angles
  * may hold anything, so only its step is measured. */
 static void propose_keys(Inspection *inspection, Pool *pool, Surveyor *survey_scan) {
@@ -228,6 +244,7 @@ bool scan_inspect(const Settings *settings, Pool *pool, Surveyor *survey_scan, F
     memcpy(inspection->defaults.output.path, settings->output.path, sizeof settings->output.path);
     bool ok = build_leniently(&inspection->shown.input, pool, &inspection->builder, error);
     if (ok) propose_keys(inspection, pool, survey_scan);
+    if (ok) propose_fast_backprojection(inspection);
     ok = ok && print_file(stream, inspection, error);
     builder_destroy(inspection->builder);
     free(inspection);
