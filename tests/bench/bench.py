@@ -36,6 +36,7 @@ PAGANIN = {"phase.method": "paganin", "phase.delta_beta": 20, "geometry.energy_k
 PAGANIN |= {"geometry.pixel_size_um": 1, "geometry.propagation_distance_mm": 50}
 CORRECTIONS = PAGANIN | {"correction.zingers": 0.1, "correction.rings": "stripes"}
 TV = {"denoise.method": "tv"}
+FAST = {"reconstruction.backprojection": "fast"}
 
 
 class Bench:
@@ -92,6 +93,25 @@ class Bench:
                     )
                 for name, seconds in run_peer("tomobar", scan) if views == width else ():
                     self.add(f"{name}, {label}", 1e3 * seconds, "ms/slice", ("recon", chain))
+
+    def fast(self):
+        """Batches of cells differ in size, so their stages are sums over the run. The others are from the median slab,
+        as the first also loads code and plans FFTs."""
+        smaller = None
+        for width, slabs in ((self.size, 5), (2 * self.size, 3), (4 * self.size, 3)):
+            with self.scan(width, slabs * GPU_SLAB, width) as scan:
+                # Integers let the largest slices fit beside their scan. A given range needs no sample reconstructed.
+                top = 2 * np.nanmax(scan.truth(scan.rows // 2))
+                integers = {"output.type": "uint16", "output.range": f"{-top}, {top}"}
+                timing = reconstruct(scan, CUDA | FAST | (integers if width > 2 * self.size else {}))
+            print("on", timing.device)
+            stages = {name: timing.stages[name][0] * timing.stages[name][2] for name in ("normalise", "filter")}
+            stages |= {name: timing.stages[name][1] for name in ("resample", "backproject") if name in timing.stages}
+            chain = 1e3 * sum(stages.values()) / scan.rows
+            self.add(f"correction to fast backprojection, {width} views of {width}", chain, "ms/slice", smaller)
+            for name, seconds in stages.items():
+                self.add(f"  {name}", 1e3 * seconds / scan.rows, "ms/slice")
+            smaller = (f"{width} columns", chain)
 
     def stages(self):
         n = self.size
@@ -349,6 +369,26 @@ class Bench:
             for count in sorted({min(max(THREADS // 4, 2), THREADS), THREADS}):
                 self.cpu_scaling(scan, keys, CORES[:count], ("one core", 1e3 / whole))
 
+    def gridrec(self):
+        """One core, in turns. recon is timed from file to file, and gridrec on line integrals in memory."""
+        n, keys, peer = self.size, {"run.backend": "cpu"}, []
+        with self.scan(n, 64, n) as scan:
+            fast = reconstruct(
+                scan,
+                keys | FAST,
+                lambda: peer.extend(1e3 * seconds for _, seconds in run_peer("gridrec", scan)),
+                CORES[:1],
+            )
+            direct = reconstruct(scan, keys, cores=CORES[:1], repeats=1)
+        print("on", fast.device)
+        against = ("gridrec", statistics.median(peer)) if peer else None
+        if against:
+            self.add(f"TomoPy gridrec, padded, one core, {n} views of {n}", against[1], "ms/slice", runs=peer)
+        for name, timing in {"fast": fast, "direct": direct}.items():
+            runs = [1e3 * seconds / scan.rows for seconds in timing.runs]
+            label = f"CPU, one core, whole process, {name}, {n} views of {n}"
+            self.add(label, statistics.median(runs), "ms/slice", against, runs)
+
     def cpu_scaling(self, small, keys, cores, one_core):
         """Processes that share nothing show the machine's limit, as its cores may share units, caches or power."""
         with ThreadPoolExecutor(len(cores)) as pool:
@@ -360,8 +400,9 @@ class Bench:
         self.add("  a separate process on each", limit, "slices/s", one_core)
 
 
-GPU_PARTS = ["limits", "kernels", "stages", "iterative", "divergent"]
-PARTS = [*GPU_PARTS, "files", "alignment", "zarr", "steps", "sizes", "compressed", "edf", "frames", "cpu", "disk"]
+GPU_PARTS = ["limits", "kernels", "fast", "stages", "iterative", "divergent"]
+PARTS = [*GPU_PARTS, "files", "alignment", "zarr", "steps", "sizes", "compressed", "edf", "frames"]
+PARTS += ["cpu", "gridrec", "disk"]
 
 
 def main():

@@ -27,6 +27,9 @@ PROCESS_TIMEOUT_S = 90
 ASTRA_PROJECTORS = {name: name for name in ("linear", "line")}
 ASTRA_SLAB, ASTRA_DIVERGENT_SLAB = 16, 64
 
+GRIDREC_PADDING = 1.5
+GRIDREC_SLAB = 16
+
 TOMOBAR_SLAB_PIXELS = 64 * 2048**2
 TOMOBAR_MAX_SLICES = 64
 TOMOBAR_SETTINGS = {
@@ -205,6 +208,27 @@ def time_astra_divergent(args, truth):
     return [measure(name, "slice", truth, run, {"3-D": None})]
 
 
+def time_gridrec(args, truth):
+    """TomoPy's Fourier gridding of a slab on one core. Without padding it wraps round and shifts the values, so the
+    views' ends are continued before the clock starts."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    import tomopy
+
+    _, rows, columns = scan_shape(args.scan)
+    first = max(min(args.row, rows - GRIDREC_SLAB), 0)
+    sinograms, angles = read_sinograms(args.scan, slice(first, first + GRIDREC_SLAB))
+    margin = round(columns * (GRIDREC_PADDING - 1) / 2)
+    padded = np.pad(sinograms, ((0, 0), (0, 0), (margin, margin)), "edge")
+    options = {"algorithm": "gridrec", "filter_name": "ramlak", "num_gridx": columns, "num_gridy": columns, "ncore": 1}
+
+    def run(_):
+        start = time.perf_counter()
+        volume = tomopy.recon(padded, angles, args.center + margin, sinogram_order=True, **options)
+        return (time.perf_counter() - start) / len(volume), volume[args.row - first]
+
+    return [measure("TomoPy gridrec", "slice", truth, run, {f"padded to {GRIDREC_PADDING} widths": None})]
+
+
 def time_tomobar(args, truth):
     """Filter and Fourier inversion of a slab that is already on the GPU, and stays there."""
     import cupy
@@ -276,6 +300,7 @@ PEERS = {
     "astra": time_astra,
     "astra-gpu": time_astra_gpu,
     "astra-divergent": time_astra_divergent,
+    "gridrec": time_gridrec,
     "tomobar": time_tomobar,
     "tomocupy": time_tomocupy,
 }
