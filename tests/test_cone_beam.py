@@ -257,6 +257,7 @@ def test_scan_ten_times_the_cap_stays_within_it(recon, tmp_path):
         ({"geometry.laminography_deg": 5}, "geometry.laminography_deg does not work with geometry.beam = cone"),
         ({"reconstruction.method": "sirt"}, "reconstruction.method does not work with geometry.beam = cone"),
         ({"geometry.align": "both"}, "geometry.align does not work with geometry.beam = cone"),
+        ({"reconstruction.backprojection": "fast"}, "reconstruction.backprojection = fast does not work"),
         ({"reconstruction.interpolation": "nearest"}, "reconstruction.interpolation = nearest does not work"),
         (
             dict.fromkeys(WALNUT) | {"geometry.laminography_deg": 20, "reconstruction.method": "tv"},

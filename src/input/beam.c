@@ -48,6 +48,7 @@ static const char *needs_parallel_beam(const Settings *settings) {
     if (reconstruction->method != METHOD_FBP) return "an iterative reconstruction.method";
     if (settings->geometry.align != ALIGN_NONE) return "geometry.align";
     if (reconstruction->interpolation == INTERPOLATION_NEAREST) return "reconstruction.interpolation = nearest";
+    if (reconstruction->backprojection == BACKPROJECTION_FAST) return "reconstruction.backprojection = fast";
     return NULL;
 }
 
