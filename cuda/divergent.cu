@@ -15,7 +15,7 @@ using Tile = Tiles<TILE, TILE>;
 
 // A thread copies two bins of four rows. A pitch of 6 modulo 16 puts the texels that 4 x 4 pixels read in different
 // banks.
-constexpr int WINDOW_BINS = 32, WINDOW_ROWS = 60, PITCH = 38, COPIED_ROWS = 5;
+constexpr int WINDOW_BINS = 32, WINDOW_ROWS = 64, PITCH = 38, COPIED_ROWS = 4;
 
 // Rows are counted in fixed point, so that a voxel falls on the same place whichever slice its column starts with. The
 // upper half of the word then has the row within the window, and ten bits of fraction where a 16-bit float has them.
@@ -42,11 +42,14 @@ __device__ __forceinline__ float2 from_axis(const DivergentJob &job, int x, int 
     return {0.5f * (float)(2 * x - job.circle.twice_x), 0.5f * (float)(job.circle.twice_y - 2 * y)};
 }
 
-// The start of a row's first view. It is clamp_int() and line_offset() without a division.
+// Of the nearest row that is held. The origin has been moved so that this needs no division.
+__device__ __forceinline__ int slot_of(const DivergentJob &job, int row) {
+    const int slot = clamp_int(row, job.rows.first, job.rows.end - 1) - job.in.origin;
+    return slot < job.in.capacity ? slot : slot - job.in.capacity;
+}
+
 template <class Value> __device__ __forceinline__ const Value *row_start(const DivergentJob &job, int row) {
-    int slot = clamp_int(row, job.rows.first, job.rows.end - 1) - job.in.origin;
-    if (slot >= job.in.capacity) slot -= job.in.capacity;
-    return static_cast<const Value *>(job.in.base) + slot * job.in.plane_stride;
+    return static_cast<const Value *>(job.in.base) + slot_of(job, row) * job.in.plane_stride;
 }
 
 struct __align__(8) Texel {
@@ -140,15 +143,16 @@ template <int COUNT> struct Voxels {
 // Where a block's window lies in a view.
 struct __align__(16) Window {
     ViewDirection direction;
-    int rows;       // 0 if it does not fit
-    int bin, row;   // its corner; the row counts from center_row
-    int64_t offset; // of the corner in job.in; -1 if its rows are not all held, one after the other
+    short rows;       // 0 if it does not fit
+    short plain_rows; // this many, from its corner on, lie one after the other in job.in
+    int bin, row;     // its corner; the row counts from center_row
+    int64_t offset;   // of the corner in job.in
 };
 
 // A shadow's place is a ratio of linear functions, so its extremes lie at the corners of the block's voxels.
 __device__ Window place_window(const Voxels<DEPTH> &voxels, int view) {
     const DivergentJob &job = voxels.job;
-    Window window = {job.directions[view], 0, 0, 0, -1};
+    Window window = {job.directions[view], 0, 0, 0, 0, 0};
     float2 bins = {INFINITY, -INFINITY}, rows = bins;
     for (int i = 0; i < 4; i++) {
         const float2 pixel = from_axis(job, voxels.corner.x + i % 2 * (TILE - 1), voxels.corner.y + i / 2 * (TILE - 1));
@@ -165,12 +169,13 @@ __device__ Window place_window(const Voxels<DEPTH> &voxels, int view) {
     if (window.bin < 0 || window.bin + WINDOW_BINS + 2 > job.bins ||
         bins.y + ROUNDING >= (float)(window.bin + WINDOW_BINS) || count > WINDOW_ROWS)
         return window;
-    window.rows = count;
-    const int last = first + round_up(count, COPIED_ROWS);
-    const __half *start = row_start<__half>(job, first);
-    if (row_start<__half>(job, last) - start == (last - first) * job.in.plane_stride)
-        window.offset = start - static_cast<const __half *>(job.in.base) +
-                        (view - job.views.first) * job.in.line_stride + window.bin;
+    window.rows = (short)count;
+    if (first < job.rows.first || first >= job.rows.end) return window;
+    // Beyond the row after the window's last, nothing that is fetched is used, so it need not be held.
+    const int slot = slot_of(job, first),
+              usable = first + count < job.rows.end ? WINDOW_ROWS + 1 : job.rows.end - first;
+    window.plain_rows = (short)min(usable, job.in.capacity - slot);
+    window.offset = slot * job.in.plane_stride + (view - job.views.first) * job.in.line_stride + window.bin;
     return window;
 }
 
@@ -191,7 +196,7 @@ struct WindowPart {
     }
     __device__ __forceinline__ void fetch(const DivergentJob &job, const Window &window, int view) {
         if (row >= window.rows) return;
-        if (window.offset >= 0) {
+        if (row + COPIED_ROWS < window.plain_rows) {
             const __half *from = start + window.offset;
 #pragma unroll
             for (int i = 0; i <= COPIED_ROWS; i++, from += job.in.plane_stride) fetch_row(i, from);
@@ -250,11 +255,11 @@ __global__ void __launch_bounds__(THREADS, 2) backproject_windows(const __grid_c
             const Window window = windows[i];
             part.store(window, texels[i % 2]);
             if (i + 1 < count) part.fetch(job, windows[i + 1], first + i + 1);
-            Walk walk(shadow_of(job, window.direction, voxels.pixel));
-            auto column = (uint32_t)__cvta_generic_to_shared(&texels[i % 2][0][walk.bin - window.bin]);
-            uint32_t start = (uint32_t)walk.position(voxels.height) - ((uint32_t)window.row << FRACTION_BITS);
+            const Walk walk(shadow_of(job, window.direction, voxels.pixel));
             __syncthreads();
             if (window.rows > 0) {
+                const auto column = (uint32_t)__cvta_generic_to_shared(&texels[i % 2][0][walk.bin - window.bin]);
+                const uint32_t start = (uint32_t)walk.position(voxels.height) - ((uint32_t)window.row << FRACTION_BITS);
 #pragma unroll
                 for (int k = 0; k < DEPTH; k++) {
                     const uint32_t position = start + k * (uint32_t)walk.step;
@@ -316,7 +321,7 @@ __global__ void __launch_bounds__(THREADS) to_halves(const __grid_constant__ Hal
 bool cuda_divergent(Device *base, const DivergentJob *shared, Error *error) {
     CudaDevice *device = cuda_of(base);
     DivergentJob job = *shared;
-    job.in.origin += (job.rows.first - job.in.origin) / job.in.capacity * job.in.capacity; // for row_start()
+    job.in.origin += (job.rows.first - job.in.origin) / job.in.capacity * job.in.capacity; // for slot_of()
     const bool thin = !job.half || span_length(job.slices) <= THIN_DEPTH;
     const auto kernel = !job.half ? backproject_floats : thin ? backproject_thin : backproject_windows;
     const Rectangle tiles = Tile::all(job.area);
