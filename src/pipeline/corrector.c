@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-/* Pinning memory takes long, so a slab's rows come in parts of about this size. */
-#define DELIVERY_BYTES (32 * MEBIBYTE)
+/* Pinning memory takes long, so a slab's rows come in parts of at most this size. Smaller ones leave the readers idle
+ * more often. */
+#define DELIVERY_BYTES (192 * MEBIBYTE)
 
 /* Cutting between views leaves each read as long as it was, unless views are stored or compressed together. */
 DeliverySize corrector_delivery_size(const Plan *plan, int slab) {
