@@ -1,4 +1,4 @@
-/* recon: parallel-beam tomographic reconstruction. */
+/* recon: tomographic reconstruction. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>

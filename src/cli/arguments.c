@@ -44,7 +44,7 @@ static const struct {
 void arguments_print_help(FILE *stream) {
     fputs("Usage: recon [options] params.ini [more.ini ...]\n"
           "       recon --inspect SCAN\n\n"
-          "Reconstructs parallel-beam tomography scans. Each parameter file is a run of its own. To begin:\n"
+          "Reconstructs tomography scans. Each parameter file is a run of its own. To begin:\n"
           "  recon --inspect scan.h5 > scan.ini && recon scan.ini\n\nOptions:\n",
           stream);
     for (int flag = 0; flag < FLAG_COUNT; flag++)

@@ -25,7 +25,9 @@ static const Rule METHODS[] = {
      .refusal = "this code decides which keys are set, and recon runs no code; write the keys plainly"},
     {"OPTIONS", .refusal = "it is not a plain dictionary, and recon runs no code; write it as {'padding': 'E'}"},
     {"CONICITY|DZPERPROJ|ITERATIVE_CORRECTIONS|STEAM_INVERTER", OFF, NO_EFFECT},
-    {"CONICITY", .refusal = "PyHST's cone beam is not translated; remove the key, and set recon's geometry by hand"},
+    {"CONICITY",
+     .refusal =
+         "PyHST's cone beam is not translated; remove the key, and set geometry.beam = cone and its distances by hand"},
     {"DZPERPROJ", .refusal = "recon has no helical reconstruction"},
     {"ITERATIVE_CORRECTIONS",
      .refusal = "recon lacks PyHST's iterative methods; remove the key, and choose a reconstruction.method"},

@@ -33,8 +33,7 @@ static bool create(Correction *self, Heap *heap, Error *error) {
                     missing, input->settings->input.path);
     const double wavelength_um = 1.239841984e-3 / input->energy_kev,
                  pixel_um = input->pixel_size_um * input->selection.binning;
-    /* By Fresnel's scaling theorem, a cone shows the fringes of a parallel beam at the distance over the magnification.
-     */
+    /* Fresnel's scaling theorem: a cone has a parallel beam's fringes at the distance over the magnification. */
     const double magnification = given_or(1 + input->propagation_distance_mm / input->source_distance_mm, 1),
                  distance_mm = input->propagation_distance_mm / magnification;
     const double squared_length = by_material ? M_PI * wavelength_um * distance_mm * 1e3 * phase->delta_beta
