@@ -8,6 +8,8 @@
 #include "analysis/geometry/checks.h"
 #include "analysis/geometry/opposites_read.h"
 #include "analysis/geometry/span_step.h"
+#include "analysis/parallel_views.h"
+#include "analysis/rebinning/row_sums.h"
 #include "analysis/row_sample.h"
 #include "analysis/straighten.h"
 #include "analysis/thumbnails.h"
@@ -20,10 +22,16 @@ enum { CHECKED_FLATS = 2 };
 
 uint64_t examination_digest(const Input *input, double tilt_deg) {
     const Selection *selection = &input->selection;
-    const double numbers[] = {input->scan->values,          input->settings->correction.min_transmission,
-                              selection->first_column,      selection->width,
-                              selection->binning,           tilt_deg,
-                              input_awaits_alignment(input)};
+    const double numbers[] = {input->scan->values,
+                              input->settings->correction.min_transmission,
+                              selection->first_column,
+                              selection->width,
+                              selection->binning,
+                              tilt_deg,
+                              input_awaits_alignment(input),
+                              input->beam.source_distance,
+                              input->beam.center_row,
+                              input->beam.lean};
     const size_t view_bytes = (size_t)selection->views * sizeof(double);
     uint64_t digest = XXH3_64bits_withSeed(numbers, sizeof numbers, input->rows_digest);
     digest = XXH3_64bits_withSeed(selection->angles, view_bytes, digest);
@@ -32,7 +40,7 @@ uint64_t examination_digest(const Input *input, double tilt_deg) {
 }
 
 bool examination_fits(const Input *input, const Resources *resources) {
-    const int64_t bytes = row_sample_bytes(input);
+    const int64_t bytes = row_sample_bytes(input) + (input->beam.lean != 0 ? row_sums_bytes(input) : 0);
     if (bytes <= max_int64(resources->host_memory, SMALL_SAMPLE_BYTES)) return true;
     log_warning("the scan is not examined, which needs %s of memory; raise run.host_memory, or set input.checks = no",
                 format_bytes(bytes).text);
@@ -51,16 +59,20 @@ static bool summarise_views(const Input *input, Examination *examination, Error 
     return true;
 }
 
-static bool search_center(Sinograms *sinograms, Examination *examination, Error *error) {
-    examination->has_center = auto_center_find(sinograms, &examination->center, error);
+static void note_center(const Input *input, Examination *examination) {
     if (examination->has_center) {
         examination->summary.found_center = examination->center.center;
         examination->summary.center_deviation = examination->center.deviation;
-        return true;
+    } else {
+        error_prefix(&examination->no_center, "%s", input->settings->input.path);
     }
-    examination->no_center = *error;
-    error_prefix(&examination->no_center, "%s", sinograms->input->settings->input.path);
-    return error->status == STATUS_INPUT;
+}
+
+static bool search_center(Sinograms *sinograms, Examination *examination, Error *error) {
+    examination->has_center = auto_center_find(sinograms, &examination->center, error);
+    if (!examination->has_center) examination->no_center = *error;
+    note_center(sinograms->input, examination);
+    return examination->has_center || error->status == STATUS_INPUT;
 }
 
 /* What an examination holds only while it is made. */
@@ -71,6 +83,7 @@ typedef struct {
     bool needed;
     RowSample sample;
     Sinograms sinograms;
+    ParallelViews parallel; /* if the beam crosses rows */
     GeometryMeasures measures;
     Opposites opposites;
     Heap heap;
@@ -82,7 +95,8 @@ static bool passes_over(const Error *error) {
     return true;
 }
 
-/* Finds the tilt unless it is given, and then undoes it and the vertical shifts in the sinograms. */
+/* Finds the tilt unless it is given, and then undoes it and the vertical shifts in the sinograms. Laminography
+ * does that in its whole views. */
 static bool straighten(Workspace *work, Examination *examination, Error *error) {
     Sinograms *sinograms = &work->sinograms;
     const int64_t room = work->host_memory - sinograms->bytes;
@@ -91,25 +105,43 @@ static bool straighten(Workspace *work, Examination *examination, Error *error) 
         examination->tilt_deg = tilt_chosen_deg(&examination->tilt);
     }
     const double tilt = work->measures.tilt = examination->tilt_deg * M_PI / 180;
-    return sinograms->views == 0 || (tilt == 0 && !selection_moves_vertically(&work->input->selection)) ||
+    return sinograms->views == 0 || work->input->beam.lean != 0 ||
+           (tilt == 0 && !selection_moves_vertically(&work->input->selection)) ||
            sinograms_straighten(sinograms, tilt, work->cache, room, error);
 }
 
-static bool measure_sinograms(Workspace *work, const Examination *examination, Error *error) {
-    Sinograms *sinograms = &work->sinograms;
+/* `sinograms` hold parallel rays: they are the sampled ones, or are made from the scan. */
+static bool measure_sinograms(Workspace *work, Sinograms *sinograms, const Examination *examination, Error *error) {
+    const Sinograms *sampled = &work->sinograms;
     GeometryMeasures *measures = &work->measures;
     sinograms_crop(sinograms, selection_columns(&work->input->selection));
     double gap;
     if (!span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
-        !widest_gap_in_turn(sinograms->angles, sinograms->views, &gap, error))
+        !widest_gap_in_turn(sampled->angles, sampled->views, &gap, error))
         return false;
     measures->search = examination->has_center ? &examination->center : NULL;
     const double given = work->input->settings->geometry.center;
     measures->center = measures->search ? measures->search->center : isnan(given) ? measures->span.center : given;
     measures->sampled_height = sinograms->rows[sinograms->row_count - 1] - sinograms->rows[0];
-    measures->stated_span_deg = fmax(360 * turns_scanned(sinograms->angles, sinograms->views), 360 - gap);
-    if (!isnan(measures->span.factor)) measures->true_step_deg = span_step_deg(sinograms, measures->span.factor);
-    return opposites_choose(sinograms, false, &work->opposites, error);
+    measures->stated_span_deg = fmax(360 * turns_scanned(sampled->angles, sampled->views), 360 - gap);
+    if (!isnan(measures->span.factor)) measures->true_step_deg = span_step_deg(sampled, measures->span.factor);
+    return beam_crosses_rows(&work->input->beam) || opposites_choose(sinograms, FOR_CHECKS, &work->opposites, error);
+}
+
+static bool examine_across_rows(Workspace *work, Examination *examination, Error *error) {
+    const Input *input = work->input;
+    ParallelViews *parallel = &work->parallel;
+    const int64_t room = min_int64(row_sample_bytes(input) / 3, work->host_memory);
+    if (!parallel_views_create(&work->sinograms, work->measures.tilt, room, parallel, error))
+        return !work->needed && passes_over(error);
+    examination->has_center = parallel->has_center;
+    examination->center = parallel->center;
+    examination->no_center = parallel->no_center;
+    note_center(input, examination);
+    work->measures.backwards = parallel->backwards;
+    work->measures.approximate = !parallel->exact;
+    examination->has_geometry = input->settings->input.checks && !input->beam_on_trial && parallel->sinograms.views > 0;
+    return !examination->has_geometry || measure_sinograms(work, &parallel->sinograms, examination, error);
 }
 
 /* The comparison that checks the span is coarser than the centre search, and so bears more motion. */
@@ -134,10 +166,11 @@ static bool examine_rows(Workspace *work, Examination *examination, Error *error
         return false;
     row_sample_release(&work->sample);
     if (!straighten(work, examination, error)) return !work->needed && passes_over(error);
+    if (beam_crosses_rows(&input->beam)) return examine_across_rows(work, examination, error);
     if (!search_center(&work->sinograms, examination, error)) return false;
     if (input_awaits_alignment(input)) return find_rough_center(&work->sinograms, examination, error);
     examination->has_geometry = checks && work->sinograms.views > 0;
-    return !examination->has_geometry || measure_sinograms(work, examination, error);
+    return !examination->has_geometry || measure_sinograms(work, &work->sinograms, examination, error);
 }
 
 /* The frames take the room that the sample of rows has left. */
@@ -181,6 +214,7 @@ Examination *examination_create(const Input *input, double tilt_deg, const Resou
     bool ok = row_sample_read(input, &resources->cache, !needed, &work.sample, error) &&
               (work.sample.block.count == 0 || examine_rows(&work, examination, error));
     sinograms_release(&work.sinograms);
+    sinograms_release(&work.parallel.sinograms);
     row_sample_release(&work.sample);
     ok = ok && (!examination->has_geometry || examine_frames(&work, examination, error));
     heap_free(&work.heap);

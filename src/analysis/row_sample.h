@@ -17,6 +17,14 @@ typedef struct {
 /* Returns how many there are. */
 int row_sample_choose(const Input *input, int rows[MOST_SAMPLED_ROWS]);
 
+/* Spreads up to `count` rows over these, and returns how many. In a cone, some gather round the central row. */
+int row_sample_place(const Input *input, Span within, int count, int rows[MOST_SAMPLED_ROWS]);
+
+/* How many do so. Rebinned, they take no more memory than the raw sample did. */
+static inline int central_row_count(int sampled_rows) {
+    return max_int(sampled_rows / 2, 1);
+}
+
 /* The memory for the sample and its line integrals. */
 int64_t row_sample_bytes(const Input *input);
 

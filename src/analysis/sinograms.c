@@ -43,20 +43,23 @@ void sinograms_crop(Sinograms *sinograms, Span columns) {
     sinograms->columns = columns;
 }
 
+bool sinograms_allocate(const Input *input, int rows, int views, Span columns, Sinograms *sinograms, Error *error) {
+    *sinograms = (Sinograms){.input = input,
+                             .row_count = rows,
+                             .columns = columns,
+                             .bytes = (int64_t)rows * views * input->scan->columns * 4};
+    sinograms->rows = heap_allocate(&sinograms->heap, rows, sizeof(int), error);
+    sinograms->places = heap_allocate(&sinograms->heap, views, sizeof(int), error);
+    sinograms->angles = heap_allocate(&sinograms->heap, views, sizeof(double), error);
+    sinograms->shifts = heap_allocate(&sinograms->heap, views, sizeof(double), error);
+    sinograms->values = pages_allocate(sinograms->bytes, error);
+    return sinograms->rows && sinograms->places && sinograms->angles && sinograms->shifts && sinograms->values;
+}
+
 bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Span columns, Sinograms *sinograms,
                       Error *error) {
     const Selection *selection = &input->selection;
-    *sinograms = (Sinograms){.input = input,
-                             .row_count = block->count,
-                             .columns = columns,
-                             .bytes = (int64_t)block->count * selection->views * input->scan->columns * 4};
-    sinograms->rows = heap_allocate(&sinograms->heap, block->count, sizeof(int), error);
-    sinograms->places = heap_allocate(&sinograms->heap, selection->views, sizeof(int), error);
-    sinograms->angles = heap_allocate(&sinograms->heap, selection->views, sizeof(double), error);
-    sinograms->shifts = heap_allocate(&sinograms->heap, selection->views, sizeof(double), error);
-    sinograms->values = pages_allocate(sinograms->bytes, error);
-    if (!sinograms->rows || !sinograms->places || !sinograms->angles || !sinograms->shifts || !sinograms->values)
-        return false;
+    if (!sinograms_allocate(input, block->count, selection->views, columns, sinograms, error)) return false;
     for (int view = 0; view < selection->views; view++) {
         if (odd[view]) continue;
         sinograms->angles[sinograms->views] = selection->angles[view];
@@ -70,4 +73,5 @@ bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd
 void sinograms_release(Sinograms *sinograms) {
     pages_release(sinograms->values, sinograms->bytes);
     heap_free(&sinograms->heap);
+    *sinograms = (Sinograms){0};
 }

@@ -25,6 +25,10 @@ void correct_sampled_line(const Input *input, const RowBlock *block, int row, in
  * too. */
 bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd, Span columns, Sinograms *sinograms,
                       Error *error) MUST_CHECK;
+
+/* With room for so many views, but none listed yet. */
+bool sinograms_allocate(const Input *input, int rows, int views, Span columns, Sinograms *sinograms,
+                        Error *error) MUST_CHECK;
 void sinograms_release(Sinograms *sinograms);
 
 /* Keeps only these of their columns. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/row_sample.h"
 #include "base/pages.h"
 
 enum { USUAL_BLOCK_ROWS = 16 };
@@ -41,9 +42,8 @@ static void choose_lines(Sinograms *sinograms) {
     const int rows = sinograms->input->scan->rows;
     const Span offsets = offsets_within(sinograms, selection_columns(&sinograms->input->selection));
     const int free_rows = rows + 1 - span_length(offsets);
-    sinograms->row_count = clamp_int(free_rows, 1, sinograms->row_count);
-    for (int i = 0; i < sinograms->row_count; i++)
-        sinograms->rows[i] = (2 * i + 1) * free_rows / (2 * sinograms->row_count) - offsets.first;
+    sinograms->row_count = row_sample_place(sinograms->input, (Span){-offsets.first, free_rows - offsets.first},
+                                            clamp_int(free_rows, 1, sinograms->row_count), sinograms->rows);
 }
 
 /* Returns how many rows of the detector the lines touch. */

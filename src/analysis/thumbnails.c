@@ -40,10 +40,6 @@ bool draw_sinogram(const Input *input, const RowBlock *sample, ScanSummary *summ
            pool_run(input->pool, height, draw_view, &(Drawing){input, sample, &summary->sinogram}, error);
 }
 
-static float line_integral(const Input *input, float value) {
-    return input->scan->values == VALUES_LINE_INTEGRALS ? value : -2 * logf(max_float(value, 0.03F));
-}
-
 bool draw_opposites(const Input *input, const Opposites *opposites, Axis axis, ScanSummary *summary, Heap *heap,
                     Error *error) {
     const double twice = 2 * opposites_x(opposites, axis.center);
@@ -59,7 +55,7 @@ bool draw_opposites(const Input *input, const Opposites *opposites, Axis axis, S
                 /* Where a tilt takes the mirror image off the detector, the view itself stands in. */
                 const float own = opposites->pictures[0][0][y * opposites->width + first + x],
                             other = picture_reflected(opposites, opposites->pictures[0][1], &mirror, first + x, y);
-                picture->values[y * width + x] = line_integral(input, side && !isnan(other) ? other : own);
+                picture->values[y * width + x] = picture_line_integral(input, side && !isnan(other) ? other : own);
             }
     }
     return true;

@@ -13,7 +13,8 @@ typedef struct Input {
     Selection selection;
     References references;
     BeamShape beam;
-    double source_distance_mm;                                 /* NAN unless the beam is a cone */
+    bool beam_on_trial;        /* a sweep tries several, so the views are not held against this one */
+    double source_distance_mm; /* NAN unless the beam is a cone */
     double pixel_size_um, energy_kev, propagation_distance_mm; /* as given, else as the scan states them, else NAN */
     Column filter_window;                                      /* reconstruction.filter_file; no values without it */
     char side_files[33];                                       /* a digest of the shifts and the filter window */

@@ -11,6 +11,29 @@ static bool exceeds(Estimate estimate, double least) {
     return fabs(estimate.value) > fmax(least, SIGNIFICANT * estimate.deviation);
 }
 
+/* Reversing the angles mirrors the sample, and with it the lean, so in laminography either may be at fault. */
+static bool check_sense(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
+    if (!measures->backwards) return true;
+    const GeometrySettings *given = &input->settings->geometry;
+    Finding finding = {.code = FINDING_ANGLES_DOUBTFUL};
+    snprintf(finding.remedy, sizeof finding.remedy, "geometry.reverse_angles = %s",
+             given->reverse_angles ? "no" : "yes");
+    if (input->beam.lean == 0)
+        finding_report(finding,
+                       "the rays that the cone measures twice agree only if the sample turns against the angles, and "
+                       "the wrong sense doubles every edge; set %s, or input.flip if the frames are mirrored",
+                       finding.remedy);
+    else
+        finding_report(finding,
+                       "details circle on the detector against the way that the angles and the lean give them, which "
+                       "smears every slice; set %s, or geometry.laminography_deg = %g: the two volumes are mirror "
+                       "images, and the views cannot tell which is true",
+                       finding.remedy, -given->laminography_deg);
+    snprintf(verdict->cause, sizeof verdict->cause, "the sense of the turn (%s)", finding.remedy);
+    verdict->wrong_angles = true;
+    return false;
+}
+
 static bool check_span(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
     if (isnan(measures->span.factor)) return true;
     const int *frames = input->selection.frames;
@@ -82,9 +105,10 @@ static void check_motion(const Input *input, const GeometryMeasures *measures, G
     if (wander > 0)
         finding_report((Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = wander},
                        "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it, "
-                       "which doubles or smears edges; check the angles, then measure each view's shift with "
-                       "geometry.align, or give it with geometry.shifts",
-                       wander, input->settings->geometry.shifts[0] ? " and shifts" : "");
+                       "which doubles or smears edges; check the angles, then %s with geometry.shifts",
+                       wander, input->settings->geometry.shifts[0] ? " and shifts" : "",
+                       beam_crosses_rows(&input->beam) ? "give each view's shift"
+                                                       : "measure each view's shift with geometry.align, or give it");
     if (rise > 0 || wander > 0) snprintf(verdict->cause, sizeof verdict->cause, "a sample that moved");
 }
 
@@ -97,8 +121,9 @@ static double axis_offset(const Input *input, const GeometryMeasures *measures) 
 /* When nothing else explains why opposite views differ. In the overlap of a half acquisition, nothing need move. A time
  * series asks this of several steps together, since its sample may change in any one. */
 static void check_match(const Input *input, const GeometryMeasures *measures, const GeometryVerdict *verdict) {
-    if (!measures->span.unmatched || measures->search || verdict->cause[0] || isnan(input->settings->geometry.center) ||
-        fabs(axis_offset(input, measures)) > 0.1 || input->settings->input.is_time_step)
+    if (!measures->span.unmatched || measures->approximate || measures->search || verdict->cause[0] ||
+        isnan(input->settings->geometry.center) || fabs(axis_offset(input, measures)) > 0.1 ||
+        input->settings->input.is_time_step)
         return;
     finding_report((Finding){.code = FINDING_ANGLES_DOUBTFUL},
                    "views that should be opposite are not mirror images about any column, and no other span fits; if "
@@ -130,8 +155,8 @@ static void log_pairs(const GeometryMeasures *measures) {
 GeometryVerdict check_geometry(const Input *input, const GeometryMeasures *measures) {
     GeometryVerdict verdict = {.tilt_deg = NAN};
     log_pairs(measures);
-    if (!check_span(input, measures, &verdict)) return verdict;
-    check_tilt(input, measures, &verdict);
+    if (!check_sense(input, measures, &verdict) || !check_span(input, measures, &verdict)) return verdict;
+    if (!beam_crosses_rows(&input->beam)) check_tilt(input, measures, &verdict);
     check_motion(input, measures, &verdict);
     check_match(input, measures, &verdict);
     check_field(input, measures);

@@ -11,6 +11,8 @@ typedef struct {
     double center;           /* the best that is known, or NAN */
     double tilt;             /* radians: what is corrected */
     int sampled_height;      /* from the first to the last row of the sample */
+    bool backwards;          /* the sample turns against the angles */
+    bool approximate;        /* opposite views may differ in a sound scan */
     SpanFit span;
     double stated_span_deg, true_step_deg;
     MassFit mass;

@@ -63,29 +63,36 @@ static void choose_for_checks(const Sinograms *sinograms, const Direction *order
 }
 
 /* Spread over the views of the first half turn that have an opposite. */
-static void choose_for_tilt(const Sinograms *sinograms, const Direction *order, Opposites *opposites) {
+static void choose_spread(const Sinograms *sinograms, const Direction *order, int affordable, Opposites *opposites) {
     const double last = fmin(order[sinograms->views - 1].angle - M_PI, order[0].angle + M_PI - 2 * SAME_ANGLE);
     int paired = 1;
     while (paired < sinograms->views && order[paired].angle < last + SAME_ANGLE) paired++;
-    const int affordable = TILT_BINS / max_int(opposites->width * opposites->height, 1);
     const int wanted = min_int(paired, clamp_int(affordable, 1, MOST_OPPOSITES));
     for (int i = 0; i < wanted; i++) add_pair(sinograms, order[i * paired / wanted].view, opposites);
 }
 
-bool opposites_choose(const Sinograms *sinograms, bool for_tilt, Opposites *opposites, Error *error) {
+bool opposites_choose(const Sinograms *sinograms, PictureUse use, Opposites *opposites, Error *error) {
     const Span columns = selection_columns(&sinograms->input->selection);
     const int width = span_length(columns), rows = sinograms->input->scan->rows;
     const int square = (int)ceil(sqrt((double)width * rows / TILT_PICTURE_BINS));
-    *opposites = (Opposites){.first_column = columns.first,
-                             .bin_width = for_tilt ? square : divide_up(width, CHECKED_SIDE),
-                             .bin_height = for_tilt ? square : divide_up(rows, CHECKED_SIDE)};
+    const int bin_widths[] = {[FOR_CHECKS] = divide_up(width, CHECKED_SIDE), [FOR_TILT] = square, [FOR_ROW_SUMS] = 1};
+    const int bin_heights[] = {[FOR_CHECKS] = divide_up(rows, CHECKED_SIDE),
+                               [FOR_TILT] = square,
+                               [FOR_ROW_SUMS] = divide_up(rows, SUMMED_LINES)};
+    *opposites =
+        (Opposites){.first_column = columns.first, .bin_width = bin_widths[use], .bin_height = bin_heights[use]};
     opposites->width = width / opposites->bin_width;
     opposites->height = rows / opposites->bin_height;
     opposites->middle = (rows - opposites->bin_height) / 2.0;
     if (opposites->width < LEAST_WIDTH || sinograms->views < 2) return true;
     Direction *order = sort_directions(sinograms->angles, sinograms->views, 2 * M_PI, error);
     if (!order) return false;
-    (for_tilt ? choose_for_tilt : choose_for_checks)(sinograms, order, opposites);
+    const int affordable =
+        use == FOR_TILT ? TILT_BINS / max_int(opposites->width * opposites->height, 1) : MOST_OPPOSITES;
+    if (use == FOR_CHECKS)
+        choose_for_checks(sinograms, order, opposites);
+    else
+        choose_spread(sinograms, order, affordable, opposites);
     free(order);
     return true;
 }

@@ -6,6 +6,10 @@
 /* The checks take a few pairs of small pictures. The automatic tilt takes more pairs, or larger pictures. */
 enum { CHECKED_OPPOSITES = 3, CHECKED_SIDE = 256, MOST_OPPOSITES = 24 };
 
+/* Sums over the rows take all pairs, with every column but few lines. */
+enum { SUMMED_LINES = 48 };
+typedef enum { FOR_CHECKS, FOR_TILT, FOR_ROW_SUMS } PictureUse;
+
 /* A direction: (1 - weight) of one view and `weight` of another. The weight may be negative. */
 typedef struct {
     int views[2]; /* places in the input's selection */
@@ -22,8 +26,8 @@ typedef struct {
     float *pictures[MOST_OPPOSITES][2];
 } Opposites;
 
-/* None if the scan has no opposite views or, unless they are `for_tilt`, if reading them would decode much of it. */
-bool opposites_choose(const Sinograms *sinograms, bool for_tilt, Opposites *opposites, Error *error) MUST_CHECK;
+/* None if the scan has no opposite views or, FOR_CHECKS, if reading them would decode much of it. */
+bool opposites_choose(const Sinograms *sinograms, PictureUse use, Opposites *opposites, Error *error) MUST_CHECK;
 
 /* From a position in the pictures to one on the detector, and back. */
 static inline double opposites_column(const Opposites *opposites, double x) {

@@ -15,6 +15,10 @@ bool pictures_bin(const Opposites *opposites, int count, int across, int down, O
 /* Leaves what differs between the pictures. */
 void pictures_subtract_mean(Opposites *opposites);
 
+static inline float picture_line_integral(const Input *input, float value) {
+    return input->scan->values == VALUES_LINE_INTEGRALS ? value : -2 * logf(max_float(value, 0.03F));
+}
+
 /* Bilinear. NAN off the picture. */
 static inline float picture_at(const Opposites *shape, const float *picture, double x, double y) {
     if (!(x > -0.25 && x < shape->width - 0.75 && y > -0.25 && y < shape->height - 0.75)) return NAN;

@@ -102,7 +102,7 @@ bool tilt_find(const Sinograms *sinograms, int64_t room, TiltFit *fit, Error *er
     Opposites fine;
     *fit = (TiltFit){.tilt.deviation = INFINITY, .center = NAN};
     bool ok =
-        opposites_choose(sinograms, true, &fine, error) && opposites_read(input, FLATS, room, &fine, &heap, error);
+        opposites_choose(sinograms, FOR_TILT, &fine, error) && opposites_read(input, FLATS, room, &fine, &heap, error);
     if (ok && fine.height < LEAST_TILTED_HEIGHT)
         fit->why_not = "the views have too few rows in common";
     else if (ok && fine.count == 0)

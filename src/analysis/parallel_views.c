@@ -1,0 +1,112 @@
+#include "analysis/parallel_views.h"
+
+#include <math.h>
+
+#include "analysis/auto_center.h"
+#include "analysis/center/thresholds.h"
+#include "analysis/rebinning/fan.h"
+#include "analysis/rebinning/row_sums.h"
+#include "base/log.h"
+
+enum { LEAST_SUMMED_PAIRS = 6 };
+
+/* The other sense must leave so many times less variance, and pass an F test at so many standard errors. */
+static const double CLEARLY_BETTER = 1.5, SIGNIFICANT = 5;
+
+static bool search(ParallelViews *views, Error *error) {
+    views->has_center = auto_center_find(&views->sinograms, &views->center, &views->no_center);
+    if (views->has_center || views->no_center.status == STATUS_INPUT) return true;
+    *error = views->no_center;
+    return false;
+}
+
+static bool search_about(const Fan *fan, double center, double distance, ParallelViews *views, Error *error) {
+    sinograms_release(&views->sinograms);
+    return fan_rebin(fan, center, distance, &views->sinograms, error) && search(views, error);
+}
+
+/* From the detector's middle, and again from the centre found if that is far from it. */
+static bool search_fan(const Fan *fan, double distance, ParallelViews *views, Error *error) {
+    const Span used = selection_columns(&fan->sampled->input->selection);
+    const double middle = (used.first + used.end - 1) / 2.0;
+    if (!search_about(fan, middle, distance, views, error)) return false;
+    if (!views->has_center || fabs(views->center.center - middle) < span_length(used) / 32.0) return true;
+    return search_about(fan, views->center.center, distance, views, error);
+}
+
+/* The logarithm of a ratio of two variances of n values has the standard error 2 / sqrt(n). Each pair of rays is met
+ * twice and neighbouring steps share a bin, which leaves about a third of them independent. */
+static bool is_clearly_worse(double variance, FanMismatch other) {
+    return other.count > 0 &&
+           variance > other.reversed * fmax(CLEARLY_BETTER, exp(SIGNIFICANT * 2 / sqrt(other.count / 3.0)));
+}
+
+/* The wrong sense can pull the centre, so each sense is judged about its own. */
+static bool check_sense(const Fan *fan, double distance, const ParallelViews *stated, const ParallelViews *reversed,
+                        bool *backwards, Error *error) {
+    FanMismatch other, own = {0};
+    if (!fan_compare_senses(fan, reversed->center.center, distance, &other, error) ||
+        (stated->has_center && !fan_compare_senses(fan, stated->center.center, distance, &own, error)))
+        return false;
+    const double least = own.count > 0 ? fmin(own.stated, other.stated) : other.stated;
+    log_verbose(
+        "rays that are measured twice differ by a variance of %.3g, and with reversed angles %.3g, in %d places", least,
+        other.reversed, other.count);
+    *backwards = is_clearly_worse(least, other);
+    return true;
+}
+
+/* Two measurements of a ray v rows from the central one pass up to 2 v r / D apart, at the radius r. */
+static double height_mismatch(const Fan *fan) {
+    const Input *input = fan->sampled->input;
+    const double mean = (fan->sampled->rows[fan->rows.first] + fan->sampled->rows[fan->rows.end - 1]) / 2.0;
+    return fabs(mean - input->beam.center_row) * input->scan->columns / input->beam.source_distance;
+}
+
+/* Only one set of sinograms is held at a time, so the stated sense comes last. */
+static bool rebin_cone(const Sinograms *sampled, ParallelViews *views, Heap *heap, Error *error) {
+    const double distance = sampled->input->beam.source_distance * cos(sampled->tilt);
+    Fan fan;
+    if (!fan_create(sampled, &fan, heap, error) || !search_fan(&fan, -distance, views, error)) return false;
+    const ParallelViews reversed = {.has_center = views->has_center, .center = views->center};
+    if (!search_fan(&fan, distance, views, error) ||
+        (reversed.has_center && !check_sense(&fan, distance, views, &reversed, &views->backwards, error)))
+        return false;
+    if (views->backwards) {
+        views->has_center = true;
+        views->center = reversed.center;
+    }
+    views->exact = height_mismatch(&fan) <= 4 * HARMFUL_ERROR;
+    if (views->has_center && !views->exact && !views->center.doubt)
+        views->center.doubt = "no row lies near geometry.center_row, and the others see each ray only once";
+    return true;
+}
+
+static bool sum_rows(const Sinograms *sampled, double tilt, int64_t room, ParallelViews *views, Heap *heap,
+                     Error *error) {
+    const Input *input = sampled->input;
+    Opposites pictures;
+    if (!row_sums_read(sampled, room, &pictures, heap, error)) return false;
+    if (pictures.count < LEAST_SUMMED_PAIRS) {
+        error_set(&views->no_center, STATUS_INPUT,
+                  "cannot find the rotation centre: laminography needs opposite views all round, and 24 columns; look "
+                  "for the sharpest slice with --sweep geometry.center=START:STOP:STEP and set geometry.center");
+        return true;
+    }
+    if (!row_sums_make(input, &pictures, tilt, &views->sinograms, error) || !search(views, error)) return false;
+    const double center = views->has_center ? views->center.center : input->settings->geometry.center;
+    return isnan(center) || row_sums_turn_backwards(input, &pictures, center, &views->backwards, error);
+}
+
+bool parallel_views_create(const Sinograms *sampled, double tilt, int64_t room, ParallelViews *views, Error *error) {
+    *views = (ParallelViews){0};
+    if (sampled->views < 2) {
+        error_set(&views->no_center, STATUS_INPUT, "cannot find the rotation centre: the scan has too few sound views");
+        return true;
+    }
+    Heap heap = {0};
+    const bool ok = sampled->input->beam.lean != 0 ? sum_rows(sampled, tilt, room, views, &heap, error)
+                                                   : rebin_cone(sampled, views, &heap, error);
+    heap_free(&heap);
+    return ok;
+}
