@@ -14,6 +14,7 @@ static bool search_columns(const Sinograms *sinograms, CenterFit *fit, Error *er
                                  .angles = sinograms->angles,
                                  .shifts = sinograms->shifts,
                                  .slope = sin(2 * sinograms->tilt) / 2,
+                                 .summed = input->beam.lean != 0,
                                  .first_column = sinograms->columns.first};
     if (!center_find(&search, input->pool, fit, error)) return false;
     if (!sinograms->straightened) return true;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/auto_center.h"
-#include "analysis/center/thresholds.h"
 #include "analysis/rebinning/fan.h"
 #include "analysis/rebinning/row_sums.h"
 #include "base/log.h"
@@ -11,7 +10,10 @@
 enum { LEAST_SUMMED_PAIRS = 6 };
 
 /* The other sense must leave so many times less variance, and pass an F test at so many standard errors. */
-static const double CLEARLY_BETTER = 1.5, SIGNIFICANT = 5;
+static const double CLEARLY_BETTER = 1.25, SIGNIFICANT = 5;
+
+/* In pixels. An edge that slants by 45 degrees pulls the centre by at most a quarter of it. */
+static const double MOST_HEIGHT_MISMATCH = 2;
 
 static bool search(ParallelViews *views, Error *error) {
     views->has_center = auto_center_find(&views->sinograms, &views->center, &views->no_center);
@@ -63,11 +65,26 @@ static double height_mismatch(const Fan *fan) {
     return fabs(mean - input->beam.center_row) * input->scan->columns / input->beam.source_distance;
 }
 
-/* Only one set of sinograms is held at a time, so the stated sense comes last. */
+static bool sees_motion(const Fan *fan, bool *moves, Error *error) {
+    const Sinograms *sampled = fan->sampled;
+    const CenterSearch search = {.sinograms = sinograms_line(sampled, fan->rows.first, 0),
+                                 .rows = sampled->rows + fan->rows.first,
+                                 .row_count = span_length(fan->rows),
+                                 .views = sampled->views,
+                                 .width = span_length(sampled->columns),
+                                 .angles = sampled->angles};
+    return center_sees_motion(&search, sampled->input->pool, moves, error);
+}
+
+/* Only one set of sinograms is held at a time, so the stated sense comes last. What stands still is left as it is,
+ * since neighbouring views share their noise once they are rebinned, and the search would take that for motion. */
 static bool rebin_cone(const Sinograms *sampled, ParallelViews *views, Heap *heap, Error *error) {
-    const double distance = sampled->input->beam.source_distance * cos(sampled->tilt);
     Fan fan;
-    if (!fan_create(sampled, &fan, heap, error) || !search_fan(&fan, -distance, views, error)) return false;
+    bool moves;
+    if (!fan_create(sampled, &fan, heap, error) || !sees_motion(&fan, &moves, error)) return false;
+    views->still = !moves;
+    const double distance = moves ? sampled->input->beam.source_distance * cos(sampled->tilt) : INFINITY;
+    if (moves && !search_fan(&fan, -distance, views, error)) return false;
     const ParallelViews reversed = {.has_center = views->has_center, .center = views->center};
     if (!search_fan(&fan, distance, views, error) ||
         (reversed.has_center && !check_sense(&fan, distance, views, &reversed, &views->backwards, error)))
@@ -76,7 +93,7 @@ static bool rebin_cone(const Sinograms *sampled, ParallelViews *views, Heap *hea
         views->has_center = true;
         views->center = reversed.center;
     }
-    views->exact = height_mismatch(&fan) <= 4 * HARMFUL_ERROR;
+    views->exact = height_mismatch(&fan) <= MOST_HEIGHT_MISMATCH;
     if (views->has_center && !views->exact && !views->center.doubt)
         views->center.doubt = "no row lies near geometry.center_row, and the others see each ray only once";
     return true;

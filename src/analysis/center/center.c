@@ -95,6 +95,14 @@ bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *
            search_columns(search, (Span){0, search->width}, pool, fit, error);
 }
 
+bool center_sees_motion(const CenterSearch *search, Pool *pool, bool *moves, Error *error) {
+    Views views;
+    const bool ok = views_open(search, (Span){0, search->width}, pool, &views, error);
+    *moves = views.moves;
+    views_close(&views);
+    return ok;
+}
+
 void center_confirm(CenterFit *fit, double center, double deviation) {
     if (fit->only_weak && fit->deviation <= DOUBTFUL_DEVIATION &&
         fabs(center - fit->center) + CONFIRMING_SIGMAS * deviation <= HARMFUL_ERROR)

@@ -14,5 +14,8 @@ typedef struct {
 /* The same whatever the pool's size. When the data cannot decide, STATUS_INPUT with the advice to use --sweep. */
 bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *error) MUST_CHECK;
 
+/* Whether anything changes with the angle, beyond noise. It needs two views. */
+bool center_sees_motion(const CenterSearch *search, Pool *pool, bool *moves, Error *error) MUST_CHECK;
+
 /* Lifts the doubt of a weak match, if another measurement of the axis rules out a harmful error. */
 void center_confirm(CenterFit *fit, double center, double deviation);

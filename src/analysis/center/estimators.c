@@ -88,11 +88,15 @@ static bool keep_moving_part(Estimation *state, Error *error) {
 }
 
 /* Noise loosens the match at every scale. A beam whose profile drifts does so in the low moments alone, and pulls the
- * centre with it. */
+ * centre with it. What only one of two summed views holds loosens it too, but pulls no more than noise does. */
 static bool by_moving_details(Estimation *state, Estimate *estimate, Error *error) {
     state->still = false;
     if (!keep_moving_part(state, error) || !by_details(state, estimate, error)) return false;
     if (estimate->verdict < PARTIAL_MATCH || outline_on(state, estimate->fit.axis) >= CLOSE_OUTLINE) return true;
+    if (state->views->search->summed && is_pinned_by_details(estimate->fit, estimate->peak)) {
+        estimate->verdict = FULL_MATCH;
+        return true;
+    }
     MomentMatch match;
     if (!match_moments(&state->pairs, estimate->fit.axis, &match, error)) return false;
     if (match.misfit > MOST_MISFIT) contest(estimate);

@@ -17,6 +17,7 @@ static const double PENUMBRA_SHARE = 0.01; /* of the width, left out beside a sh
 /* Log likelihood ratios of a match against chance. Chance reaches about 8, the logarithm of the number of columns
  * tried. A small detector cannot give much more, so less will do for a central axis with a FAIR_OUTLINE. */
 static const double LEAST_LIKELIHOOD = 15, LEAST_CENTRAL_LIKELIHOOD = 5;
+static const double SURE_LIKELIHOOD = 60;   /* for summed views, whose outlines need not agree closely */
 static const double SUSPECT_LIKELIHOOD = 3; /* what moves contests the centre with it, at another central column */
 static const double LEAD_OVER_RIVAL = 1.5;  /* the highest peak over the next; with less the axis is ambiguous */
 

@@ -82,6 +82,10 @@ bool is_pinned(AxisFit fit, MomentMatch match) {
     return moments_match(match) && fit.deviation * sqrt(NOISE_SIGMAS * NOISE_SIGMAS + match.excess) <= HARMFUL_ERROR;
 }
 
+bool is_pinned_by_details(AxisFit fit, Peak peak) {
+    return peak.height >= SURE_LIKELIHOOD && NOISE_SIGMAS * fit.deviation <= HARMFUL_ERROR;
+}
+
 Verdict judge_moment_fit(const Views *views, AxisFit fit, MomentMatch match) {
     if (!moments_match(match) || is_lopsided(views, fit.axis)) return NO_MATCH;
     return judge_precision(views, fit, is_pinned(fit, match) ? FULL_MATCH : PARTIAL_MATCH);

@@ -18,5 +18,8 @@ Verdict judge_moving_fit(const Views *views, AxisFit fit, double outline, Verdic
 Verdict judge_still_fit(const Views *views, AxisFit fit);
 Verdict judge_moment_fit(const Views *views, AxisFit fit, MomentMatch match);
 
+/* The same for summed views, in which a drifting beam cannot be told from what enters and leaves the sum. */
+bool is_pinned_by_details(AxisFit fit, Peak peak);
+
 /* Whether neither noise nor a drifting beam can have moved a full turn's fit by a harmful error. */
 bool is_pinned(AxisFit fit, MomentMatch match);

@@ -147,7 +147,7 @@ static bool summarise_row(void *context, int row, int thread, Error *error) {
     for (int i = 0; i < 2 * coarse.sectors; i++) add_sector(views, row, i / 2, i % 2, sum, &coarse);
     free(sum);
     if (!separate_stripes(summary, views->width, error)) return false;
-    summary->moves = shows_motion(&coarse, ROUNDING * summary->level);
+    summary->moves = views->search->summed || shows_motion(&coarse, ROUNDING * summary->level);
     return true;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     int rows, patches;
     Row row[MOST_ROWS];
     int views, flats;
+    bool laminography;
     Contrast *contrasts;
     float *scratch;
 } Comparison;
@@ -94,11 +95,13 @@ static Contrast mean_contrast(const Comparison *comparison) {
     return mean;
 }
 
-/* The view at the angle of flats with the sample is blank, as the others are not. */
+/* The view at the angle of flats with the sample is blank, as the others are not. In laminography, the rows see
+ * more of the sample in some views than in others anyway. */
 static bool a_view_equals_the_flats(const Comparison *comparison, Contrast mean) {
     const float usual = mean.darker + mean.brighter, patches = (float)comparison->patches;
+    const float blank = (comparison->laminography ? 0.2F : 0.5F) * usual;
     for (const Contrast *view = comparison->contrasts; view < comparison->contrasts + comparison->views; view++)
-        if (view->darker + view->brighter < 0.5F * usual && fabsf(view->attenuation) < 0.1F * patches)
+        if (view->darker + view->brighter < blank && fabsf(view->attenuation) < 0.1F * patches)
             return usual > 0.005F * patches;
     return false;
 }
@@ -186,7 +189,8 @@ static bool borders_are_open_beam(const Comparison *comparison) {
            rise < 0.003F * level + 3 * sqrtf(variance);
 }
 
-/* A beam may decay, so it is the views nearest to the flats that must differ from them, by 15%. */
+/* A beam may decay, so it is the views nearest to the flats that must differ from them, by 15%. A plate that fills
+ * the field darkens it as evenly as a short exposure does. */
 static float mismatched_open_beam(const Comparison *comparison) {
     float *borders = comparison->scratch, rows = 0;
     for (int view = 0; view < comparison->views; view++) borders[view] = 0;
@@ -199,13 +203,14 @@ static float mismatched_open_beam(const Comparison *comparison) {
                                    0.95F)<-0.15F * rows, darker = quantile(borders, comparison->views, 0.05F)> 0.15F *
                           rows;
     const float open_beam = expf(-select_median(borders, comparison->views) / rows);
-    return brighter || (darker && borders_are_open_beam(comparison)) ? open_beam : NAN;
+    return brighter || (darker && !comparison->laminography && borders_are_open_beam(comparison)) ? open_beam : NAN;
 }
 
 bool compare_flats(const PixelGrid *grid, const int *chosen, int count, FlatVerdict *verdict, Error *error) {
     Heap heap = {0};
     Comparison comparison = {.views = count,
                              .flats = grid->input->references.flat_count,
+                             .laminography = grid->input->beam.lean != 0,
                              .contrasts = heap_allocate(&heap, count, sizeof(Contrast), error),
                              .scratch = heap_allocate(&heap, count, sizeof(float), error)};
     bool ok = comparison.contrasts && comparison.scratch;

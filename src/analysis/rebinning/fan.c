@@ -7,6 +7,9 @@
 #include "geometry/angles.h"
 
 enum { TURNS = 3, COMPARED_VIEWS = 128, COMPARED_BINS = 64 };
+
+/* Interpolation between columns takes out noise, but hardly any from a sum of this many. */
+enum { LEAST_BIN_WIDTH = 4 };
 static const double LEAST_GAP = 4 * M_PI / 180;
 
 static Span nearest_rows(const Sinograms *sampled) {
@@ -201,7 +204,7 @@ bool fan_compare_senses(const Fan *fan, double center, double distance, FanMisma
     comparison->axis = axis_place(fan, center);
     comparison->distance = distance;
     comparison->views = min_int(fan->sampled->views, COMPARED_VIEWS);
-    comparison->bin_width = divide_up(overlap, COMPARED_BINS);
+    comparison->bin_width = max_int(divide_up(overlap, COMPARED_BINS), LEAST_BIN_WIDTH);
     comparison->bins = overlap / comparison->bin_width;
     comparison->first = (int)ceil(comparison->axis - comparison->bins * comparison->bin_width / 2.0);
     const bool ok = pool_run(fan->sampled->input->pool, comparison->views, compare_view, comparison, error);
