@@ -8,7 +8,7 @@
 typedef struct {
     Sinograms sinograms;
     bool exact;     /* nothing but noise should keep opposite views from being mirror images */
-    bool still; /* nothing in them is seen to move */
+    bool still;     /* nothing in them is seen to move */
     bool backwards; /* the sample turns against the angles. The centre is that of the true sense */
     bool has_center;
     CenterFit center;

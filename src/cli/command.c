@@ -160,6 +160,11 @@ const char *command_run_name(const Command *command, int run) {
     return command->runs->names[run];
 }
 
+/* In pixels at the axis, the source is as far from the axis as it is from the detector in the detector's pixels. */
+static bool only_scales_pixel(const Settings *settings) {
+    return !isnan(settings->geometry.detector_distance_mm) && isnan(settings->geometry.pixel_size_um);
+}
+
 /* The more particular wins: the file, then --set, then the scan's line, then the sweep's value. */
 bool command_settings(const Command *command, int run, int trial, Settings *settings, Error *error) {
     const CommandRuns *runs = command->runs;
@@ -185,6 +190,11 @@ bool command_settings(const Command *command, int run, int trial, Settings *sett
         if (swept->condition && !swept->condition->holds(settings))
             return FAIL(error, STATUS_USAGE, "--sweep: %s has no effect without %s; set that too", swept->name,
                         swept->condition->text);
+        if (option_field(swept, settings) == &settings->geometry.source_distance_mm && only_scales_pixel(settings))
+            return FAIL(error, STATUS_USAGE,
+                        "--sweep: with geometry.detector_distance_mm and the detector's pitch, %s only scales the "
+                        "pixel size and leaves the slice as sharp; sweep geometry.detector_distance_mm",
+                        swept->name);
     }
     return resolved;
 }

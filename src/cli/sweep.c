@@ -163,12 +163,47 @@ bool sweep_parse(const char *const *texts, int key_count, Sweep *sweep, Heap *he
     return sweep->trials != NULL;
 }
 
+static bool is_among(const SweepKey *key, const char *const *names) {
+    while (*names && strcmp(key->option->name, *names) != 0) names++;
+    return *names != NULL;
+}
+
+static bool shapes_beam(const SweepKey *key) {
+    static const char *const names[] = {"geometry.laminography_deg", "geometry.source_distance_mm",
+                                        "geometry.detector_distance_mm", "geometry.center_row", NULL};
+    return is_among(key, names);
+}
+
 /* These say where the views were taken from, and leave the noise as it is. A tilt or a vertical shift is not among
  * them, because resampling lowers the noise and so raises the score. */
 bool sweep_key_is_judged(const SweepKey *key) {
-    static const char *const judged[] = {"geometry.center", "geometry.shifts", "input.angles", "input.angle_step_deg",
-                                         "input.angle_last_deg"};
-    for (int i = 0; i < COUNT_OF(judged); i++)
-        if (strcmp(key->option->name, judged[i]) == 0) return true;
+    static const char *const names[] = {"geometry.center",      "geometry.shifts",      "input.angles",
+                                        "input.angle_step_deg", "input.angle_last_deg", NULL};
+    return is_among(key, names) || shapes_beam(key);
+}
+
+bool sweep_shapes_beam(const Sweep *sweep) {
+    for (int key = 0; key < sweep->key_count; key++)
+        if (shapes_beam(&sweep->keys[key])) return true;
     return false;
+}
+
+/* A laminography angle of 0 would be a parallel beam, so its neighbour stands in. */
+static int middle_value(const SweepKey *key) {
+    const int middle = key->count / 2;
+    const bool upright = strcmp(key->assignments[middle], "geometry.laminography_deg=0") == 0;
+    return max_int(middle - upright, 0);
+}
+
+int sweep_trial_of_middle_beam(const Sweep *sweep) {
+    static const char *const others[] = {"geometry.pixel_size_um", "geometry.detector_pixel_um", "geometry.tilt_deg",
+                                         NULL};
+    bool varies = sweep_shapes_beam(sweep);
+    int trial = 0;
+    for (int i = sweep->key_count - 1; i >= 0; i--) {
+        const SweepKey *key = &sweep->keys[i];
+        varies = varies || is_among(key, others);
+        trial = trial * key->count + middle_value(key);
+    }
+    return varies ? trial : -1;
 }

@@ -32,6 +32,12 @@ bool sweep_parse(const char *const *texts, int key_count, Sweep *sweep, Heap *he
 /* Whether the key's right value gives the sharpest slice. Most keys do not: they trade noise against detail. */
 bool sweep_key_is_judged(const SweepKey *key);
 
+/* Whether a key is the laminography angle, or one of a cone's distances or its central row. */
+bool sweep_shapes_beam(const Sweep *sweep);
+
+/* The trial with each key's middle value, if a key can change how the beam meets the detector; else -1. */
+int sweep_trial_of_middle_beam(const Sweep *sweep);
+
 static inline const char *sweep_value(const SweepKey *key, int value) {
     return strchr(key->assignments[value], '=') + 1;
 }

@@ -1,6 +1,7 @@
 #include "input/beam.h"
 
 #include "base/log.h"
+#include "params/scope.h"
 
 static bool lacks(const Settings *settings, const char *needed, Error *error) {
     return FAIL(error, STATUS_USAGE, "geometry.beam = cone needs %s, which %s does not state; set it", needed,
@@ -42,21 +43,10 @@ static bool place_source(const Settings *settings, const Scan *scan, ChosenBeam 
     return true;
 }
 
-/* The first of the settings that takes each slice for one detector row. */
-static const char *needs_parallel_beam(const Settings *settings) {
-    const ReconstructionSettings *reconstruction = &settings->reconstruction;
-    if (reconstruction->method != METHOD_FBP) return "an iterative reconstruction.method";
-    if (settings->geometry.align != ALIGN_NONE) return "geometry.align";
-    if (isnan(settings->geometry.tilt_deg)) return "geometry.tilt_deg = auto";
-    if (reconstruction->interpolation == INTERPOLATION_NEAREST) return "reconstruction.interpolation = nearest";
-    if (reconstruction->backprojection == BACKPROJECTION_FAST) return "reconstruction.backprojection = fast";
-    return NULL;
-}
-
 static bool check_keys(const Settings *settings, const Scan *scan, Error *error) {
     const bool cone = settings->geometry.beam == BEAM_CONE;
     const char *key = cone ? "geometry.beam = cone" : "geometry.laminography_deg",
-               *other = needs_parallel_beam(settings);
+               *other = params_needs_parallel_beam(settings);
     if (cone && settings->geometry.laminography_deg != 0) other = "geometry.laminography_deg";
     if (other) return FAIL(error, STATUS_USAGE, "%s does not work with %s; leave one of them out", other, key);
     if (scan->origin.row_step > 1)

@@ -38,3 +38,13 @@ void params_drop_skipped_keys(Settings *settings) {
             log_error(&error);
     if (settings->input.values == VALUES_VOLUME) settings->input.checks = false;
 }
+
+const char *params_needs_parallel_beam(const Settings *settings) {
+    const ReconstructionSettings *reconstruction = &settings->reconstruction;
+    if (reconstruction->method != METHOD_FBP) return "an iterative reconstruction.method";
+    if (settings->geometry.align != ALIGN_NONE) return "geometry.align";
+    if (isnan(settings->geometry.tilt_deg)) return "geometry.tilt_deg = auto";
+    if (reconstruction->interpolation == INTERPOLATION_NEAREST) return "reconstruction.interpolation = nearest";
+    if (reconstruction->backprojection == BACKPROJECTION_FAST) return "reconstruction.backprojection = fast";
+    return NULL;
+}

@@ -32,6 +32,9 @@ typedef struct {
     Examination *examination;
     uint64_t examination_digest;
     bool sweeps_tilt; /* then one examination, with the tilt that it finds, serves all values */
+    bool sweeps_beam; /* then a cone or laminography is examined once, in the beam of the middle values */
+    Settings middle_settings;
+    ChosenBeam middle_beam;
     /* Each follows from the one before, if input.exclude = auto or geometry.align asks for it. run.input is the last.
      */
     Input *given_input, *narrowed_input, *aligned_input;
@@ -57,7 +60,16 @@ static bool open_input(Driver *driver, Error *error) {
     if (driver->scan) scan_report_ignored_geometry(driver->scan, &run->settings);
     run->input = driver->given_input =
         driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
-    return run->input != NULL;
+    if (!run->input || !driver->sweeps_beam) return run->input != NULL;
+    input_adopt_origin(driver->scan, &driver->middle_settings);
+    return beam_choose(&driver->middle_settings, driver->scan, &driver->middle_beam, error);
+}
+
+static Input as_examined(const Driver *driver, const Input *input) {
+    Input examined = *input;
+    examined.beam_on_trial = driver->sweeps_beam && beam_crosses_rows(&driver->middle_beam.shape);
+    if (examined.beam_on_trial) examined.beam = driver->middle_beam.shape;
+    return examined;
 }
 
 static bool make_plan(Run *run, const AutoValues *values, Error *error) {
@@ -83,7 +95,8 @@ static void free_device_buffers(Run *run) {
 static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool with_sample, Error *error) {
     Run *run = &driver->run;
     int rows[MOST_SAMPLED_ROWS];
-    const int count = with_sample ? row_sample_choose(run->input, rows) : 0;
+    const Input examined = as_examined(driver, run->input);
+    const int count = with_sample ? row_sample_choose(&examined, rows) : 0;
     if (run->command->dry_run || !(decodes_much(driver->scan, count) || driver->destination->rereads)) return true;
     const double started = clock_seconds();
     if (with_sample || run->resources->cache.bytes == 0) free_device_buffers(run);
@@ -116,8 +129,10 @@ static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Err
 /* Damage that holding the rows meets is left to whoever needs those rows. */
 static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     Run *run = &driver->run;
-    const double tilt_deg = driver->sweeps_tilt ? NAN : run->plan->values.tilt_deg;
-    const uint64_t digest = examination_digest(run->input->aligned ? run->input : driver->given_input, tilt_deg);
+    const Input examined = as_examined(driver, run->input), given = as_examined(driver, driver->given_input);
+    const double swept_tilt_deg = examined.beam_on_trial ? driver->middle_settings.geometry.tilt_deg : NAN;
+    const double tilt_deg = driver->sweeps_tilt ? swept_tilt_deg : run->plan->values.tilt_deg;
+    const uint64_t digest = examination_digest(examined.aligned ? &examined : &given, tilt_deg);
     if (driver->examination && digest == driver->examination_digest) return true;
     examination_destroy(driver->examination);
     driver->examination = NULL;
@@ -128,7 +143,7 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
         if (needed || error->status != STATUS_INPUT) return false;
         log_info("reading the examination's rows apart from the others, after this failure: %s", error->message);
     }
-    driver->examination = examination_create(run->input, tilt_deg, run->resources, needed, error);
+    driver->examination = examination_create(&examined, tilt_deg, run->resources, needed, error);
     driver->examination_digest = digest;
     if (driver->examination && run->settings.input.checks) run->summary = &driver->examination->summary;
     return driver->examination != NULL;
@@ -307,7 +322,9 @@ static bool run_trials(Driver *driver, int number, Error *error) {
         if (!command_settings(command, number, trial, &run->settings, error)) return false;
         driver->sweeps_tilt |= trial > 0 && run->settings.geometry.tilt_deg != tilt_before;
     }
-    bool ok = true;
+    const int middle = sweep_trial_of_middle_beam(command_sweep(command));
+    driver->sweeps_beam = middle >= 0;
+    bool ok = middle < 0 || command_settings(command, number, middle, &driver->middle_settings, error);
     for (int trial = 0; ok && trial < command->trial_count; trial++) {
         drop_input(driver);
         run->name = command_trial_name(command, trial);

@@ -1,6 +1,9 @@
 #include "scan/stated_geometry.h"
 
+#include <stdio.h>
+
 #include "base/findings.h"
+#include "params/scope.h"
 #include "scan/builder.h"
 
 static const double TOLERATED_PIXELS = 0.5;
@@ -64,15 +67,23 @@ static void report_turn(const Scan *scan, const Settings *settings) {
                        turn->place, turn->value, pixels);
 }
 
+/* `widths` is the source's distance over the detector's width. It must lie well outside the field. */
+static bool cone_would_run(const Settings *settings, double widths) {
+    return widths > 1 && settings->geometry.laminography_deg == 0 && !params_needs_parallel_beam(settings);
+}
+
 /* At depth d before the axis and distance D from the source, a point at height or offset h is seen h d / D further
  * out. In a cylinder of radius r, d is up to r at the top, and h d is up to r^2 / 2 within a slice. */
 static void report_cone(const Scan *scan, const Settings *settings, double pixel_um, const char *remark) {
     const Statement *source = &scan->stated.source_distance_um;
     if (!source->place || settings->geometry.beam == BEAM_CONE) return;
     const double pixels = scan->columns / 2.0 * fmax(scan->rows / 2.0, scan->columns / 4.0) * pixel_um / source->value;
+    Finding finding = ignored_value(pixels);
+    if (!*remark && cone_would_run(settings, source->value / pixel_um / scan->columns))
+        snprintf(finding.remedy, sizeof finding.remedy, "geometry.beam = cone");
     if (pixels > TOLERATED_PIXELS)
         finding_report(
-            ignored_value(pixels),
+            finding,
             "%s puts the source %.6g mm away, but the beam is taken as parallel; that misplaces the edges "
             "of the field by up to %.1f pixels%s, and blurs the volume there; geometry.beam = cone corrects that",
             source->place, source->value / 1e3, pixels, remark);

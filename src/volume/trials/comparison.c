@@ -67,6 +67,7 @@ bool comparison_measure(Comparison *comparison, PictureSizes sizes, SliceReader 
     const double radius = common_radius(comparison);
     const bool cropped = needs_crops(comparison, sizes);
     comparison->picture_count = cropped ? MOST_PICTURES : 1;
+    const int sigma = sweep_shapes_beam(comparison->sweep) ? BEAM_SMOOTHING : USUAL_SMOOTHING;
     Thumbnail whole = {0};
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
@@ -74,7 +75,8 @@ bool comparison_measure(Comparison *comparison, PictureSizes sizes, SliceReader 
         trial->pictures[OVERVIEW].area = (Panel){0, 0, trial->slice.shape.width, trial->slice.shape.height};
         ok = load(comparison->trials, i, read, context, &whole, error) &&
              take_picture(comparison, i, OVERVIEW, &whole, sizes.overview, error) &&
-             sharpness_measure(&whole, trial->slice.axis, radius / trial->slice.binning, &trial->sharpness, error);
+             sharpness_measure(&whole, sigma, trial->slice.axis, radius / trial->slice.binning, &trial->sharpness,
+                               error);
     }
     ok = ok && (!cropped || crops_place(comparison->trials, count, radius, sizes.crop, error));
     for (int i = 0; ok && cropped && i < count; i++) {

@@ -10,6 +10,10 @@
 /* How far beyond its disc a score reads, in pixels. */
 enum { SHARPNESS_REACH = 10 };
 
+/* The Gaussian's sigma, in pixels. A wrong beam blurs little but the rim and the finest details, while it changes the
+ * broad shading, which a wider Gaussian would judge in their place. */
+enum { USUAL_SMOOTHING = 2, BEAM_SMOOTHING = 1 };
+
 /* In pixels of the slice. */
 typedef struct {
     double x, y;
@@ -21,5 +25,5 @@ typedef struct {
 } Sharpness;
 
 /* Within `radius` of `centre`. It smooths the slice in place, which leaves it of no further use. */
-bool sharpness_measure(const Thumbnail *slice, Point centre, double radius, Sharpness *sharpness,
+bool sharpness_measure(const Thumbnail *slice, int sigma, Point centre, double radius, Sharpness *sharpness,
                        Error *error) MUST_CHECK;
