@@ -150,6 +150,7 @@ static bool examine_across_rows(Workspace *work, Examination *examination, Error
     examination->has_geometry = input->settings->input.checks && !input->beam_on_trial && parallel->sinograms.views > 0;
     if (!examination->has_geometry) return true;
     if (!measure_sinograms(work, &parallel->sinograms, examination, error)) return false;
+    work->measures.mass.wander = fmax(work->measures.mass.wander, parallel->wander);
     if (is_chance_span(parallel, &work->measures)) work->measures.span.factor = NAN;
     return true;
 }

@@ -15,6 +15,8 @@ static const double CLEARLY_BETTER = 1.25, SIGNIFICANT = 5;
 /* In pixels. An edge that slants by 45 degrees pulls the centre by at most a quarter of it. */
 static const double MOST_HEIGHT_MISMATCH = 2;
 
+static const double LEAST_WANDER = 1; /* pixels */
+
 static bool search(ParallelViews *views, Error *error) {
     views->has_center = auto_center_find(&views->sinograms, &views->center, &views->no_center);
     if (views->has_center || views->no_center.status == STATUS_INPUT) return true;
@@ -36,11 +38,11 @@ static bool search_fan(const Fan *fan, double distance, ParallelViews *views, Er
     return search_about(fan, views->center.center, distance, views, error);
 }
 
-/* The logarithm of a ratio of two variances of n values has the standard error 2 / sqrt(n). Each pair of rays is met
- * twice and neighbouring steps share a bin, which leaves about a third of them independent. */
+/* The logarithm of a ratio of two variances of n values has the standard error 2 / sqrt(n). Neighbouring steps share
+ * a bin, and neighbouring pairs a view, which leaves about half of them independent. */
 static bool is_clearly_worse(double variance, FanMismatch other) {
     return other.count > 0 &&
-           variance > other.reversed * fmax(CLEARLY_BETTER, exp(SIGNIFICANT * 2 / sqrt(other.count / 3.0)));
+           variance > other.reversed * fmax(CLEARLY_BETTER, exp(SIGNIFICANT * 2 / sqrt(other.count / 2.0)));
 }
 
 /* The wrong sense can pull the centre, so each sense is judged about its own. */
@@ -99,6 +101,27 @@ static bool rebin_cone(const Sinograms *sampled, ParallelViews *views, Heap *hea
     return true;
 }
 
+static bool search_sums(const Input *input, const Opposites *pictures, Span pairs, double tilt, ParallelViews *views,
+                        Error *error) {
+    return row_sums_make(input, pictures, pairs, tilt, &views->sinograms, error) && search(views, error);
+}
+
+/* The sums keep neither the mass nor a close match, either of which would show a drift. But the earlier and the later
+ * pairs then give different centres, and the centre of a pair moves by half of what the sample does. */
+static bool find_wander(const Input *input, const Opposites *pictures, double tilt, double *wander, Error *error) {
+    const int half = pictures->count / 2;
+    ParallelViews early = {0}, late = {0};
+    const bool ok = search_sums(input, pictures, (Span){0, half}, tilt, &early, error) &&
+                    search_sums(input, pictures, (Span){half, pictures->count}, tilt, &late, error);
+    sinograms_release(&early.sinograms);
+    sinograms_release(&late.sinograms);
+    const double moved = 2 * fabs(late.center.center - early.center.center);
+    const double deviation = 2 * hypot(early.center.deviation, late.center.deviation);
+    if (ok && early.has_center && late.has_center && moved > fmax(LEAST_WANDER, SIGNIFICANT * deviation))
+        *wander = moved;
+    return ok;
+}
+
 static bool sum_rows(const Sinograms *sampled, double tilt, int64_t room, ParallelViews *views, Heap *heap,
                      Error *error) {
     const Input *input = sampled->input;
@@ -110,7 +133,9 @@ static bool sum_rows(const Sinograms *sampled, double tilt, int64_t room, Parall
                   "for the sharpest slice with --sweep geometry.center=START:STOP:STEP and set geometry.center");
         return true;
     }
-    if (!row_sums_make(input, &pictures, tilt, &views->sinograms, error) || !search(views, error)) return false;
+    if (!search_sums(input, &pictures, (Span){0, pictures.count}, tilt, views, error) ||
+        !find_wander(input, &pictures, tilt, &views->wander, error))
+        return false;
     const double center = views->has_center ? views->center.center : input->settings->geometry.center;
     return isnan(center) || row_sums_turn_backwards(input, &pictures, center, &views->backwards, error);
 }

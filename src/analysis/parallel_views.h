@@ -10,6 +10,7 @@ typedef struct {
     bool exact;     /* nothing but noise should keep opposite views from being mirror images */
     bool still;     /* nothing in them is seen to move */
     bool backwards; /* the sample turns against the angles. The centre is that of the true sense */
+    double wander;  /* pixels by which the sample is seen to drift, besides what its mass shows; or 0 */
     bool has_center;
     CenterFit center;
     Error no_center;

@@ -6,7 +6,7 @@
 #include "analysis/row_sample.h"
 #include "geometry/angles.h"
 
-enum { TURNS = 3, COMPARED_VIEWS = 128, COMPARED_BINS = 64 };
+enum { COMPARED_VIEWS = 128, COMPARED_BINS = 64 };
 
 /* Interpolation between columns takes out noise, but hardly any from a sum of this many. */
 enum { LEAST_BIN_WIDTH = 4 };
@@ -23,25 +23,39 @@ static Span nearest_rows(const Sinograms *sampled) {
     return rows;
 }
 
+/* A scan that advances is followed as it went, since its turns would mix if its span is wrong or its sample changes.
+ * Scattered views, and coarse turns that interlace, are brought into one turn. */
+static Direction *order_views(const Sinograms *sampled, Error *error) {
+    const int views = sampled->views;
+    const double turns = turns_scanned(sampled->angles, views);
+    if (turns == 0 || (turns > 1.5 && 2 * M_PI * turns / views > LEAST_GAP / 2))
+        return sort_directions(sampled->angles, views, 2 * M_PI, error);
+    double *turned = allocate(views, sizeof *turned, error);
+    for (int view = 1; turned && view < views; view++)
+        turned[view] = turned[view - 1] + remainder(sampled->angles[view] - sampled->angles[view - 1], 2 * M_PI);
+    Direction *order = turned ? sort_directions(turned, views, 2 * M_PI * views, error) : NULL;
+    free(turned);
+    return order;
+}
+
 bool fan_create(const Sinograms *sampled, Fan *fan, Heap *heap, Error *error) {
     const int views = sampled->views;
-    *fan = (Fan){.sampled = sampled, .rows = nearest_rows(sampled), .count = TURNS * views};
-    const Direction *order = heap_keep(heap, sort_directions(sampled->angles, views, 2 * M_PI, error), error);
+    *fan = (Fan){.sampled = sampled, .rows = nearest_rows(sampled), .count = views};
+    const Direction *order = heap_keep(heap, order_views(sampled, error), error);
     fan->angles = heap_allocate(heap, fan->count, sizeof *fan->angles, error);
     fan->views = heap_allocate(heap, fan->count, sizeof *fan->views, error);
     if (!order || !fan->angles || !fan->views || !widest_step(sampled->angles, views, &fan->widest_step, error))
         return false;
     fan->widest_step = fmin(fmax(2 * fan->widest_step, LEAST_GAP), M_PI / 6);
-    for (int i = 0; i < fan->count; i++) {
-        const int turn = i / views - 1;
-        fan->angles[i] = order[i % views].angle + 2 * M_PI * turn;
-        fan->views[i] = order[i % views].view;
+    for (int i = 0; i < views; i++) {
+        fan->angles[i] = order[i].angle;
+        fan->views[i] = order[i].view;
+        fan->mean_shift += sampled->shifts[i] / views;
     }
-    for (int view = 0; view < views; view++) fan->mean_shift += sampled->shifts[view] / views;
     return true;
 }
 
-/* An angle between two of the fan's. In a gap, the nearer view stands in. */
+/* An angle between two of the fan's. In a gap or past an end, the nearer view stands in. */
 typedef struct {
     int below;
     float weight_above;
@@ -55,7 +69,7 @@ static void move_to(const Fan *fan, double angle, Between *between) {
     while (below < fan->count - 2 && fan->angles[below + 1] <= angle) below++;
     const double step = fan->angles[below + 1] - fan->angles[below];
     const double share = step > 0 ? (angle - fan->angles[below]) / step : 0;
-    const bool in_gap = step > fan->widest_step;
+    const bool in_gap = step > fan->widest_step || angle < fan->angles[0] || angle > fan->angles[fan->count - 1];
     *between = (Between){.below = below, .weight_above = (float)(in_gap ? share > 0.5 : share), .in_gap = in_gap};
 }
 
@@ -84,9 +98,11 @@ static double near_edge(const Fan *fan, double center) {
 }
 
 static bool is_covered(const Fan *fan, int place, double half_fan) {
-    for (int i = place; i < fan->count - 1 && fan->angles[i] < fan->angles[place] + half_fan; i++)
+    const double angle = fan->angles[place];
+    if (angle - half_fan < fan->angles[0] || angle + half_fan > fan->angles[fan->count - 1]) return false;
+    for (int i = place; fan->angles[i] < angle + half_fan; i++)
         if (fan->angles[i + 1] - fan->angles[i] > fan->widest_step) return false;
-    for (int i = place; i > 0 && fan->angles[i] > fan->angles[place] - half_fan; i--)
+    for (int i = place; fan->angles[i] > angle - half_fan; i--)
         if (fan->angles[i] - fan->angles[i - 1] > fan->widest_step) return false;
     return true;
 }
@@ -103,7 +119,7 @@ static bool rebin_view(void *context, int view, int thread, Error *error) {
     const Rebinning *rebinning = context;
     const Fan *fan = rebinning->fan;
     const int place = rebinning->places[view];
-    Between between = {.below = place};
+    Between between = {.below = min_int(place, fan->count - 2)};
     for (int x = 0; x < span_length(fan->sampled->columns); x++) {
         move_to(fan, fan->angles[place] + rebinning->fan_angles[x], &between);
         for (int row = fan->rows.first; row < fan->rows.end; row++)
@@ -115,7 +131,7 @@ static bool rebin_view(void *context, int view, int thread, Error *error) {
 /* In the scan's own order. */
 static void list_covered_views(const Fan *fan, double half_fan, int *places, Sinograms *parallel) {
     const Sinograms *sampled = fan->sampled;
-    for (int place = sampled->views; place < 2 * sampled->views; place++) places[fan->views[place]] = place;
+    for (int place = 0; place < fan->count; place++) places[fan->views[place]] = place;
     for (int view = 0; view < sampled->views; view++) {
         if (!is_covered(fan, places[view], half_fan)) continue;
         parallel->angles[parallel->views] = sampled->angles[view];
@@ -137,7 +153,7 @@ bool fan_rebin(const Fan *fan, double center, double distance, Sinograms *parall
     double *fan_angles = heap_allocate(&parallel->heap, width, sizeof *fan_angles, error);
     if (!places || !fan_angles) return false;
     for (int x = 0; x < width; x++) fan_angles[x] = atan((x - axis_place(fan, center)) / distance);
-    list_covered_views(fan, atan(near_edge(fan, center) / fabs(distance)), places, parallel);
+    list_covered_views(fan, atan(fmax(near_edge(fan, center), 0) / fabs(distance)), places, parallel);
     Rebinning rebinning = {.fan = fan, .parallel = parallel, .places = places, .fan_angles = fan_angles};
     return pool_run(sampled->input->pool, parallel->views, rebin_view, &rebinning, error);
 }
@@ -147,6 +163,7 @@ enum { STATED, REVERSED, SENSES };
 typedef struct {
     const Fan *fan;
     double axis, distance;
+    int paired; /* so many of the fan's first views may have rays that are measured again */
     int views, bins, bin_width, first;
     /* Each ray less its second measurement, summed over the bin. NAN unless both senses have that. */
     float differences[COMPARED_VIEWS][MOST_SAMPLED_ROWS][COMPARED_BINS][SENSES];
@@ -156,7 +173,7 @@ static bool compare_view(void *context, int item, int thread, Error *error) {
     (void)thread, (void)error;
     Comparison *comparison = context;
     const Fan *fan = comparison->fan;
-    const int place = fan->sampled->views + (int)((int64_t)item * fan->sampled->views / comparison->views);
+    const int place = (int)((int64_t)item * comparison->paired / comparison->views);
     for (int sense = 0; sense < SENSES; sense++) {
         Between again = {.below = place};
         for (int i = 0; i < comparison->bins * comparison->bin_width; i++) {
@@ -203,7 +220,9 @@ bool fan_compare_senses(const Fan *fan, double center, double distance, FanMisma
     comparison->fan = fan;
     comparison->axis = axis_place(fan, center);
     comparison->distance = distance;
-    comparison->views = min_int(fan->sampled->views, COMPARED_VIEWS);
+    while (comparison->paired < fan->count && fan->angles[comparison->paired] + M_PI < fan->angles[fan->count - 1])
+        comparison->paired++;
+    comparison->views = min_int(comparison->paired, COMPARED_VIEWS);
     comparison->bin_width = max_int(divide_up(overlap, COMPARED_BINS), LEAST_BIN_WIDTH);
     comparison->bins = overlap / comparison->bin_width;
     comparison->first = (int)ceil(comparison->axis - comparison->bins * comparison->bin_width / 2.0);

@@ -8,9 +8,9 @@
 typedef struct {
     const Sinograms *sampled;
     Span rows;          /* the places of those nearest to the central row */
-    int count;          /* three times the views: the turn before, this one, and the next */
-    double *angles;     /* ascending */
-    int *views;         /* at each of them */
+    int count;          /* of the views */
+    double *angles;     /* theirs, ascending */
+    int *views;         /* at each of those */
     double widest_step; /* a wider one is a gap in the scan */
     double mean_shift;
 } Fan;
@@ -19,8 +19,8 @@ bool fan_create(const Sinograms *sampled, Fan *fan, Heap *heap, Error *error) MU
 
 /* Moves each column along the angle, so that every view holds parallel rays. Columns stay where they are, and so do
  * their stripes. `center` may be rough: an error e turns all views alike, and distorts them only by (e / D)^2. Views
- * are left out where a gap cuts into the fan. A negative `distance` D takes the sample to turn the other way.
- * sinograms_release() is due after a failure too. */
+ * are left out where a gap or an end of the scan cuts into the fan. A negative `distance` D takes the sample to turn
+ * the other way. sinograms_release() is due after a failure too. */
 bool fan_rebin(const Fan *fan, double center, double distance, Sinograms *parallel, Error *error) MUST_CHECK;
 
 /* How far the two measurements of the same rays differ. */

@@ -34,8 +34,11 @@ static const float *picture_of(const Opposites *views, int index) {
     return views->pictures[index % views->count][index / views->count];
 }
 
-static double angle_of(const Input *input, const Opposites *views, int index) {
-    const ViewMix *mix = &views->chosen[index % views->count][index / views->count];
+static const ViewMix *mix_of(const Opposites *views, int index) {
+    return &views->chosen[index % views->count][index / views->count];
+}
+
+static double angle_of(const Input *input, const ViewMix *mix) {
     const double *angles = input->selection.angles, first = angles[mix->views[0]];
     return first + mix->weight * remainder(angles[mix->views[1]] - first, 2 * M_PI);
 }
@@ -46,22 +49,25 @@ static double taper(int place, int count) {
     return inside < 1 ? pow(sin(M_PI / 2 * inside), 2) : 1;
 }
 
-bool row_sums_make(const Input *input, const Opposites *views, double tilt, Sinograms *parallel, Error *error) {
+bool row_sums_make(const Input *input, const Opposites *views, Span pairs, double tilt, Sinograms *parallel,
+                   Error *error) {
     const Span columns = {views->first_column, views->first_column + views->width};
-    if (!sinograms_allocate(input, 1, 2 * views->count, columns, parallel, error)) return false;
+    const int count = span_length(pairs);
+    if (!sinograms_allocate(input, 1, 2 * count, columns, parallel, error)) return false;
     parallel->rows[0] = input->scan->rows / 2;
-    parallel->views = 2 * views->count;
+    parallel->views = 2 * count;
     memset(parallel->values, 0, (size_t)parallel->bytes);
     for (int view = 0; view < parallel->views; view++) {
-        parallel->angles[view] = angle_of(input, views, view);
-        parallel->places[view] = views->chosen[view % views->count][view / views->count].views[0];
+        const int pair = pairs.first + view % count, side = view / count;
+        parallel->angles[view] = angle_of(input, &views->chosen[pair][side]);
+        parallel->places[view] = views->chosen[pair][side].views[0];
         float *sums = sinograms_line(parallel, 0, view);
         for (int y = 0; y < views->height; y++) {
             const double across = (y * views->bin_height - views->middle) * tan(tilt);
             const float weight = (float)(taper(y, views->height) / views->height);
             for (int x = 0; x < views->width; x++)
-                sums[x] +=
-                    weight * picture_at(views, picture_of(views, view), fmin(fmax(x + across, 0), views->width - 1), y);
+                sums[x] += weight * picture_at(views, views->pictures[pair][side],
+                                               fmin(fmax(x + across, 0), views->width - 1), y);
         }
     }
     return true;
@@ -123,11 +129,12 @@ bool row_sums_turn_backwards(const Input *input, const Opposites *views, double 
     weigh_lines(views, center, lines);
     double sum = 0, squares = 0;
     int steps = 0;
-    for (int64_t view = 1; view < count; view++) {
+    for (int view = 1; view < count; view++) {
         const double step =
-            remainder(angle_of(input, views, (int)view) - angle_of(input, views, (int)view - 1), 2 * M_PI);
-        const double share = share_of_speed(lines + (view - 1) * height, lines + view * height, height,
-                                            step * sin(input->beam.lean) / views->bin_height);
+            remainder(angle_of(input, mix_of(views, view)) - angle_of(input, mix_of(views, view - 1)), 2 * M_PI);
+        const Line *second = lines + (int64_t)view * height;
+        const double share =
+            share_of_speed(second - height, second, height, step * sin(input->beam.lean) / views->bin_height);
         if (fabs(step) > WIDEST_STEP || !isfinite(share)) continue;
         sum += share;
         squares += share * share;

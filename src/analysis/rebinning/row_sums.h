@@ -11,8 +11,9 @@ bool row_sums_read(const Sinograms *sampled, int64_t room, Opposites *views, Hea
 /* The memory for that. */
 int64_t row_sums_bytes(const Input *input);
 
-/* One sinogram, summed along the axis that has this `tilt`. sinograms_release() is due after a failure too. */
-bool row_sums_make(const Input *input, const Opposites *views, double tilt, Sinograms *parallel,
+/* One sinogram of these pairs, summed along an axis with this `tilt`. sinograms_release() is due after a failure too.
+ */
+bool row_sums_make(const Input *input, const Opposites *views, Span pairs, double tilt, Sinograms *parallel,
                    Error *error) MUST_CHECK;
 
 /* Whether points go round their ellipses on the detector against the way that the angles and the lean give them. */
