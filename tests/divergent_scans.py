@@ -30,26 +30,36 @@ class Beam:
         return keys
 
 
+def window(middles, reach, count):
+    """Per view, equally many consecutive pixels of the detector, with all that are within `reach` of its middle."""
+    length = int(min(2 * reach + 2, count))
+    return np.clip(np.floor(middles - reach), 0, count - length).astype(int)[:, None] + np.arange(length)
+
+
 def project_in_beam(balls, beam, angles_deg, rows, width, center):
     """Line integrals (view, row, column), each the mean of two rays within its pixel. A ball's z is its slice."""
-    middle, lean = beam.central_row(rows), np.deg2rad(beam.lean_deg)
-    v = (np.arange(rows) - middle)[:, None]
-    total = np.zeros((len(angles_deg), rows, width))
-    centers = np.broadcast_to(center, len(total))
-    for view, theta, axis in zip(total, np.deg2rad(angles_deg), centers, strict=True):
-        # A ray in the frame (s, d, z) of its view: a point on it, and its direction.
-        u = np.arange(2 * width)[None, :] / 2 - 0.25 - axis
-        point = (u, v * np.sin(lean), v * np.cos(lean))
-        along = (u / beam.source, np.cos(lean), v / beam.source - np.sin(lean))
-        length = np.sqrt(sum(part**2 for part in along))
-        for ball in balls:
-            place = (ball.x * np.cos(theta) + ball.y * np.sin(theta), ball.y * np.cos(theta) - ball.x * np.sin(theta))
-            place += () if ball.z is None else (ball.z - middle,)
+    middle, lean, theta = beam.central_row(rows), np.deg2rad(beam.lean_deg), np.deg2rad(angles_deg)
+    total = np.zeros((len(theta), rows, width))
+    centers, views = np.broadcast_to(center, len(total)), np.arange(len(total))[:, None, None]
+    for ball in balls:
+        s, d = ball.x * np.cos(theta) + ball.y * np.sin(theta), ball.y * np.cos(theta) - ball.x * np.sin(theta)
+        z = 0 if ball.z is None else ball.z - middle
+        # No part of the ball is magnified more than its nearest point could be.
+        near, scale = 1 - (np.hypot(ball.x, ball.y) + ball.radius) / beam.source, 1 / (1 + d / beam.source)
+        reach = ball.radius * (1 + np.hypot(np.hypot(ball.x, ball.y), z) / beam.source) / max(near, 1e-3) ** 2 + 1
+        c = window(centers + scale * s, reach, width)[:, None, :]
+        r = window(middle + scale * (z * np.cos(lean) + d * np.sin(lean)), rows if ball.z is None else reach, rows)
+        r, place = r[:, :, None], (s[:, None, None], d[:, None, None], z)[: 2 if ball.z is None else 3]
+        for within in -0.25, 0.25:
+            # A ray in the frame (s, d, z) of its view: a point on it, and its direction.
+            u, v = c + within - centers[:, None, None], r - middle
+            point = (u, v * np.sin(lean), v * np.cos(lean))
+            along = (u / beam.source, np.cos(lean), v / beam.source - np.sin(lean))
             apart = [a - b for a, b in zip(place, point, strict=False)]
             squared = sum(part**2 for part in along[: len(place)])
             nearest = sum(a**2 for a in apart) - sum(a * b for a, b in zip(apart, along, strict=False)) ** 2 / squared
-            chords = 2 * length * np.sqrt(np.maximum(ball.radius**2 - nearest, 0) / squared)
-            view += ball.mu * chords.reshape(rows, width, 2).mean(axis=2)
+            stretch = sum(part**2 for part in along) / squared
+            total[views, r, c] += ball.mu * np.sqrt(np.maximum(ball.radius**2 - nearest, 0) * stretch)
     return total
 
 
