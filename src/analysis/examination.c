@@ -128,13 +128,6 @@ static bool measure_sinograms(Workspace *work, Sinograms *sinograms, const Exami
     return beam_crosses_rows(&work->input->beam) || opposites_choose(sinograms, FOR_CHECKS, &work->opposites, error);
 }
 
-/* A few rows with stripes can mirror each other at some other lag by chance. That does not count where nothing moves,
- * or against a full turn whose details match. */
-static bool is_chance_span(const ParallelViews *parallel, const GeometryMeasures *measures) {
-    const bool matched = parallel->has_center && !parallel->center.doubt && measures->stated_span_deg > 260;
-    return parallel->still || (matched && fabs(measures->span.factor - 1) > 0.1);
-}
-
 static bool examine_across_rows(Workspace *work, Examination *examination, Error *error) {
     const Input *input = work->input;
     ParallelViews *parallel = &work->parallel;
@@ -151,7 +144,7 @@ static bool examine_across_rows(Workspace *work, Examination *examination, Error
     if (!examination->has_geometry) return true;
     if (!measure_sinograms(work, &parallel->sinograms, examination, error)) return false;
     work->measures.mass.wander = fmax(work->measures.mass.wander, parallel->wander);
-    if (is_chance_span(parallel, &work->measures)) work->measures.span.factor = NAN;
+    if (parallel->still) work->measures.span.factor = NAN; /* stripes can mirror each other at any lag by chance */
     return true;
 }
 
