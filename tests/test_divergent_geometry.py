@@ -82,11 +82,19 @@ def test_the_centre_rests_on_a_fixed_sample(cpu, tmp_path, shape):
 
 
 @BOTH
-def test_a_wrong_centre_or_span_is_doubted(cpu, tmp_path, shape):
+def test_a_wrong_centre_is_doubted(cpu, tmp_path, shape):
     scan, keys = generate(tmp_path, *shape)
     assert examine(cpu, scan, keys | {"geometry.center": CENTER + 2})[1] == {"center_doubtful"}
-    _, codes, messages = examine(cpu, scan, keys | {"geometry.center": CENTER, "input.angle_step_deg": 2.25})
-    assert "angles_doubtful" in codes and "a span of 360 degrees" in messages
+
+
+@pytest.mark.parametrize(
+    ("shape", "code", "advice"),
+    [(CONE, "angles_doubtful", "a span of 360"), (PLATE, "sample_moved", "check the angles")],
+)
+def test_a_wrong_span_is_not_passed_over(cpu, tmp_path, shape, code, advice):
+    scan, keys = generate(tmp_path, *shape)
+    _, codes, messages = examine(cpu, scan, keys | {"geometry.center": CENTER, "input.angle_step_deg": 2.75})
+    assert code in codes and advice in messages
 
 
 @pytest.mark.parametrize("kind", ["full turn", "wide plate"])
