@@ -123,6 +123,16 @@ def test_laminography_over_half_a_turn_is_refused(cpu, tmp_path):
     assert found is None and "opposite views all round" in messages
 
 
+@pytest.mark.parametrize("beam", [Beam(150), Beam(lean_deg=30)], ids=["cone", "leaning"])
+@pytest.mark.parametrize(
+    ("width", "angles"),
+    [(4, range(0, 360, 9)), (32, [0, 90]), (32, [0, 180]), (32, [0] * 9 + [40] * 9), (32, range(11))],
+)
+def test_a_scan_that_is_too_small_is_refused(cpu, path, beam, width, angles):
+    found, codes, messages = examine(cpu, write_beam_scan(path, beam, width, rows=3, angles=angles), beam.keys)
+    assert "cannot find the rotation centre" in messages if found is None else "center_doubtful" in codes, messages
+
+
 def test_a_plate_in_the_flats_is_seen(cpu, path):
     scan, beam = write_random_scan(path, "wide plate", 1, width=64)
     scan.flats[:] = scan.data[0]

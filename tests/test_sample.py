@@ -51,6 +51,14 @@ def test_its_parameter_file_reconstructs_the_truth(cpu, tmp_path, name):
     assert relative_rms(volume[1], truth, inside_away_from_edges(truth)) < 0.02
 
 
+def test_the_parameter_file_of_a_cone_reconstructs_the_truth(cpu, tmp_path):
+    recon_sample(tmp_path, "--width", 128, "--rows", 33, "--source-distance", 363, "s.h5", "--truth", 16, "truth.tif")
+    keys = {"output.path": "out", "run.backend": "cpu", "input.rows": "16:17"}
+    volume = cpu.raw("s.ini", *cpu.arguments(keys), "--strict", folder="out").volume
+    truth = tifffile.imread(tmp_path / "truth.tif")
+    assert relative_rms(volume[0], truth, inside_away_from_edges(truth)) < 0.02
+
+
 @pytest.mark.parametrize("example", sorted((ROOT / "samples").glob("*.ini")), ids=lambda path: path.stem)
 def test_examples_run_as_their_comments_say(cpu, tmp_path, example):
     generate, reconstruct = (
