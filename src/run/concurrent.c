@@ -12,23 +12,27 @@ typedef struct {
     ConcurrentTask task;
     void *context;
     int at_once;
-    Turn *turns; /* per thread */
-    const Turn *holder;
+    Turn *turns;                /* per thread */
+    Resources *with_devices[2]; /* the second may be NULL */
+    const Turn *holders[2];
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } Tasks;
 
 struct Turn {
     Tasks *tasks;
-    int index;     /* of the thread's task until its turn has ended; else NO_TASK */
+    int index;     /* of the thread's task until its turn has begun; else NO_TASK */
     Resources own; /* the pool and the caps, without devices */
 };
 
-static bool must_wait(const Turn *turn) {
+/* Which devices the task may take now, or -1. */
+static int vacant_devices(const Turn *turn) {
     const Tasks *tasks = turn->tasks;
     for (int i = 0; i < tasks->at_once; i++)
-        if (tasks->turns[i].index < turn->index) return true;
-    return tasks->holder != NULL;
+        if (tasks->turns[i].index < turn->index) return -1;
+    for (int set = 0; set < COUNT_OF(tasks->holders); set++)
+        if (tasks->with_devices[set] && !tasks->holders[set]) return set;
+    return -1;
 }
 
 void turn_take(Run *run) {
@@ -36,19 +40,23 @@ void turn_take(Run *run) {
     if (!turn || run->resources != &turn->own) return;
     Tasks *tasks = turn->tasks;
     pthread_mutex_lock(&tasks->lock);
-    while (must_wait(turn)) pthread_cond_wait(&tasks->changed, &tasks->lock);
-    tasks->holder = turn;
+    int set;
+    while ((set = vacant_devices(turn)) < 0) pthread_cond_wait(&tasks->changed, &tasks->lock);
+    tasks->holders[set] = turn;
+    turn->index = NO_TASK;
+    pthread_cond_broadcast(&tasks->changed);
     pthread_mutex_unlock(&tasks->lock);
-    run->resources = tasks->model->resources;
+    run->resources = tasks->with_devices[set];
     run->resources->timings = turn->own.timings;
 }
 
 static void set_task(Turn *turn, int index) {
     Tasks *tasks = turn->tasks;
     pthread_mutex_lock(&tasks->lock);
-    if (tasks->holder == turn) {
-        tasks->model->resources->timings = NULL;
-        tasks->holder = NULL;
+    for (int set = 0; set < COUNT_OF(tasks->holders); set++) {
+        if (tasks->holders[set] != turn) continue;
+        tasks->with_devices[set]->timings = NULL;
+        tasks->holders[set] = NULL;
     }
     turn->index = index;
     pthread_cond_broadcast(&tasks->changed);
@@ -78,12 +86,14 @@ static bool run_task(void *context, int index, int thread, Error *error) {
     return ok;
 }
 
-bool concurrent_run(const Run *model, int count, int at_once, ConcurrentTask task, void *context, Error *error) {
+bool concurrent_run(const Run *model, Resources *second, int count, int at_once, ConcurrentTask task, void *context,
+                    Error *error) {
     const Resources *resources = model->resources;
     Tasks tasks = {.model = model,
                    .task = task,
                    .context = context,
                    .at_once = clamp_int(count, 1, at_once),
+                   .with_devices = {model->resources, second},
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
     tasks.turns = allocate(tasks.at_once, sizeof *tasks.turns, error);

@@ -13,7 +13,7 @@
 #include "volume/formats/formats.h"
 #include "volume/series_folder.h"
 
-enum { MOST_AT_ONCE = 6 };
+enum { MOST_AT_ONCE = 6, SMALL_STEP_PIXELS = 1 << 29 };
 
 /* What a step holds besides the examination's rows: its input, plans, preview and report. */
 #define STEP_BYTES (8 * MEBIBYTE)
@@ -24,6 +24,7 @@ typedef struct {
     Scan *scan;
     TimeSteps steps;
     int at_once;
+    Resources second; /* the same devices opened again, if overlaps_steps() */
     SeriesFolder *folder;
     AutoValues values;
     Span own;    /* this process's steps */
@@ -34,13 +35,17 @@ typedef struct {
     Heap heap;
 } Series;
 
+/* Of one row. */
+static int64_t step_pixels(const Series *series) {
+    const Range views = series->steps.list[0].views;
+    return (int64_t)divide_up(views.stop - views.start, views.step) * series->scan->columns;
+}
+
 /* All of them together take at most a sixteenth of the memory cap. Rows that are held for their decoding may take most
  * of it, so such steps go one by one. */
 static int steps_at_once(const Series *series) {
     const Resources *resources = series->run.resources;
-    const Range views = series->steps.list[0].views;
-    const int64_t pixels = (int64_t)divide_up(views.stop - views.start, views.step) * series->scan->columns;
-    const int64_t bytes = MOST_SAMPLED_ROWS * pixels * 2 * (int64_t)sizeof(float) + STEP_BYTES;
+    const int64_t bytes = MOST_SAMPLED_ROWS * step_pixels(series) * 2 * (int64_t)sizeof(float) + STEP_BYTES;
     const int fitting = (int)min_int64(resources->host_memory / 16 / bytes, MOST_AT_ONCE);
     return decodes_much(series->scan, MOST_SAMPLED_ROWS) ? 1 : clamp_int(fitting, 1, pool_size(resources->pool));
 }
@@ -154,10 +159,25 @@ static bool run_step(void *context, int index, Run *run, Error *error) {
     return true;
 }
 
+/* A small step spends a fifth of its time filling and draining the pipeline, which a second pipeline can use. Its
+ * buffers are then small too, but a cap that was given would have to be shared. */
+static bool overlaps_steps(const Series *series) {
+    const Settings *settings = &series->run.settings;
+    return series->at_once > 2 && step_pixels(series) * series->scan->rows <= SMALL_STEP_PIXELS &&
+           settings->reconstruction.method == METHOD_FBP && !settings->run.host_memory && !settings->run.gpu_memory &&
+           !series->run.command->dry_run && !series_folder_is_complete(series->folder);
+}
+
 static bool run_steps(Series *series, Error *error) {
     Run model = series->run;
     model.is_last = false;
-    const bool ok = concurrent_run(&model, span_length(series->own), series->at_once, run_step, series, error);
+    Resources *second = overlaps_steps(series) ? &series->second : NULL;
+    if (second) {
+        *second = (Resources){.pool = model.resources->pool, .host_memory = model.resources->host_memory / 4};
+        devices_request(&second->devices, &model.resources->devices.request);
+    }
+    const bool ok = concurrent_run(&model, second, span_length(series->own), series->at_once, run_step, series, error);
+    if (second) devices_begin_closing(&second->devices);
     if (series->bad_steps > 0 && !ok) log_error(&series->bad_input);
     if (series->bad_steps > 0 && ok) *error = series->bad_input;
     return ok && series->bad_steps == 0;
@@ -212,6 +232,7 @@ static Series *create(const Run *start, RunResult *result, Error *error) {
 }
 
 static void destroy(Series *series) {
+    devices_close(&series->second.devices);
     series_folder_close(series->folder);
     input_destroy(series->run.input);
     scan_close(series->scan);

@@ -77,7 +77,7 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
 
 static bool measure(Sampler *sampler, const Run *model, Sample *first, int count, Error *error) {
     sampler->measured = first;
-    return concurrent_run(model, count, sampler->at_once, measure_step, sampler, error);
+    return concurrent_run(model, NULL, count, sampler->at_once, measure_step, sampler, error);
 }
 
 static int standing(const Sample *sample) {
