@@ -157,7 +157,7 @@ def plan_of(recon, scan, keys):
 def caps_by_plan(recon, scan, keys):
     """Down to the least memory that works."""
     cap, caps = 1 << (27 if recon.backend == "cuda" else 24), {}
-    while plan := plan_of(recon, scan, keys | {cap_key(recon): (cap := cap * 7 // 8)}):
+    while plan := plan_of(recon, scan, keys | {cap_key(recon): (cap := cap * 5 // 6)}):
         caps[plan] = cap
     return caps
 
@@ -349,6 +349,4 @@ def test_walnut_agrees_with_the_fdk_of_astra(gpu, public_data):
     _, theirs = reconstruct(integrals[:240].swapaxes(0, 1), np.deg2rad(angles[:240]), 63.5, 63.5, beam.source, 0, 128)
     ours = gpu(public_data / "helsinki-walnut" / "walnut.h5", WALNUT | keys).volume
     x = np.arange(128) - 63.5
-    error = relative_rms(ours[7:-7], theirs.get()[7:-7], np.hypot(x, x[:, None]) < 62)
-    print(f"{error=}")
-    assert error < 0.02
+    assert relative_rms(ours[7:-7], theirs.get()[7:-7], np.hypot(x, x[:, None]) < 62) < 0.02

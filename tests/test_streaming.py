@@ -118,6 +118,19 @@ def test_compressed_rows_come_through_bands(cpu, tmp_path, chunks, keys):
     assert_same_voxels(cpu(scan.save(chunks=chunks, compression="gzip"), keys).volume, plain)
 
 
+@pytest.mark.parametrize("storage", [{}, {"chunks": (1, 18, 4096), "compression": "lzf"}], ids=["plain", "compressed"])
+def test_rows_of_a_large_scan_arrive_in_parts_of_the_views(recon, tmp_path, storage):
+    """18 rows of these frames are more than one block holds, and one row is less."""
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 32, 18, 701, dtype=np.float32), 2000)
+    scan.data, scan.flats, scan.darks = (
+        np.pad(frames, ((0, 0), (0, 0), (0, 4096 - 32)), "edge") for frames in (scan.data, scan.flats, scan.darks)
+    )
+    keys = {"input.columns": ":32", "input.checks": "no"}
+    whole = recon(scan.save(**storage), keys).volume
+    assert_same_voxels(recon(scan, keys | {"input.rows": 7}).volume, whole[7:8])
+    scan.path.unlink()
+
+
 def peak_memory(recon, scan, keys, *flags):
     command = ["/usr/bin/env", "-C", recon.folder, PROGRAM, *recon.arguments(recon.keys(scan, keys)), "--quiet"]
     with subprocess.Popen([*command, *flags]) as process:

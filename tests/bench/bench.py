@@ -36,6 +36,7 @@ PAGANIN = {"phase.method": "paganin", "phase.delta_beta": 20, "geometry.energy_k
 PAGANIN |= {"geometry.pixel_size_um": 1, "geometry.propagation_distance_mm": 50}
 CORRECTIONS = PAGANIN | {"correction.zingers": 0.1, "correction.rings": "stripes"}
 TV = {"denoise.method": "tv"}
+SINGLE = {"reconstruction.precision": "single"}
 FAST = {"reconstruction.backprojection": "fast"}
 
 
@@ -85,7 +86,7 @@ class Bench:
                 for stage in CHAIN:
                     self.add(f"  {stage}", 1e3 * circle.per_slice(GPU_SLAB, stage), "ms/slice")
                 if width == n:
-                    single = reconstruct(scan, CUDA | SQUARE | {"reconstruction.precision": "single"})
+                    single = reconstruct(scan, CUDA | SQUARE | SINGLE)
                     self.add(
                         f"backprojection in float32, square, {label}",
                         updates / single.per_slice(GPU_SLAB, "backproject") / 1e12,
@@ -175,7 +176,10 @@ class Bench:
                 self.add(f"{name}, backprojection, square", rate, "TU/s")
                 for peer, seconds in run_peer("astra-divergent", scan, *options, true_slice=truth):
                     self.add(f"  {peer}", n**3 / seconds / 1e12, "TU/s", ("recon", rate))
-                whole = reconstruct(scan, CUDA | keys, truth=truth)
+                one_slab = {"input.rows": f"{n // 2 - GPU_SLAB // 2}:{n // 2 + GPU_SLAB // 2}"}
+                single = reconstruct(scan, CUDA | SQUARE | SINGLE | keys | one_slab, truth=truth, repeats=1)
+                self.add("  in float32", n**3 / single.per_slice(GPU_SLAB, "backproject") / 1e12, "TU/s")
+                whole = reconstruct(scan, CUDA | keys, truth=truth, repeats=REPEATS if keys is cone else 1)
                 self.add(f"  {n}^3 to float32 TIFF", whole.seconds, "s", runs=whole.runs)
                 for stage in ("filter", "backproject"):
                     self.add(f"    {stage}", whole.stages[stage][1], "s")
