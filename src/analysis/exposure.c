@@ -158,8 +158,9 @@ static bool observe(const RowBlock *sample, Observations *seen, Heap *heap, Erro
     seen->frames = heap_allocate(heap, views, sizeof *seen->frames, error);
     float *scratch = heap_allocate(heap, views, sizeof *scratch, error);
     PixelGrid grid;
-    pixel_grid_init(&grid, seen->input, sample);
-    if (!seen->views || !seen->frames || !scratch || !measure_views(&grid, seen->views, error)) return false;
+    if (!seen->views || !seen->frames || !scratch || !pixel_grid_init(&grid, seen->input, sample, heap, error) ||
+        !measure_views(&grid, seen->views, error))
+        return false;
     seen->clipping = mark_saturated_views(&grid, seen->views, scratch);
     mark_views_without_beam(seen->input, seen->views, scratch);
     mark_repeated_views(seen->input, seen->views);

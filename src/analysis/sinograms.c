@@ -2,8 +2,49 @@
 
 #include <string.h>
 
+#include "analysis/lanes.h"
 #include "base/pages.h"
 #include "operators/normalise.h"
+
+/* Of a normal, positive number, to float's precision. Unlike logf() it runs in vectors. The value is 2^e m with m from
+ * 1 / sqrt(2) to sqrt(2), and ln m = 2 (s + s^3 / 3 + s^5 / 5 + ...) for s = (m - 1) / (m + 1). */
+static float logarithm(float value) {
+    enum { MANTISSA_BITS = 23, ROOT_OF_HALF = 0x3F3504F3 };
+    union {
+        float value;
+        int32_t bits;
+    } m = {.value = value};
+    const int32_t e = (m.bits - ROOT_OF_HALF) >> MANTISSA_BITS;
+    m.bits -= e * (1 << MANTISSA_BITS);
+    const float s = (m.value - 1) / (m.value + 1), q = s * s;
+    return (float)e * (float)M_LN2 + s * (2 + q * (2.F / 3 + q * (2.F / 5 + q * (2.F / 7 + q * (2.F / 9)))));
+}
+
+/* measured_value() for a whole line. */
+static void measure_line(const NormaliseJob *job, int row, int view, int width, float *restrict line) {
+    pixels_to_floats(job->raw.base, job->type, line_offset(&job->raw, row, view) + job->first_column, 1, width, line);
+    if (job->values == VALUES_COUNTS) {
+        const FlatMix mix = job->flat_mix[view];
+        const float *darks = line_of(&job->references, row, 0) + job->first_column,
+                    *flats = darks + (1 + mix.series) * job->references.line_stride,
+                    *next = mix.fraction > 0 ? flats + job->references.line_stride : flats;
+        for (int u = 0; u < width; u++)
+            line[u] = flat_corrected(job, line[u], darks[u], flats[u] + mix.fraction * (next[u] - flats[u]));
+    }
+    for (int u = 0; u < width; u++) line[u] = unless_marker(line[u]);
+}
+
+/* normalise_at() in stages, of which only the rare filling of bad pixels goes one by one. */
+ALSO_FOR_AVX2 static void normalise_line(NormaliseJob job, int row, int view, int width, float *line) {
+    const bool is_integral = job.values == VALUES_LINE_INTEGRALS;
+    const float least = is_integral ? -INFINITY : 0;
+    measure_line(&job, row, view, width, line);
+    int good = 0;
+    for (int u = 0; u < width; u++) good += line[u] > least;
+    for (int u = 0; good < width && u < width; u++)
+        if (!(line[u] > least)) fill_pixel(&job, row, view, job.first_column + u, &line[u]);
+    for (int u = 0; !is_integral && u < width; u++) line[u] = -logarithm(max_float(line[u], job.min_transmission));
+}
 
 /* The rows are not neighbours, so each is corrected as a detector of its own. */
 void correct_sampled_line(const Input *input, const RowBlock *block, int row, int view, Span columns, float *line) {
@@ -14,10 +55,10 @@ void correct_sampled_line(const Input *input, const RowBlock *block, int row, in
                   .capacity = block->count},
            references = raw;
     references.base = block->references;
-    NormaliseJob job = normalise_job(input, (Extent){0}, raw, references, (Planes){.base = line, .capacity = 1});
+    NormaliseJob job = normalise_job(input, (Extent){0}, raw, references, (Planes){0});
     job.first_column = columns.first;
     job.detector_rows = (Span){row, row + 1};
-    for (int column = 0; column < span_length(columns); column++) normalise_at(&job, row, view, column);
+    normalise_line(job, row, view, span_length(columns), line);
 }
 
 typedef struct {
@@ -67,7 +108,7 @@ bool sinograms_create(const Input *input, const RowBlock *block, const bool *odd
         sinograms->places[sinograms->views++] = view;
     }
     memcpy(sinograms->rows, block->rows, (size_t)block->count * sizeof(int));
-    return pool_run(input->pool, sinograms->views, correct_view, &(Correcting){sinograms, block}, error);
+    return pool_run_batched(input->pool, sinograms->views, correct_view, &(Correcting){sinograms, block}, error);
 }
 
 void sinograms_release(Sinograms *sinograms) {

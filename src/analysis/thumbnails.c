@@ -19,16 +19,17 @@ typedef struct {
 } Drawing;
 
 static bool draw_view(void *context, int y, int thread, Error *error) {
-    (void)thread, (void)error;
+    (void)thread;
     const Drawing *drawing = context;
     const Thumbnail *picture = drawing->picture;
     const Span columns = selection_columns(&drawing->input->selection);
     const int view = sample_position(y, picture->height, drawing->input->selection.views);
-    for (int x = 0; x < picture->width; x++) {
-        const int column = columns.first + sample_position(x, picture->width, span_length(columns));
-        correct_sampled_line(drawing->input, drawing->sample, drawing->sample->count / 2, view,
-                             (Span){column, column + 1}, &picture->values[y * picture->width + x]);
-    }
+    float *line = allocate(span_length(columns), sizeof *line, error);
+    if (!line) return false;
+    correct_sampled_line(drawing->input, drawing->sample, drawing->sample->count / 2, view, columns, line);
+    for (int x = 0; x < picture->width; x++)
+        picture->values[y * picture->width + x] = line[sample_position(x, picture->width, span_length(columns))];
+    free(line);
     return true;
 }
 
@@ -37,7 +38,30 @@ bool draw_sinogram(const Input *input, const RowBlock *sample, ScanSummary *summ
               height = min_int(input->selection.views, SINOGRAM_SIDE);
     summary->sinogram_row = sample->rows[sample->count / 2];
     return make_thumbnail(&summary->sinogram, width, height, heap, error) &&
-           pool_run(input->pool, height, draw_view, &(Drawing){input, sample, &summary->sinogram}, error);
+           pool_run_batched(input->pool, height, draw_view, &(Drawing){input, sample, &summary->sinogram}, error);
+}
+
+typedef struct {
+    const Input *input;
+    const Opposites *opposites;
+    Reflection mirror;
+    int first; /* the pictures' bin at which the overlap starts */
+    const Thumbnail *sides;
+} Overlay;
+
+/* Where a tilt takes the mirror image off the detector, the view itself stands in. */
+static bool draw_overlaid_line(void *context, int y, int thread, Error *error) {
+    (void)thread, (void)error;
+    const Overlay *overlay = context;
+    const Opposites *shape = overlay->opposites;
+    const int width = overlay->sides[0].width;
+    for (int x = 0; x < width; x++) {
+        const float own = shape->pictures[0][0][y * shape->width + overlay->first + x],
+                    other = picture_reflected(shape, shape->pictures[0][1], &overlay->mirror, overlay->first + x, y);
+        overlay->sides[0].values[y * width + x] = picture_line_integral(overlay->input, own);
+        overlay->sides[1].values[y * width + x] = picture_line_integral(overlay->input, isnan(other) ? own : other);
+    }
+    return true;
 }
 
 bool draw_opposites(const Input *input, const Opposites *opposites, Axis axis, ScanSummary *summary, Heap *heap,
@@ -47,16 +71,9 @@ bool draw_opposites(const Input *input, const Opposites *opposites, Axis axis, S
     const int last = opposites->width - 1;
     if (opposites->count == 0 || !(twice > 1 && twice < 2 * last - 1)) return true;
     const int first = max_int((int)ceil(twice - last), 0), width = min_int((int)twice, last) - first + 1;
-    for (int side = 0; side < 2; side++) {
-        Thumbnail *picture = &summary->opposite[side];
-        if (!make_thumbnail(picture, width, opposites->height, heap, error)) return false;
-        for (int y = 0; y < picture->height; y++)
-            for (int x = 0; x < width; x++) {
-                /* Where a tilt takes the mirror image off the detector, the view itself stands in. */
-                const float own = opposites->pictures[0][0][y * opposites->width + first + x],
-                            other = picture_reflected(opposites, opposites->pictures[0][1], &mirror, first + x, y);
-                picture->values[y * width + x] = picture_line_integral(input, side && !isnan(other) ? other : own);
-            }
-    }
-    return true;
+    Overlay overlay = {
+        .input = input, .opposites = opposites, .mirror = mirror, .first = first, .sides = summary->opposite};
+    return make_thumbnail(&summary->opposite[0], width, opposites->height, heap, error) &&
+           make_thumbnail(&summary->opposite[1], width, opposites->height, heap, error) &&
+           pool_run_batched(input->pool, opposites->height, draw_overlaid_line, &overlay, error);
 }

@@ -123,3 +123,21 @@ bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error)
     pthread_mutex_unlock(&pool->lock);
     return loop.failed_item == count;
 }
+
+typedef struct {
+    PoolTask task;
+    void *context;
+    int64_t items, batches;
+} Batches;
+
+static bool run_batch(void *context, int batch, int thread, Error *error) {
+    const Batches *all = context;
+    for (int64_t item = batch * all->items / all->batches; item < (batch + 1) * all->items / all->batches; item++)
+        if (!all->task(all->context, (int)item, thread, error)) return false;
+    return true;
+}
+
+bool pool_run_batched(Pool *pool, int count, PoolTask task, void *context, Error *error) {
+    const int batches = min_int(count, pool ? 2 * pool->size : 1);
+    return pool_run(pool, batches, run_batch, &(Batches){task, context, count, batches}, error);
+}

@@ -18,3 +18,7 @@ bool pool_run(Pool *pool, int count, PoolTask task, void *context, Error *error)
 
 /* From now on this thread's loops wait behind those of threads that have not called this. */
 void pool_let_others_first(void);
+
+/* The same for items of a few microseconds, which would spend longer on the pool's lock: a thread takes many at once.
+ */
+bool pool_run_batched(Pool *pool, int count, PoolTask task, void *context, Error *error) MUST_CHECK;

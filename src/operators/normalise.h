@@ -26,6 +26,16 @@ typedef struct {
     int detector_columns, first_column;
 } NormaliseJob;
 
+SHARED_INLINE float flat_corrected(const NormaliseJob *job, float count, float dark, float flat) {
+    const float beam = flat - dark;
+    return beam > job->least_beam && beam < INFINITY ? (count - dark) / (job->flat_scale * beam) : NAN;
+}
+
+/* Anything larger is a marker and no measurement, and could overflow in the filter. */
+SHARED_INLINE float unless_marker(float value) {
+    return fabsf(value) < 1e20F ? value : NAN;
+}
+
 /* Transmission, or the line integral if that is what the scan holds. NAN where the pixel cannot be used. */
 SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, int column) {
     float value = pixel_value(job->raw.base, job->type, line_offset(&job->raw, row, view) + column);
@@ -35,11 +45,9 @@ SHARED_INLINE float measured_value(const NormaliseJob *job, int row, int view, i
         const float *flats = darks + (1 + mix.series) * job->references.line_stride;
         float flat = flats[column];
         if (mix.fraction > 0) flat += mix.fraction * (flats[column + job->references.line_stride] - flat);
-        const float beam = flat - darks[column];
-        value = beam > job->least_beam && beam < INFINITY ? (value - darks[column]) / (job->flat_scale * beam) : NAN;
+        value = flat_corrected(job, value, darks[column], flat);
     }
-    /* Anything larger is a marker and no measurement, and could overflow in the filter. */
-    return fabsf(value) < 1e20F ? value : NAN;
+    return unless_marker(value);
 }
 
 typedef struct {

@@ -88,7 +88,7 @@ bool center_find(const CenterSearch *search, Pool *pool, CenterFit *fit, Error *
         return give_up(search, "the scan has too few columns or views", search->first_column + search->width / 2.0,
                        search->width / 10.0, error);
     Span lit;
-    if (!find_lit_columns(search, &lit, error)) return false;
+    if (!find_lit_columns(search, pool, &lit, error)) return false;
     if (search_columns(search, lit, pool, fit, error)) return true;
     /* Fine details that move fast can pass for the noise of a shadow. */
     return error->status == STATUS_INPUT && span_length(lit) < search->width &&

@@ -4,11 +4,6 @@
 
 enum { MAX_TERMS = 2 * SEAM_DEGREES + 1 };
 
-/* 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, ... */
-int seam_bin_start(int bin) {
-    return bin < 2 ? bin : (2 + bin % 2) << (bin / 2 - 1);
-}
-
 typedef struct {
     double terms[MAX_TERMS]; /* means over its views of 1, t, t^2, ...; the last term is the step */
     double weight;

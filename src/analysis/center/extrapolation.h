@@ -7,8 +7,11 @@
 /* Views are averaged in bins that widen away from the seam. A fit takes the nearest bins of both sides. */
 enum { SEAM_BINS = 14, SEAM_DEGREES = 3, SEAM_FITS = SEAM_BINS * SEAM_DEGREES };
 
-/* Bin b holds the views from seam_bin_start(b) up to seam_bin_start(b + 1) places away from the seam. */
-int seam_bin_start(int bin);
+/* Bin b holds the views from seam_bin_start(b) up to seam_bin_start(b + 1) places away from the seam: 0, 1, 2, 3, 4, 6,
+ * 8, 12, 16, 24, ... */
+static inline int seam_bin_start(int bin) {
+    return bin < 2 ? bin : (2 + bin % 2) << (bin / 2 - 1);
+}
 
 typedef struct {
     int nearest[2];  /* positions in the order: side 0 runs down from its one, side 1 up */

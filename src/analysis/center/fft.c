@@ -10,7 +10,11 @@ static int fast_length(int least) {
 }
 
 bool fft_create(int least_length, Fft *fft, Error *error) {
-    *fft = (Fft){.length = fast_length(least_length)};
+    return fft_create_exactly(fast_length(least_length), fft, error);
+}
+
+bool fft_create_exactly(int length, Fft *fft, Error *error) {
+    *fft = (Fft){.length = length};
     float *block = fft_allocate(fft, 2, error);
     if (!block) return false;
     fft->forward = fftwf_plan_dft_r2c_1d(fft->length, block, fft_spectrum(fft, block, 1), FFTW_ESTIMATE);

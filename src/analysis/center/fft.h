@@ -7,12 +7,13 @@
 #include "base/sizes.h"
 
 typedef struct {
-    int length; /* even */
+    int length;
     fftwf_plan forward, backward;
 } Fft;
 
-/* Takes the next fast length from `least_length` on. fft_destroy() is due after a failure too. */
+/* Takes the next fast length from `least_length` on, which is even. fft_destroy() is due after a failure too. */
 bool fft_create(int least_length, Fft *fft, Error *error) MUST_CHECK;
+bool fft_create_exactly(int length, Fft *fft, Error *error) MUST_CHECK;
 void fft_destroy(Fft *fft);
 
 /* `count` zeroed arrays in one block for fftwf_free(). Each can hold a signal or its spectrum. */

@@ -3,21 +3,30 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/lanes.h"
 #include "base/sizes.h"
 
 enum { MAX_MEDIAN_RADIUS = 20 };
 
-/* The window shrinks towards the ends, so that it stays centred. */
-static float median_at(const float *values, int count, int index, int radius) {
+/* Takes the running median out of the values, into `rest`. The window shrinks towards the ends, so that it stays
+ * centred. It is kept sorted as it slides. */
+static void subtract_median(const float *values, int count, int radius, float *rest) {
     float sorted[2 * MAX_MEDIAN_RADIUS + 1] = {0};
-    radius = min_int(radius, min_int(index, count - 1 - index));
-    for (int filled = 0; filled <= 2 * radius; filled++) {
-        const float value = values[index - radius + filled];
-        int place = filled;
-        for (; place > 0 && sorted[place - 1] > value; place--) sorted[place] = sorted[place - 1];
-        sorted[place] = value;
+    for (int index = 0, first = 0, end = 0; index < count; index++) {
+        const int reach = min_int(radius, min_int(index, count - 1 - index));
+        for (; first < index - reach; first++)
+            for (int i = 0; i + 1 < end - first; i++) sorted[i] = sorted[i] < values[first] ? sorted[i] : sorted[i + 1];
+        for (; end <= index + reach; end++) {
+            float carried = values[end];
+            for (int i = 0; i < end - first; i++) {
+                const float held = sorted[i];
+                sorted[i] = min_float(held, carried);
+                carried = max_float(held, carried);
+            }
+            sorted[end - first] = carried;
+        }
+        rest[index] = values[index] - sorted[reach];
     }
-    return sorted[radius];
 }
 
 /* On a slope a median moves by a whole rank for each stripe, so the slope is taken out first. */
@@ -27,25 +36,24 @@ bool profile_find_stripes(const float *mean, int width, float *stripes, Error *e
     if (!slopes) return false;
     float *level = slopes + width;
     for (int u = 0; u + 1 < width; u++) slopes[u] = mean[u + 1] - mean[u];
-    for (int u = 0; u + 1 < width; u++) level[u + 1] = level[u] + slopes[u] - median_at(slopes, width - 1, u, radius);
-    for (int u = 0; u < width; u++) stripes[u] = level[u] - median_at(level, width, u, radius);
+    subtract_median(slopes, width - 1, radius, level + 1);
+    for (int u = 1; u < width; u++) level[u] += level[u - 1];
+    subtract_median(level, width, radius, stripes);
     free(slopes);
     return true;
 }
 
-/* Separate sums let the compiler use vectors. */
 static float mean_step(const float *profile, int width) {
-    enum { LANES = 8 };
-    float lanes[LANES] = {0}, total = 0;
+    Lanes lanes = {0};
+    float rest = 0;
     int u = 1;
     for (; u + LANES <= width; u += LANES)
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] += fabsf(profile[u + lane] - profile[u + lane - 1]);
-    for (; u < width; u++) total += fabsf(profile[u] - profile[u - 1]);
-    for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
-    return total / (float)(width - 1);
+        lanes += (Lanes)((LaneBits)(LANES_AT(profile + u) - LANES_AT(profile + u - 1)) & INT32_MAX); /* no sign */
+    for (; u < width; u++) rest += fabsf(profile[u] - profile[u - 1]);
+    return (lanes_total(&lanes) + rest) / (float)(width - 1);
 }
 
-void profile_clip_spikes(const float *profile, int width, float *clipped) {
+ALSO_FOR_AVX2 void profile_clip_spikes(const float *profile, int width, float *clipped) {
     const float reach = 3 * mean_step(profile, width);
     for (int u = 1; u + 1 < width; u++) {
         const float low = min_float(profile[u - 1], profile[u + 1]), high = max_float(profile[u - 1], profile[u + 1]);
@@ -55,7 +63,7 @@ void profile_clip_spikes(const float *profile, int width, float *clipped) {
     clipped[width - 1] = profile[width - 1];
 }
 
-void profile_add_shifted(const float *profile, int width, double shift, float weight, float *sum) {
+ALSO_FOR_AVX2 void profile_add_shifted(const float *profile, int width, double shift, float weight, float *sum) {
     if (shift == 0) {
         for (int u = 0; u < width; u++) sum[u] += weight * profile[u];
         return;

@@ -3,14 +3,17 @@
  * scan, whose two sides should come out equal. */
 #include "analysis/center/seam.h"
 
-#include <fftw3.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/center/cosine.h"
 #include "analysis/center/extrapolation.h"
+#include "analysis/center/profile.h"
+#include "analysis/lanes.h"
 
 enum { SEAMS = 1 + MAX_CONTROLS };   /* the true one first */
+enum { MOST_BANDS = 64 };            /* each ends 1.5 times as high as it starts */
 static const double NO_SIGNAL = 0.6; /* a mismatch() above this is that of noise, which gives 1 */
 
 typedef struct {
@@ -18,7 +21,7 @@ typedef struct {
     int bins;
     Seam seams[SEAMS];
     Extrapolation fits[SEAMS][SEAM_FITS];
-    fftwf_plan forward, backward; /* cosine transforms, which need no padding */
+    Cosine cosine;
 } SeamJob;
 
 static Seam seam_between(const Direction *order, int below, int above, double turn) {
@@ -48,91 +51,154 @@ static int place_seams(const Views *views, SeamJob *job) {
     return controls;
 }
 
-static float *bin_spectrum(const SeamJob *job, float *spectra, int seam, int side, int bin) {
-    return spectra + (int64_t)((seam * 2 + side) * job->bins + bin) * job->pairs->views->width;
-}
-
-static void transform_bins(const SeamJob *job, int row, int seam, float *scratch, float *spectra) {
-    for (int side = 0; side < 2; side++)
-        for (int bin = 0; bin < job->bins; bin++) {
-            float *spectrum = bin_spectrum(job, spectra, seam, side, bin);
-            const int first = seam_bin_start(bin), stop = seam_bin_start(bin + 1);
-            for (int places = first; places < stop; places++)
-                views_add(job->pairs->views, row, seam_position(&job->seams[seam], side, places),
-                          1 / (float)(stop - first), scratch, spectrum);
-            fftwf_execute_r2r(job->forward, spectrum, spectrum);
-        }
-}
-
+/* One row's work. */
 typedef struct {
-    int row, first, stop;
-} Band;
+    const SeamJob *job;
+    int row, width;
+    float *spectra;             /* of each bin on each side of each seam */
+    float *scratch;             /* for three views, or a transform */
+    double *differences, *sums; /* by frequency: the power of the controls' difference, and of their sum */
+} Work;
 
-/* Leaves the band of both extrapolated sides in the seam's pair. */
-static void extrapolate(const SeamJob *job, float *spectra, Band band, int seam, int fit_index) {
-    const Extrapolation *fit = &job->fits[seam][fit_index];
+static float *bin_spectrum(const Work *work, int seam, int side, int bin) {
+    return work->spectra + (int64_t)((seam * 2 + side) * work->job->bins + bin) * lanes_pitch(work->width);
+}
+
+/* -1 if the view is not on that side of the seam, or too far from it. */
+static int bin_of(const SeamJob *job, int seam, int side, int position) {
+    const int places = (side ? 1 : -1) * (position - job->seams[seam].nearest[side]);
+    if (places < 0 || places >= seam_bin_start(job->bins)) return -1;
+    int bin = job->bins - 1;
+    while (seam_bin_start(bin) > places) bin--;
+    return bin;
+}
+
+/* The seams share views, and each is cleaned only once. */
+static void add_to_bins(const Work *work, int position) {
+    const Pairs *pairs = work->job->pairs;
+    float *view = NULL;
+    for (int i = 0; i < 2 * (1 + pairs->controls); i++) {
+        const int bin = bin_of(work->job, i / 2, i % 2, position);
+        if (bin < 0) continue;
+        if (!view) {
+            view = memset(work->scratch, 0, (size_t)work->width * sizeof *view);
+            views_add(pairs->views, work->row, position, 1, view + work->width, view);
+        }
+        profile_add_shifted(view, work->width, 0, 1 / (float)(seam_bin_start(bin + 1) - seam_bin_start(bin)),
+                            bin_spectrum(work, i / 2, i % 2, bin));
+    }
+}
+
+/* Leaves a band of both extrapolated sides in the seam's pair. */
+static void extrapolate(const Work *work, Span band, int seam, int fit_index) {
+    const Extrapolation *fit = &work->job->fits[seam][fit_index];
+    const int64_t pitch = lanes_pitch(work->width), bins = fit->bins;
     for (int side = 0; side < 2; side++) {
-        float *sum = pairs_profile(job->pairs, band.row, seam, side);
-        memset(sum + band.first, 0, (size_t)(band.stop - band.first) * sizeof *sum);
-        for (int bin = 0; bin < fit->bins; bin++) {
-            const float *spectrum = bin_spectrum(job, spectra, seam, side, bin), weight = fit->weights[side][bin];
-            for (int k = band.first; k < band.stop; k++) sum[k] += weight * spectrum[k];
+        const float *spectra = bin_spectrum(work, seam, side, 0), *weights = fit->weights[side];
+        float *profile = pairs_profile(work->job->pairs, work->row, seam, side);
+        int k = band.first;
+        for (; k + LANES <= band.end; k += LANES) {
+            Lanes sum = {0};
+            for (int bin = 0; bin < bins; bin++) sum += weights[bin] * LANES_AT(spectra + bin * pitch + k);
+            *(Lanes *)(profile + k) = sum;
+        }
+        for (; k < band.end; k++) {
+            profile[k] = 0;
+            for (int bin = 0; bin < bins; bin++) profile[k] += weights[bin] * spectra[bin * pitch + k];
         }
     }
 }
 
-/* The power of the controls' difference over that of their sum. */
-static double mismatch(const SeamJob *job, float *spectra, Band band, int fit) {
-    const Pairs *pairs = job->pairs;
-    double differences = 0, sums = 0;
+/* False unless the angles determine the fit at every seam. */
+ALSO_FOR_AVX2 static bool try_on_controls(const Work *work, int fit) {
+    const Pairs *pairs = work->job->pairs;
+    const int width = work->width;
     for (int seam = 0; seam <= pairs->controls; seam++)
-        if (!job->fits[seam][fit].bins) return INFINITY;
+        if (!work->job->fits[seam][fit].bins) return false;
+    for (int k = 0; k < width; k++) work->differences[k] = work->sums[k] = 0;
     for (int seam = 1; seam <= pairs->controls; seam++) {
-        extrapolate(job, spectra, band, seam, fit);
-        const float *a = pairs_profile(pairs, band.row, seam, 0), *b = pairs_profile(pairs, band.row, seam, 1);
-        for (int k = band.first; k < band.stop; k++) {
+        extrapolate(work, (Span){0, width}, seam, fit);
+        const float *a = pairs_profile(pairs, work->row, seam, 0), *b = pairs_profile(pairs, work->row, seam, 1);
+        for (int k = 0; k < width; k++) {
             const double difference = a[k] - b[k], sum = a[k] + b[k];
-            differences += difference * difference;
-            sums += sum * sum;
+            work->differences[k] += difference * difference;
+            work->sums[k] += sum * sum;
         }
+    }
+    return true;
+}
+
+/* The power of the controls' difference over that of their sum. */
+static double mismatch(const Work *work, Span band) {
+    double differences = 0, sums = 0;
+    for (int k = band.first; k < band.end; k++) {
+        differences += work->differences[k];
+        sums += work->sums[k];
     }
     return sums > 0 ? differences / sums : INFINITY;
 }
 
-static void extrapolate_band(const SeamJob *job, float *spectra, Band band) {
-    int best = 0; /* an undetermined fit, which leaves the band empty */
-    double least = INFINITY;
+typedef struct {
+    Span frequencies;
+    int fit; /* the best so far; 0 is undetermined, and leaves the band empty */
+    double cost;
+} Band;
+
+static void choose_fits(const Work *work, Band *bands, int count) {
     for (int fit = 0; fit < SEAM_FITS; fit++) {
-        /* Where no fit finds a signal, the one that lets least noise into the neighbouring bands wins. */
-        const double ratio = mismatch(job, spectra, band, fit), gain = job->fits[0][fit].noise_gain;
-        const double cost = isfinite(ratio) && ratio > NO_SIGNAL ? 1 + gain : ratio;
-        if (cost >= least) continue;
-        least = cost;
-        best = fit;
+        if (!try_on_controls(work, fit)) continue;
+        for (Band *band = bands; band < bands + count; band++) {
+            /* Where no fit finds a signal, the one that lets least noise into the neighbouring bands wins. */
+            const double ratio = mismatch(work, band->frequencies), gain = work->job->fits[0][fit].noise_gain;
+            const double cost = isfinite(ratio) && ratio > NO_SIGNAL ? 1 + gain : ratio;
+            if (cost >= band->cost) continue;
+            band->cost = cost;
+            band->fit = fit;
+        }
     }
-    for (int seam = 0; seam <= job->pairs->controls; seam++) extrapolate(job, spectra, band, seam, best);
+}
+
+static void extrapolate_seams(const Work *work) {
+    const SeamJob *job = work->job;
+    const int seams = 1 + job->pairs->controls;
+    for (int position = 0; position < job->pairs->views->count; position++) add_to_bins(work, position);
+    for (int64_t i = 0; i < 2 * (int64_t)seams * job->bins; i++)
+        cosine_forward(&job->cosine, work->spectra + i * lanes_pitch(work->width), work->scratch);
+    Band bands[MOST_BANDS];
+    int count = 0;
+    for (int first = 1; first < work->width; first = bands[count++].frequencies.end)
+        bands[count] =
+            (Band){.frequencies = {first, min_int(work->width, first + max_int(4, first / 2))}, .cost = INFINITY};
+    choose_fits(work, bands, count);
+    for (int seam = 0; seam < seams; seam++) {
+        for (int i = 0; i < count; i++) extrapolate(work, bands[i].frequencies, seam, bands[i].fit);
+        for (int side = 0; side < 2; side++) {
+            float *profile = pairs_profile(job->pairs, work->row, seam, side);
+            profile[0] = 0; /* the beam's level */
+            cosine_backward(&job->cosine, profile, work->scratch);
+        }
+    }
 }
 
 static bool extrapolate_row(void *context, int row, int thread, Error *error) {
     (void)thread;
     const SeamJob *job = context;
-    const Pairs *pairs = job->pairs;
-    const int width = pairs->views->width, seams = 1 + pairs->controls;
-    float *scratch = allocate((2 + 2 * (int64_t)seams * job->bins) * width, sizeof *scratch, error);
-    if (!scratch) return false;
-    float *spectra = scratch + 2 * (int64_t)width;
-    for (int seam = 0; seam < seams; seam++) transform_bins(job, row, seam, scratch, spectra);
-    for (Band band = {row, 1, 1}; band.first < width; band.first = band.stop) {
-        band.stop = min_int(width, band.first + max_int(4, band.first / 2));
-        extrapolate_band(job, spectra, band);
-    }
-    for (int i = 0; i < 2 * seams; i++) {
-        float *profile = pairs_profile(pairs, row, i / 2, i % 2);
-        fftwf_execute_r2r(job->backward, profile, profile);
-        for (int u = 0; u < width; u++) profile[u] /= (float)(2 * width);
-    }
-    free(scratch);
-    return true;
+    const int64_t width = job->pairs->views->width;
+    const Work work = {
+        .job = job,
+        .row = row,
+        .width = (int)width,
+        .spectra = allocate(2 * lanes_pitch((int)width) * (1 + job->pairs->controls) * job->bins, sizeof(float), error),
+        .scratch = fft_allocate(&job->cosine.fft, 3, error),
+        .differences = allocate(width, sizeof(double), error),
+        .sums = allocate(width, sizeof(double), error)};
+    const bool ok = work.spectra && work.scratch && work.differences && work.sums;
+    if (ok) extrapolate_seams(&work);
+    free(work.spectra);
+    fftwf_free(work.scratch);
+    free(work.differences);
+    free(work.sums);
+    return ok;
 }
 
 static bool extrapolate_rows(SeamJob *job, Pool *pool, Error *error) {
@@ -141,12 +207,9 @@ static bool extrapolate_rows(SeamJob *job, Pool *pool, Error *error) {
     for (int seam = 0; seam <= pairs->controls; seam++)
         for (int fit = 0; fit < SEAM_FITS; fit++)
             job->fits[seam][fit] = fit_extrapolation(pairs->views->order, &job->seams[seam], job->bins, fit);
-    const unsigned flags = FFTW_ESTIMATE | FFTW_UNALIGNED;
-    job->forward = fftwf_plan_r2r_1d(views->width, pairs->profiles, pairs->profiles, FFTW_REDFT10, flags);
-    job->backward = fftwf_plan_r2r_1d(views->width, pairs->profiles, pairs->profiles, FFTW_REDFT01, flags);
-    const bool ok = pool_run(pool, views->row_count, extrapolate_row, job, error);
-    fftwf_destroy_plan(job->forward);
-    fftwf_destroy_plan(job->backward);
+    const bool ok = cosine_create(views->width, &job->cosine, error) &&
+                    pool_run(pool, views->row_count, extrapolate_row, job, error);
+    cosine_destroy(&job->cosine);
     return ok;
 }
 

@@ -6,4 +6,4 @@
 #include "base/span.h"
 
 /* The whole width if no side is shaded. */
-bool find_lit_columns(const CenterSearch *search, Span *lit, Error *error) MUST_CHECK;
+bool find_lit_columns(const CenterSearch *search, Pool *pool, Span *lit, Error *error) MUST_CHECK;

@@ -6,6 +6,7 @@
 
 #include "analysis/center/profile.h"
 #include "analysis/center/thresholds.h"
+#include "analysis/lanes.h"
 
 enum { MOTION_SECTORS = 8, MOTION_BINS = 64 };
 
@@ -105,7 +106,7 @@ static bool shows_motion(Coarse *coarse, double rounding) {
 }
 
 /* Adds the even or the odd views of one sector to the mean view and the coarse sinogram. `sum` is scratch. */
-static void add_sector(const Views *views, int row, int sector, int parity, double *sum, Coarse *coarse) {
+ALSO_FOR_AVX2 static void add_sector(const Views *views, int row, int sector, int parity, double *sum, Coarse *coarse) {
     const RowSummary *summary = &views->summaries[row];
     const int width = views->width, stop = (sector + 1) * views->count / coarse->sectors;
     int added = 0;
@@ -174,7 +175,7 @@ void views_close(Views *views) {
     free(views->order);
 }
 
-void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum) {
+ALSO_FOR_AVX2 void views_add(const Views *views, int row, int position, float weight, float *scratch, float *sum) {
     const CenterSearch *search = views->search;
     const int width = views->width;
     const float *view = raw_view(views, row, position), *stripes = views->summaries[row].stripes;

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/lanes.h"
 #include "base/order.h"
+#include "operators/normalise.h"
 
 enum { LEAST_PATCH_WIDTH = 4, PROBED_VIEWS = 9, LEAST_PILE = 12 };
 
@@ -14,13 +16,16 @@ static int64_t first_pixel(const PixelGrid *grid, int frame, int row) {
            grid->input->selection.first_column;
 }
 
-static void read_line(const PixelGrid *grid, const void *pixels, PixelType type, int frame, int row, float *line) {
-    const int64_t first = first_pixel(grid, frame, row);
+ALSO_FOR_AVX2 static void read_line(const PixelGrid *grid, const void *pixels, PixelType type, int frame, int row,
+                                    float *restrict line) {
     const float sign = grid->input->scan->values == VALUES_LINE_INTEGRALS ? -1 : 1;
-    for (int column = 0; column < grid->columns; column++) {
-        const float value = pixel_value(pixels, type, first + (int64_t)column * grid->column_step);
-        line[column] = grid->usable[row][column] && fabsf(value) < 1e20F ? sign * value : NAN;
-    }
+    const int64_t first = first_pixel(grid, frame, row);
+    if (grid->column_step == 1) /* known to the compiler, which then loads whole vectors */
+        pixels_to_floats(pixels, type, first, 1, grid->columns, line);
+    else
+        pixels_to_floats(pixels, type, first, grid->column_step, grid->columns, line);
+    for (int column = 0; column < grid->columns; column++)
+        line[column] = sign * unless_marker(line[column]) * grid->mask[row][column];
 }
 
 void view_line(const PixelGrid *grid, int view, int row, float *line) {
@@ -54,7 +59,7 @@ static void drop_pixels_without_beam(PixelGrid *grid, int row) {
     for (int series = 0; series < grid->input->references.series_count; series++) {
         reference_line(grid, 1 + series, row, flat);
         for (int column = 0; column < grid->columns; column++)
-            grid->usable[row][column] = flat[column] - dark[column] > grid->input->references.least_beam;
+            grid->mask[row][column] = flat[column] - dark[column] > grid->input->references.least_beam ? 1 : NAN;
     }
 }
 
@@ -65,7 +70,7 @@ static void drop_marked_rows(PixelGrid *grid) {
         all = all && marked[row];
     }
     for (int row = 0; row < grid->rows && !all; row++)
-        for (int column = 0; marked[row] && column < grid->columns; column++) grid->usable[row][column] = false;
+        for (int column = 0; marked[row] && column < grid->columns; column++) grid->mask[row][column] = NAN;
 }
 
 /* A usual view whose mean is above 2 is taken to be in units of its own. */
@@ -82,7 +87,36 @@ static float line_integral_unit(const PixelGrid *grid) {
     return max_float(1, select_median(means, PROBED_VIEWS) / 2);
 }
 
-void pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block) {
+/* Over the usable pixels of each patch. */
+ALSO_FOR_AVX2 static void average_patches(const PixelGrid *grid, const float *line, float *means) {
+    for (int i = 0, column = 0; i < grid->patches_per_row; i++) {
+        const int end = (i + 1) * grid->columns / grid->patches_per_row;
+        Lanes sums = {0}, counts = {0};
+        for (; column + LANES <= end; column += LANES) {
+            const LaneBits usable = LANES_AT(line + column) < INFINITY;
+            sums += (Lanes)((LaneBits)LANES_AT(line + column) & usable);
+            counts -= __builtin_convertvector(usable, Lanes);
+        }
+        float sum = lanes_total(&sums), count = lanes_total(&counts);
+        for (; column < end; column++)
+            if (!isnan(line[column])) sum += line[column], count++;
+        means[i] = sum / count;
+    }
+}
+
+static bool average_references(PixelGrid *grid, Heap *heap, Error *error) {
+    const int count = reference_count(grid->input);
+    float line[MOST_COLUMNS];
+    grid->references = heap_allocate(heap, count, sizeof *grid->references, error);
+    for (int reference = 0; grid->references && reference < count; reference++)
+        for (int row = 0; row < grid->rows; row++) {
+            reference_line(grid, reference, row, line);
+            average_patches(grid, line, grid->references[reference][row]);
+        }
+    return grid->references != NULL;
+}
+
+bool pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block, Heap *heap, Error *error) {
     const int width = input->selection.width * input->selection.binning, step = divide_up(width, MOST_COLUMNS);
     *grid = (PixelGrid){.input = input,
                         .block = block,
@@ -92,13 +126,14 @@ void pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block)
                         .patches_per_row = clamp_int(width / step / LEAST_PATCH_WIDTH, 1, MOST_PATCHES_PER_ROW),
                         .unit = 1};
     for (int row = 0; row < grid->rows; row++) {
-        for (int column = 0; column < grid->columns; column++) grid->usable[row][column] = true;
+        for (int column = 0; column < grid->columns; column++) grid->mask[row][column] = 1;
         if (input->scan->values == VALUES_COUNTS) drop_pixels_without_beam(grid, row);
     }
     if (input->scan->values == VALUES_LINE_INTEGRALS)
         grid->unit = line_integral_unit(grid);
     else
         drop_marked_rows(grid);
+    return input->scan->values != VALUES_COUNTS || average_references(grid, heap, error);
 }
 
 /* Behind slits, where the flat has under a tenth of its usual signal, a patch would be mostly noise. */
@@ -110,39 +145,39 @@ static float attenuation_of(const PixelGrid *grid, Patch patch) {
 }
 
 void patches_of_line(const PixelGrid *grid, int view, int row, const float *line, Patch *patches) {
-    const bool counts = grid->input->scan->values == VALUES_COUNTS;
-    const FlatMix mix = counts ? grid->input->references.mix[view] : (FlatMix){0};
-    const float *references = grid->block->references, scale = counts ? grid->input->references.flat_scale : 1;
-    const int64_t dark = first_pixel(grid, 0, row), flat = first_pixel(grid, 1 + mix.series, row),
-                  next = mix.fraction > 0 ? first_pixel(grid, 2 + mix.series, row) : flat;
-    for (int i = 0, column = 0; i < grid->patches_per_row; i++) {
-        float values = 0, darks = 0, flats = 0, count = 0;
-        for (const int end = (i + 1) * grid->columns / grid->patches_per_row; column < end; column++) {
-            if (isnan(line[column])) continue;
-            const int at = column * grid->column_step;
-            values += line[column];
-            darks += counts ? references[dark + at] : 0;
-            flats += counts ? (1 - mix.fraction) * references[flat + at] + mix.fraction * references[next + at] : 1;
-            count++;
+    float values[MOST_PATCHES_PER_ROW];
+    average_patches(grid, line, values);
+    for (int i = 0; i < grid->patches_per_row; i++) {
+        patches[i] = (Patch){.value = values[i], .beam = 1};
+        if (grid->references) {
+            const FlatMix mix = grid->input->references.mix[view];
+            const float flat = grid->references[1 + mix.series][row][i],
+                        next = mix.fraction > 0 ? grid->references[2 + mix.series][row][i] : flat;
+            patches[i].dark = grid->references[0][row][i];
+            patches[i].beam =
+                grid->input->references.flat_scale * (flat + mix.fraction * (next - flat) - patches[i].dark);
         }
-        patches[i] = (Patch){.value = values / count, .dark = darks / count, .beam = scale * (flats - darks) / count};
-        patches[i].attenuation = attenuation_of(grid, patches[i]);
+        patches[i].attenuation = isnan(values[i]) ? NAN : attenuation_of(grid, patches[i]);
     }
 }
 
+/* Of the values below a limit. NAN is below none. */
+static float largest_below(const float *values, int count, float limit) {
+    float lanes[4 * LANES], largest = -INFINITY;
+    for (int lane = 0; lane < COUNT_OF(lanes); lane++) lanes[lane] = -INFINITY;
+    for (int first = 0; first < count; first += COUNT_OF(lanes))
+        for (int lane = 0; lane < min_int(COUNT_OF(lanes), count - first); lane++)
+            lanes[lane] = max_float(lanes[lane], values[first + lane] < limit ? values[first + lane] : -INFINITY);
+    for (int lane = 0; lane < COUNT_OF(lanes); lane++) largest = max_float(largest, lanes[lane]);
+    return largest;
+}
+
 /* In the tail of noise each value is rarer than the one below it, however coarse the steps between them are. */
-Peak find_peak(const float *values, int count) {
-    float top = -INFINITY, second = -INFINITY;
+ALSO_FOR_AVX2 Peak find_peak(const float *values, int count) {
+    const float top = largest_below(values, count, INFINITY), second = largest_below(values, count, top);
     int at_top = 0, at_second = 0, usable = 0;
     for (int i = 0; i < count; i++) {
         usable += !isnan(values[i]);
-        if (!(values[i] >= second)) continue;
-        if (values[i] > top) {
-            second = top, at_second = at_top;
-            top = values[i], at_top = 0;
-        } else if (values[i] < top && values[i] > second) {
-            second = values[i], at_second = 0;
-        }
         at_top += values[i] == top;
         at_second += values[i] == second;
     }

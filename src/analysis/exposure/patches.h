@@ -10,11 +10,12 @@ typedef struct {
     const Input *input;
     const RowBlock *block;
     int rows, columns, column_step, patches_per_row;
-    float unit; /* of stored line integrals: 1, unless they are too large to be attenuation */
-    bool usable[MOST_ROWS][MOST_COLUMNS];
+    float unit;                          /* of stored line integrals: 1, unless they are too large to be attenuation */
+    float mask[MOST_ROWS][MOST_COLUMNS]; /* 1 for a pixel that can be used, else NAN */
+    float (*references)[MOST_ROWS][MOST_PATCHES_PER_ROW]; /* the means of their patches; NULL without counts */
 } PixelGrid;
 
-void pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block);
+bool pixel_grid_init(PixelGrid *grid, const Input *input, const RowBlock *block, Heap *heap, Error *error) MUST_CHECK;
 
 /* A row of a view, or of a reference as RowBlock counts them, with NAN for the pixels that cannot be used. Line
  * integrals are negated, so that larger is always brighter. */

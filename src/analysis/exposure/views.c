@@ -3,6 +3,8 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "analysis/lanes.h"
+
 typedef struct {
     const PixelGrid *grid;
     ViewMeasure *views;
@@ -24,7 +26,7 @@ static void summarise_patches(const Patch *patches, int count, bool integrals, V
     measure->level = usable ? (float)(level / usable) : 0;
 }
 
-static bool measure_view(void *context, int view, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool measure_view(void *context, int view, int thread, Error *error) {
     (void)thread, (void)error;
     const Measurement *measurement = context;
     const PixelGrid *grid = measurement->grid;
@@ -54,7 +56,7 @@ static bool measure_view(void *context, int view, int thread, Error *error) {
 
 bool measure_views(const PixelGrid *grid, ViewMeasure *views, Error *error) {
     Measurement measurement = {grid, views};
-    return pool_run(grid->input->pool, grid->input->selection.views, measure_view, &measurement, error);
+    return pool_run_batched(grid->input->pool, grid->input->selection.views, measure_view, &measurement, error);
 }
 
 float sound_quantile(const ViewMeasure *views, int count, float (*property)(const ViewMeasure *), float share,

@@ -1,6 +1,7 @@
 #include "analysis/geometry/axis_search.h"
 
 #include "analysis/geometry/pictures.h"
+#include "analysis/lanes.h"
 
 enum { PAIRS = 4, PASSES = 6, LEAST_BINNED_HEIGHT = 32, LEAST_REACH = 6, POINTS_ACROSS = 32, POINTS_DOWN = 16 };
 static const double MOST_TILT = 7 * M_PI / 180;
@@ -25,38 +26,60 @@ static double reach_of(const Opposites *shape, double center) {
     return fmin(center, shape->width - 1 - center);
 }
 
-static double variance_of(const double sums[2], double count) {
-    return fmax(sums[1] / count - pow(sums[0] / count, 2), LEAST_VARIANCE);
+static double variance_of(double sum, double squares, double count) {
+    return fmax(squares / count - pow(sum / count, 2), LEAST_VARIANCE);
+}
+
+/* The points at which the sides are compared about one centre. */
+typedef struct {
+    double center;
+    int count;
+    struct {
+        int x, y;
+        float own[PAIRS], expected[PAIRS]; /* the first side, and the second mirrored with the expected tilt */
+    } at[POINTS_ACROSS * POINTS_DOWN];
+} Points;
+
+static void place_points(const Search *search, double center, Points *points) {
+    const Opposites *shape = &search->small;
+    const Reflection expected = reflection_about(shape, center, search->expected_tilt);
+    const double reach = reach_of(shape, center);
+    const int across = 1 + (int)(2 * reach) / POINTS_ACROSS, down = divide_up(shape->height, POINTS_DOWN);
+    points->center = center;
+    points->count = 0;
+    for (int y = down / 2; y < shape->height; y += down)
+        for (int x = (int)ceil(center - reach) + y / down * 3 % across; x <= (int)(center + reach); x += across) {
+            const int i = points->count++;
+            points->at[i].x = x;
+            points->at[i].y = y;
+            for (int pair = 0; pair < shape->count; pair++) {
+                points->at[i].own[pair] = shape->pictures[pair][0][y * shape->width + x];
+                points->at[i].expected[pair] = picture_reflected(shape, shape->pictures[pair][1], &expected, x, y);
+            }
+        }
 }
 
 /* A steep line mirrors only a part of a low picture onto it, so the expected line is tried on that same part. */
-static Comparison compare(const Search *search, double center, double tilt) {
-    const Opposites *shape = &search->small;
-    const Reflection mirror = reflection_about(shape, center, tilt),
-                     expected = reflection_about(shape, center, search->expected_tilt);
-    const double reach = reach_of(shape, center);
-    const int across = 1 + (int)(2 * reach) / POINTS_ACROSS, down = divide_up(shape->height, POINTS_DOWN);
+ALSO_FOR_AVX2 static Comparison compare(const Opposites *shape, const Points *points, double tilt) {
+    const Reflection mirror = reflection_about(shape, points->center, tilt);
+    const double all = points->count;
     Comparison result = {.tilt = tilt};
     for (int pair = 0; pair < shape->count; pair++) {
-        float *const *sides = shape->pictures[pair];
-        double all = 0, count = 0, sums[4][2] = {0};
-        for (int y = down / 2; y < shape->height; y += down)
-            for (int x = (int)ceil(center - reach) + y / down * 3 % across; x <= (int)(center + reach); x += across) {
-                all++;
-                const float own = sides[0][y * shape->width + x],
-                            other = picture_reflected(shape, sides[1], &mirror, x, y);
-                if (isnan(other)) continue;
-                const double values[4] = {own, other, own - other,
-                                          own - picture_reflected(shape, sides[1], &expected, x, y)};
-                if (isnan(values[3])) continue;
-                count++;
-                for (int i = 0; i < 4; i++) sums[i][0] += values[i], sums[i][1] += values[i] * values[i];
-            }
+        double count = 0, sums[4] = {0}, squares[4] = {0};
+        for (int i = 0; i < points->count; i++) {
+            const float own = points->at[i].own[pair], expected = points->at[i].expected[pair],
+                        other = picture_reflected(shape, shape->pictures[pair][1], &mirror, points->at[i].x,
+                                                  points->at[i].y);
+            if (isnan(other) || isnan(expected)) continue;
+            const double values[4] = {own, other, own - other, own - expected};
+            count++;
+            for (int j = 0; j < 4; j++) sums[j] += values[j], squares[j] += values[j] * values[j];
+        }
         if (3 * count <= all) return (Comparison){.tilt = tilt, .contrast = 1, .mismatch = 1, .as_expected = 1};
         result.share = count / all;
-        result.contrast += variance_of(sums[0], count) + variance_of(sums[1], count);
-        result.mismatch += variance_of(sums[2], count);
-        result.as_expected += variance_of(sums[3], count);
+        result.contrast += variance_of(sums[0], squares[0], count) + variance_of(sums[1], squares[1], count);
+        result.mismatch += variance_of(sums[2], squares[2], count);
+        result.as_expected += variance_of(sums[3], squares[3], count);
     }
     return result;
 }
@@ -69,11 +92,13 @@ static bool try_center(void *context, int item, int thread, Error *error) {
     const double center = search->first + item * search->step, reach = reach_of(shape, center),
                  aspect = (double)shape->bin_width / shape->bin_height;
     if (reach < LEAST_REACH) return true;
-    search->best[item] = compare(search, center, search->expected_tilt);
+    Points points;
+    place_points(search, center, &points);
+    search->best[item] = compare(shape, &points, search->expected_tilt);
     const int tilts = (int)ceil(MOST_TILT * fmax(reach * aspect, shape->height / aspect / 2));
     double most = 0;
     for (int i = -tilts; i <= tilts; i++) {
-        const Comparison now = compare(search, center, MOST_TILT * i / tilts);
+        const Comparison now = compare(shape, &points, MOST_TILT * i / tilts);
         const double gain = now.share * log(now.as_expected / now.mismatch / CLEARLY_BETTER);
         if (gain <= most) continue;
         most = gain;

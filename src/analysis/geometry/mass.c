@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/geometry/least_squares.h"
+#include "analysis/lanes.h"
 #include "analysis/row_sample.h"
 #include "base/order.h"
 
@@ -22,26 +23,41 @@ typedef struct {
     Moments *moments; /* [row][view] */
 } Weighing;
 
+typedef struct {
+    double sum, moment; /* about the middle */
+} LineSums;
+
+static LineSums sum_line(const float *line, int width) {
+    const float middle = (float)(width - 1) / 2;
+    Lanes sums = {0}, moments = {0}, arms = (Lanes){0, 1, 2, 3, 4, 5, 6, 7} - middle;
+    int column = 0;
+    for (; column + LANES <= width; column += LANES, arms += (float)LANES) {
+        sums += LANES_AT(line + column);
+        moments += LANES_AT(line + column) * arms;
+    }
+    LineSums all = {.sum = lanes_total(&sums), .moment = lanes_total(&moments)};
+    for (; column < width; column++) {
+        all.sum += line[column];
+        all.moment += line[column] * ((float)column - middle);
+    }
+    return all;
+}
+
 static Moments weigh_line(const float *line, int width) {
     const int zone = divide_up(width, 32);
     Moments moments = {0};
-    for (int i = 0; i < ZONES * zone; i++) {
-        moments.zones[0][i / zone] += line[i] / (float)zone;
-        moments.zones[1][i / zone] += line[width - 1 - i] / (float)zone;
+    for (int i = 0; i < ZONES; i++) {
+        moments.zones[0][i] = sum_line(line + (ptrdiff_t)i * zone, zone).sum / zone;
+        moments.zones[1][i] = sum_line(line + width - (ptrdiff_t)(i + 1) * zone, zone).sum / zone;
     }
-    const double middle = (width - 1) / 2.0;
-    double sum = 0, moment = 0;
-    for (int column = 0; column < width; column++) {
-        sum += line[column];
-        moment += line[column] * (column - middle);
-    }
-    moments.mean = sum / width;
-    moments.mass = sum - width * (moments.zones[0][0] + moments.zones[1][0]) / 2;
-    moments.moment = moment;
+    const LineSums all = sum_line(line, width);
+    moments.mean = all.sum / width;
+    moments.mass = all.sum - width * (moments.zones[0][0] + moments.zones[1][0]) / 2;
+    moments.moment = all.moment;
     return moments;
 }
 
-static bool weigh_view(void *context, int view, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool weigh_view(void *context, int view, int thread, Error *error) {
     (void)thread, (void)error;
     const Weighing *weighing = context;
     const Sinograms *sinograms = weighing->sinograms;
@@ -58,13 +74,13 @@ static Span sector_of(int sector, int sectors, int views) {
 /* Over all rows. */
 static Moments mean_levels(const Weighing *weighing, Span views) {
     const Sinograms *sinograms = weighing->sinograms;
-    const double count = (double)sinograms->row_count * span_length(views);
+    const double share = 1.0 / sinograms->row_count / span_length(views);
     Moments mean = {0};
     for (int row = 0; row < sinograms->row_count; row++)
         for (int view = views.first; view < views.end; view++) {
             const Moments *moments = &weighing->moments[(int64_t)row * sinograms->views + view];
-            for (int i = 0; i < 2 * ZONES; i++) mean.zones[i % 2][i / 2] += moments->zones[i % 2][i / 2] / count;
-            mean.mean += moments->mean / count;
+            for (int i = 0; i < 2 * ZONES; i++) mean.zones[i % 2][i / 2] += share * moments->zones[i % 2][i / 2];
+            mean.mean += share * moments->mean;
         }
     return mean;
 }
@@ -146,7 +162,7 @@ bool mass_measure(const Sinograms *sinograms, MassFit *fit, Error *error) {
     Weighing weighing = {sinograms, allocate((int64_t)sinograms->row_count * sinograms->views, sizeof(Moments), error)};
     double *residuals = allocate(2 * (int64_t)sinograms->views, sizeof *residuals, error);
     const bool ok = weighing.moments && residuals &&
-                    pool_run(sinograms->input->pool, sinograms->views, weigh_view, &weighing, error);
+                    pool_run_batched(sinograms->input->pool, sinograms->views, weigh_view, &weighing, error);
     for (int side = 0; ok && side < 2; side++) fit->shades_side[side] = shades_side(&weighing, side);
     if (ok && !fit->shades_side[0] && !fit->shades_side[1])
         fit->wander = find_wander(&weighing, residuals, residuals + sinograms->views);

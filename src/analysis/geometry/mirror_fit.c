@@ -8,6 +8,7 @@
 
 #include "analysis/geometry/least_squares.h"
 #include "analysis/geometry/pictures.h"
+#include "analysis/lanes.h"
 
 enum { CENTER, RISE, TILT, LEVEL, GAIN, UNKNOWNS };
 enum { TILES_ACROSS = 8, TILES_DOWN = 4, TILES = TILES_ACROSS * TILES_DOWN, STEPS = 8 };
@@ -24,20 +25,46 @@ typedef struct {
     int passes, stride; /* of the blur, and between the bins that are compared */
 } Match;
 
+enum { SEARCHED_ACROSS = 96, SEARCHED_DOWN = 48 };
+
+/* The second side's mirror image about one centre, on a sparse grid over the overlap. NAN off the picture. */
+typedef struct {
+    int first, across, down; /* the first column, and the steps */
+    int columns, lines;
+    float values[SEARCHED_DOWN][SEARCHED_ACROSS];
+} Mirrored;
+
+/* False if the overlap is too short. */
+static bool mirror_about(const Match *match, int twice, Mirrored *mirrored) {
+    const Opposites *shape = match->shape;
+    const Reflection mirror = reflection_about(shape, twice / 2.0, match->unknowns[TILT]);
+    const int first = max_int(twice - shape->width + 1, 0), end = min_int(twice + 1, shape->width);
+    const int across = 1 + shape->width / SEARCHED_ACROSS, down = 1 + shape->height / SEARCHED_DOWN;
+    if (end - first < LEAST_OVERLAP) return false;
+    *mirrored = (Mirrored){.first = first,
+                           .across = across,
+                           .down = down,
+                           .columns = divide_up(end - first, across),
+                           .lines = divide_up(shape->height, down)};
+    for (int line = 0; line < mirrored->lines; line++)
+        for (int i = 0; i < mirrored->columns; i++)
+            mirrored->values[line][i] =
+                picture_reflected(shape, match->sides[1], &mirror, first + i * across, line * down);
+    return true;
+}
+
 /* 1 - the squared correlation, at whole bins. */
-static double mismatch_at(const Match *match, int twice, int rise) {
-    const int width = match->shape->width, height = match->shape->height, stride = 1 + height / 48;
-    Reflection mirror = reflection_about(match->shape, twice / 2.0, match->unknowns[TILT]);
-    mirror.y0 += rise;
-    const int first = max_int(twice - width + 1, 0), end = min_int(twice + 1, width);
-    if (end - first < LEAST_OVERLAP) return INFINITY;
+static double mismatch_at(const Match *match, const Mirrored *mirrored, int rise) {
     double n = 0, a = 0, b = 0, aa = 0, bb = 0, ab = 0;
-    for (int y = max_int(-rise, 0); y < min_int(height - rise, height); y += stride)
-        for (int x = first; x < end; x += 1 + width / 96) {
-            const double own = match->sides[0][y * width + x],
-                         other = picture_reflected(match->shape, match->sides[1], &mirror, x, y);
+    for (int line = 0; line < mirrored->lines; line++) {
+        const int64_t y = line * mirrored->down - rise;
+        if (y < 0 || y >= match->shape->height) continue;
+        const float *side = match->sides[0] + y * match->shape->width + mirrored->first;
+        for (int64_t i = 0; i < mirrored->columns; i++) {
+            const double own = side[i * mirrored->across], other = mirrored->values[line][i];
             if (!isnan(other)) n++, a += own, b += other, aa += own * own, bb += other * other, ab += own * other;
         }
+    }
     const double shared = ab - a * b / n, all = (aa - a * a / n) * (bb - b * b / n);
     return shared > 0 && all > 0 ? 1 - shared * shared / all : 1;
 }
@@ -48,10 +75,12 @@ static void search(Match *match) {
     const int start = (int)lround(2 * match->unknowns[CENTER] / shape->bin_width), reach = 2 + shape->width / 16;
     const int most_rise = match->fixed[RISE] ? 0 : min_int(shape->height * 2 / 5, 24);
     double least = INFINITY;
-    for (int i = 0; i <= 2 * most_rise; i++) {
-        const int rise = i % 2 ? -(i + 1) / 2 : i / 2, near = rise ? reach / 3 : reach;
-        for (int twice = start - near; twice <= start + near; twice++) {
-            const double mismatch = (mismatch_at(match, twice, rise) + 1e-5) * (rise ? 2 : 1);
+    for (int twice = start - reach; twice <= start + reach; twice++) {
+        Mirrored mirrored;
+        if (!mirror_about(match, twice, &mirrored)) continue;
+        for (int i = 0; i <= (abs(twice - start) <= reach / 3 ? 2 * most_rise : 0); i++) {
+            const int rise = i % 2 ? -(i + 1) / 2 : i / 2;
+            const double mismatch = (mismatch_at(match, &mirrored, rise) + 1e-5) * (rise ? 2 : 1);
             if (mismatch >= least) continue;
             least = mismatch;
             match->unknowns[CENTER] = twice * shape->bin_width / 2.0;
@@ -121,7 +150,7 @@ static void add_point(const Match *match, double s, double z, int tile, Equation
     for (int i = 0; i < UNKNOWNS; i++) equations->tiles[tile][i] += terms[i] * residual;
 }
 
-static void gather(Match *match, Equations *equations) {
+ALSO_FOR_AVX2 static void gather(Match *match, Equations *equations) {
     const Opposites *shape = match->shape;
     match->sine = sin(match->unknowns[TILT]);
     match->cosine = cos(match->unknowns[TILT]);

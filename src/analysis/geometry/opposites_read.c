@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/lanes.h"
 #include "base/order.h"
 #include "base/pages.h"
 #include "scan/read.h"
@@ -19,7 +20,7 @@ typedef struct {
 } Binning;
 
 /* The items are the lines of the pictures. */
-static bool bin_line(void *context, int item, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool bin_line(void *context, int item, int thread, Error *error) {
     (void)thread;
     const Binning *binning = context;
     const Opposites *shape = binning->opposites;
@@ -55,7 +56,7 @@ static bool read_binned(const Input *input, const Opposites *opposites, ScanRead
         Binning binning = {scan, opposites, type, read.pixels,
                            pictures + (int64_t)first * opposites->width * opposites->height};
         ok = scan_read(scan, &read, input->pool, error) &&
-             pool_run(input->pool, read.frame_count * opposites->height, bin_line, &binning, error);
+             pool_run_batched(input->pool, read.frame_count * opposites->height, bin_line, &binning, error);
     }
     pages_release(read.pixels, batch * frame_bytes);
     return ok;
@@ -71,11 +72,14 @@ typedef struct {
     int first_line; /* of those, the first that the pictures hold */
 } Frames;
 
-static float mean_reference(const Frames *frames, FrameKind kind, int64_t pixel, float fallback) {
+/* Leaves the mean of the flats, or of the darks, in the place of the first. */
+static void average_references(const Frames *frames, FrameKind kind, float fallback) {
     const int64_t pixels = (int64_t)frames->opposites->width * frames->height;
-    float sum = 0;
-    for (int i = 0; i < frames->counts[kind]; i++) sum += frames->binned[kind][i * pixels + pixel];
-    return frames->counts[kind] ? sum / (float)frames->counts[kind] : fallback;
+    const int count = frames->counts[kind];
+    float *mean = frames->binned[kind];
+    for (int i = 1; i < count; i++)
+        for (int64_t pixel = 0; pixel < pixels; pixel++) mean[pixel] += mean[i * pixels + pixel];
+    for (int64_t pixel = 0; pixel < pixels; pixel++) mean[pixel] = count ? mean[pixel] / (float)count : fallback;
 }
 
 /* The median of three neighbours, which drops zingers and dead pixels. */
@@ -92,17 +96,16 @@ static bool correct_line(void *context, int item, int thread, Error *error) {
     const References *references = &input->references;
     const int width = frames->opposites->width, y = item % frames->height;
     float *line = frames->binned[FRAMES_VIEWS] + (int64_t)item * width;
-    for (int x = 0; x < width; x++) {
-        float value = line[x];
-        if (input->scan->values == VALUES_COUNTS) {
-            const float dark = references->dark_scale *
-                               mean_reference(frames, FRAMES_DARKS, y * width + x, references->dark_level),
-                        beam = mean_reference(frames, FRAMES_FLATS, y * width + x, references->open_beam) - dark;
-            value = beam > references->least_beam ? (value - dark) / (references->flat_scale * beam) : NAN;
-        }
-        if (input->scan->values != VALUES_LINE_INTEGRALS && value < INFINITY) value = sqrtf(max_float(value, 0));
-        line[x] = fabsf(value) < 1e9F ? value : x ? line[x - 1] : 0;
+    const float *darks = frames->binned[FRAMES_DARKS] + (int64_t)y * width,
+                *flats = frames->binned[FRAMES_FLATS] + (int64_t)y * width;
+    for (int x = 0; input->scan->values == VALUES_COUNTS && x < width; x++) {
+        const float dark = references->dark_scale * darks[x], beam = flats[x] - dark;
+        line[x] = beam > references->least_beam ? (line[x] - dark) / (references->flat_scale * beam) : NAN;
     }
+    for (int x = 0; input->scan->values != VALUES_LINE_INTEGRALS && x < width; x++)
+        line[x] = line[x] < INFINITY ? sqrtf(max_float(line[x], 0)) : NAN;
+    for (int x = 0; x < width; x++)
+        if (!(fabsf(line[x]) < 1e9F)) line[x] = x ? line[x - 1] : 0;
     return true;
 }
 
@@ -161,12 +164,14 @@ static bool read_frames(Frames *frames, int64_t room, Heap *heap, Error *error) 
     for (int row = 0; row < input->scan->rows; row++) rows[row] = row;
     for (FrameKind kind = 0; kind < FRAME_KINDS; kind++) {
         const ScanRead read = {kind, lists[kind], frames->counts[kind], rows, input->scan->rows, NULL};
-        const int64_t pixels = (int64_t)read.frame_count * frames->opposites->width * frames->height;
+        const int64_t pixels = (int64_t)max_int(read.frame_count, 1) * frames->opposites->width * frames->height;
         frames->binned[kind] = heap_allocate(heap, pixels, sizeof(float), error);
         if (!frames->binned[kind] || !read_binned(input, frames->opposites, read, room, frames->binned[kind], error))
             return false;
     }
-    return pool_run(input->pool, frames->counts[FRAMES_VIEWS] * frames->height, correct_line, frames, error);
+    average_references(frames, FRAMES_FLATS, input->references.open_beam);
+    average_references(frames, FRAMES_DARKS, input->references.dark_level);
+    return pool_run_batched(input->pool, frames->counts[FRAMES_VIEWS] * frames->height, correct_line, frames, error);
 }
 
 static bool make_pictures(Frames *frames, Span lines, Heap *heap, Error *error) {

@@ -1,6 +1,8 @@
 #include "analysis/geometry/pictures.h"
 
-void picture_blur(const Opposites *shape, int passes, float *picture, float *scratch) {
+#include "analysis/lanes.h"
+
+ALSO_FOR_AVX2 void picture_blur(const Opposites *shape, int passes, float *picture, float *scratch) {
     const int width = shape->width, last = shape->height - 1;
     for (int pass = 0; pass < passes; pass++) {
         for (int y = 0; y <= last; y++) {

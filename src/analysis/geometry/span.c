@@ -5,8 +5,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "analysis/center/profile.h"
 #include "analysis/geometry/variance.h"
+#include "analysis/lanes.h"
 #include "base/order.h"
 #include "geometry/angles.h"
 
@@ -19,7 +22,7 @@ typedef struct {
     double spacing; /* of the nodes, in that angle */
     int nodes, bins, rows;
     bool has_views[MOST_NODES];
-    float values[MOST_NODES][ROWS][BINS], mirrored[MOST_NODES][ROWS][BINS];
+    float values[MOST_NODES][BINS][ROWS]; /* 0 in rows that the scan lacks */
     float motion[2 * BINS];               /* by twice the centre */
     float contrast[MOST_NODES][2 * BINS]; /* by node and twice the centre: the variance in the overlap */
     float mismatch[MOST_NODES][2 * BINS]; /* by lag and twice the centre */
@@ -40,19 +43,21 @@ static double unwrap_angles(const Sinograms *sinograms, double *turned, int *dir
     return most - least;
 }
 
-static void add_binned(const Coarse *coarse, int row, int view, float weight, float *bins) {
-    const Sinograms *sinograms = coarse->sinograms;
-    const int width = span_length(sinograms->columns), shift = (int)lround(sinograms->shifts[view]);
-    const float *line = sinograms_line(sinograms, (2 * row + 1) * sinograms->row_count / (2 * coarse->rows), view);
-    for (int bin = 0; bin < coarse->bins; bin++) {
-        /* Positions count in 1/bins of a pixel, so that bins are equally wide. */
+/* Positions count in 1/bins of a pixel, so that bins are equally wide. */
+static void bin_line(const float *line, int width, int bins, float *means) {
+    for (int bin = 0; bin < bins; bin++) {
         const int first = bin * width, end = first + width;
-        float sum = 0;
-        for (int column = first / coarse->bins; column * coarse->bins < end; column++)
-            sum += max_float(min_float(line[clamp_int(column + shift, 0, width - 1)], LARGEST), -LARGEST) *
-                   (float)(min_int(end, (column + 1) * coarse->bins) - max_int(first, column * coarse->bins));
-        bins[bin] += weight * sum / (float)width;
+        float sum = end % bins ? line[end / bins] * (float)(end % bins) : 0;
+        for (int column = first / bins; column < end / bins; column++) sum += line[column] * (float)bins;
+        sum -= line[first / bins] * (float)(first % bins);
+        means[bin] = max_float(min_float(sum / (float)width, LARGEST), -LARGEST);
     }
+}
+
+/* Summed over the rows. */
+static float variance_in(Span bins, const float *a, const float *b) {
+    return variances_between(a + (ptrdiff_t)bins.first * ROWS, b + (ptrdiff_t)bins.first * ROWS, span_length(bins),
+                             ROWS);
 }
 
 /* The bins that a centre mirrors onto the detector. */
@@ -65,74 +70,82 @@ static Span centers_tried(const Coarse *coarse) {
 }
 
 static void measure_contrast(Coarse *coarse, int node) {
-    static const float zeros[BINS];
-    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
-        const Span bins = overlap_about(coarse, twice);
-        for (int row = 0; row < coarse->rows; row++)
-            coarse->contrast[node][twice] +=
-                variance_between(coarse->values[node][row] + bins.first, zeros, span_length(bins));
-    }
+    static const float zeros[BINS * ROWS];
+    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++)
+        coarse->contrast[node][twice] = variance_in(overlap_about(coarse, twice), coarse->values[node][0], zeros);
 }
 
 /* The mean of the views nearby, smoothed along the row so that the mismatch is smooth in the centre. */
 static bool fill_node(void *context, int node, int thread, Error *error) {
-    (void)thread, (void)error;
+    (void)thread;
     Coarse *coarse = context;
-    const int stride = max_int(coarse->sinograms->views / (4 * coarse->nodes), 1), last = coarse->bins - 1;
-    float sums[ROWS][BINS] = {0}, total = 0;
-    for (int view = 0; view < coarse->sinograms->views; view += stride) {
+    const Sinograms *sinograms = coarse->sinograms;
+    const int stride = max_int(sinograms->views / (4 * coarse->nodes), 1), last = coarse->bins - 1;
+    const int width = span_length(sinograms->columns);
+    float *lines = allocate((int64_t)coarse->rows * width, sizeof *lines, error), total = 0;
+    if (!lines) return false;
+    for (int view = 0; view < sinograms->views; view += stride) {
         const float weight = (float)(1 - fabs(coarse->turned[view] / coarse->spacing - node));
         if (weight < 0.01F) continue;
-        for (int row = 0; row < coarse->rows; row++) add_binned(coarse, row, view, weight, sums[row]);
+        for (int row = 0; row < coarse->rows; row++)
+            profile_add_shifted(
+                sinograms_line(sinograms, (2 * row + 1) * sinograms->row_count / (2 * coarse->rows), view), width,
+                round(sinograms->shifts[view]), weight, lines + (ptrdiff_t)row * width);
         total += weight;
     }
     coarse->has_views[node] = total > 0;
-    for (int row = 0; total > 0 && row < coarse->rows; row++)
+    for (int row = 0; total > 0 && row < coarse->rows; row++) {
+        float sums[BINS] = {0};
+        bin_line(lines + (ptrdiff_t)row * width, width, coarse->bins, sums);
         for (int bin = 0; bin <= last; bin++)
-            coarse->values[node][row][bin] = coarse->mirrored[node][row][last - bin] =
-                (sums[row][max_int(bin - 1, 0)] + 2 * sums[row][bin] + sums[row][min_int(bin + 1, last)]) / (4 * total);
+            coarse->values[node][bin][row] =
+                (sums[max_int(bin - 1, 0)] + 2 * sums[bin] + sums[min_int(bin + 1, last)]) / (4 * total);
+    }
     measure_contrast(coarse, node);
+    free(lines);
     return true;
 }
 
 /* The median over the nodes, since a few views with bright spots can outweigh all that moves. */
 static void measure_motion(Coarse *coarse) {
-    float means[ROWS][BINS] = {0};
+    float means[BINS][ROWS] = {0};
     int count = 0;
     for (int node = 0; node < coarse->nodes; node++) count += coarse->has_views[node];
     for (int node = 0; node < coarse->nodes; node++)
-        for (int row = 0; row < coarse->rows; row++)
-            for (int bin = 0; bin < coarse->bins; bin++)
-                means[row][bin] += coarse->values[node][row][bin] / (float)count;
+        for (int bin = 0; bin < coarse->bins; bin++)
+            for (int row = 0; row < ROWS; row++) means[bin][row] += coarse->values[node][bin][row] / (float)count;
     for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
-        const Span bins = overlap_about(coarse, twice);
         float motions[MOST_NODES] = {0};
-        for (int node = 0, listed = 0; node < coarse->nodes; listed += coarse->has_views[node++])
-            for (int row = 0; coarse->has_views[node] && row < coarse->rows; row++)
-                motions[listed] += variance_between(coarse->values[node][row] + bins.first, means[row] + bins.first,
-                                                    span_length(bins));
+        for (int node = 0, listed = 0; node < coarse->nodes; node++)
+            if (coarse->has_views[node])
+                motions[listed++] = variance_in(overlap_about(coarse, twice), coarse->values[node][0], means[0]);
         coarse->motion[twice] = count ? select_median(motions, count) : 0;
     }
 }
 
 /* Lag 0 compares only the first view with itself. */
-static bool try_lag(void *context, int lag, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool try_lag(void *context, int lag, int thread, Error *error) {
     (void)thread, (void)error;
     Coarse *coarse = context;
     const int starts = lag ? coarse->nodes - lag : 1, pairs = min_int(starts, PAIRS);
+    float earlier[BINS][PAIRS][ROWS] = {0}, mirrored[BINS][PAIRS][ROWS] = {0}, contrasts[2 * BINS] = {0}, count = 0;
+    for (int pair = 0; pair < pairs; pair++) {
+        const int node = (2 * pair + 1) * starts / (2 * pairs);
+        if (!coarse->has_views[node] || !coarse->has_views[node + lag]) continue;
+        for (int bin = 0; bin < coarse->bins; bin++) {
+            memcpy(earlier[bin][pair], coarse->values[node][bin], sizeof earlier[bin][pair]);
+            memcpy(mirrored[coarse->bins - 1 - bin][pair], coarse->values[node + lag][bin], sizeof earlier[bin][pair]);
+        }
+        for (int twice = 0; twice < 2 * BINS; twice++)
+            contrasts[twice] += (coarse->contrast[node][twice] + coarse->contrast[node + lag][twice]) / 2;
+        count++;
+    }
     for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
         const Span bins = overlap_about(coarse, twice);
-        float sum = 0, contrast = 0, count = 0;
-        for (int pair = 0; pair < pairs; pair++) {
-            const int node = (2 * pair + 1) * starts / (2 * pairs);
-            if (!coarse->has_views[node] || !coarse->has_views[node + lag]) continue;
-            for (int row = 0; row < coarse->rows; row++)
-                sum += variance_between(coarse->values[node][row] + bins.first,
-                                        coarse->mirrored[node + lag][row] + coarse->bins - bins.end, span_length(bins));
-            contrast += (coarse->contrast[node][twice] + coarse->contrast[node + lag][twice]) / 2;
-            count++;
-        }
-        const float motion = min_float(count * coarse->motion[twice], contrast);
+        const float sum =
+            variances_between((const float *)earlier[bins.first], (const float *)mirrored[coarse->bins - bins.end],
+                              span_length(bins), PAIRS * ROWS);
+        const float motion = min_float(count * coarse->motion[twice], contrasts[twice]);
         /* Where next to nothing moves, or the views show only air, a match says nothing. */
         const bool telling = motion > 1e-3F * count * coarse->motion[coarse->bins - 1] && motion < INFINITY;
         coarse->mismatch[lag][twice] = telling ? sum / motion : INFINITY;
@@ -196,8 +209,7 @@ static bool shows_motion(const Coarse *coarse) {
     float change = 0, count = 0;
     for (int node = 2; node < coarse->nodes; node++) {
         if (!coarse->has_views[node] || !coarse->has_views[node - 2]) continue;
-        for (int row = 0; row < coarse->rows; row++)
-            change += variance_between(coarse->values[node][row], coarse->values[node - 2][row], coarse->bins);
+        change += variance_in((Span){0, coarse->bins}, coarse->values[node][0], coarse->values[node - 2][0]);
         count++;
     }
     return change < 0.4F * count * coarse->motion[coarse->bins - 1];
@@ -207,10 +219,10 @@ static bool shows_motion(const Coarse *coarse) {
 static double noise_mismatch(const Coarse *coarse) {
     double variance = 0;
     for (int row = 0; row < coarse->rows; row++) {
-        const float *line = coarse->values[0][row];
+        const float(*first)[ROWS] = coarse->values[0];
         float bends[BINS];
         for (int bin = 2; bin < coarse->bins; bin++)
-            bends[bin - 2] = fabsf(line[bin - 2] - 2 * line[bin - 1] + line[bin]);
+            bends[bin - 2] = fabsf(first[bin - 2][row] - 2 * first[bin - 1][row] + first[bin][row]);
         variance += pow(1.48 * select_median(bends, coarse->bins - 2), 2);
     }
     return 2 * variance / coarse->motion[coarse->bins - 1];
@@ -265,9 +277,9 @@ bool span_measure(const Sinograms *sinograms, SpanFit *fit, Error *error) {
         coarse->rows = min_int(sinograms->row_count, ROWS);
     }
     if (ok && place_nodes(coarse)) {
-        ok = pool_run(sinograms->input->pool, coarse->nodes, fill_node, coarse, error);
+        ok = pool_run_batched(sinograms->input->pool, coarse->nodes, fill_node, coarse, error);
         measure_motion(coarse);
-        ok = ok && pool_run(sinograms->input->pool, coarse->nodes, try_lag, coarse, error);
+        ok = ok && pool_run_batched(sinograms->input->pool, coarse->nodes, try_lag, coarse, error);
         if (ok) *fit = judge(coarse);
     }
     free(coarse);

@@ -8,8 +8,8 @@
 static double distance_between(const Sinograms *sinograms, int view, int other) {
     double sum = 0;
     for (int row = 0; row < sinograms->row_count; row++)
-        sum += variance_between(sinograms_line(sinograms, row, view), sinograms_line(sinograms, row, other),
-                                span_length(sinograms->columns));
+        sum += variances_between(sinograms_line(sinograms, row, view), sinograms_line(sinograms, row, other),
+                                 span_length(sinograms->columns), 1);
     return sum;
 }
 
