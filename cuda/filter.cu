@@ -17,8 +17,9 @@ struct Batch {
 };
 
 // A batch stays in the L2 cache from padding to packing. Its size depends on the length alone, because cuFFT may round
-// differently for another.
+// differently for another. The longest that fits a multiprocessor takes it whole, and 256 of those make full rounds.
 int batch_transforms(int length) {
+    if (length == 16384) return 256;
     return 64 * clamp_int((24 << 20) / (64 * length * (int)sizeof(float2)), 1, 12);
 }
 
