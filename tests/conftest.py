@@ -53,6 +53,12 @@ def path(tmp_path):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    """For a series of images that the test writes itself."""
+    return tmp_path / "views"
+
+
+@pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
 

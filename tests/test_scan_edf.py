@@ -36,11 +36,6 @@ def keys(tmp_path):
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "views"
-
-
-@pytest.fixture
 def path(tmp_path):
     return tmp_path / "views.edf"
 

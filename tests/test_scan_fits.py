@@ -40,11 +40,6 @@ def keys(tmp_path):
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "views"
-
-
-@pytest.fixture
 def path(tmp_path):
     """cfitsio's usual way to open a file would take the brackets for a part of it."""
     return tmp_path / "views[1].fits"

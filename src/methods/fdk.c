@@ -21,7 +21,8 @@ static double largest_integral(const Input *input) {
     return 4 * fmax(opaque_level(input), 16);
 }
 
-/* Returns the factor by which the views are weighted too little, which goes into the scale of the sums. */
+/* Decides whether the filtered views fit 16-bit floats. Returns the unit in which the views' weights are counted so
+ * that they do; the sums are multiplied by it afterwards. */
 static double choose_range(const Method *self, State *state) {
     const Geometry *geometry = self->geometry;
     double largest = 0;

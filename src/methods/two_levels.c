@@ -5,7 +5,8 @@
 #include "geometry/angles.h"
 
 enum {
-    /* A cell's side grows by CELL_MULTIPLE for this many views: more than suits a CPU, and less than suits a GPU. */
+    /* A cell's side grows by CELL_MULTIPLE for this many views. One side must serve both back ends, so this lies
+     * between their best values. */
     VIEWS_PER_MULTIPLE = 2048,
     MOST_MULTIPLES = 4,
     /* A pixel depends on the bins this near to where it falls: the cubics reach 2 bins, and 2 directions. */
@@ -127,7 +128,7 @@ static PackedViews reserve_filtered(TwoLevels *self, ViewTable table, Arena *are
     return packed;
 }
 
-/* Lists the fillers after the directions. */
+/* A back end pads its views with empty slots, the fillers. They are listed after the directions. */
 static void reserve_directions(TwoLevels *self, ViewTable table, Arena *arena) {
     ResampleViewsJob *job = &self->resample;
     table.all_slots = arena_state(arena, NULL, (size_t)table.views * sizeof *table.all_slots);
@@ -146,7 +147,8 @@ static void reserve_directions(TwoLevels *self, ViewTable table, Arena *arena) {
     job->first_views = arena_copy(arena, first_views, (int64_t)((count + 1) * sizeof *first_views));
 }
 
-/* A thin slab may mean that memory is short. An odd number of bins keeps successive views in different cache sets. */
+/* A thin slab may mean that memory is short, so it gets smaller batches of cells. An odd number of bins keeps
+ * successive views in different cache sets. */
 PackedViews two_levels_reserve(TwoLevels *self, const Grid *grid, ViewTable views, Arena *arena) {
     const Backend *backend = arena->device->backend;
     const int wanted = backend->best_side / (2 * views.slices < backend->best_slab ? 2 : 1);

@@ -18,7 +18,8 @@ typedef struct {
     ResampleViewsJob resample;
 } TwoLevels;
 
-/* For the RampShape. With less, some edges have over 1.1 times the error of the direct sum; with more, noise has. */
+/* The RampShape's emphasis, which makes up for the smoothing by the two extra interpolations. With less, some edges
+ * have over 1.1 times the error of the direct sum; with more, noise has. */
 #define TWO_LEVELS_EMPHASIS 0.45
 
 /* The side of a cell, or 0 where the direct sum is about as quick. It is the same on every back end. */

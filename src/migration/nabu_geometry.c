@@ -6,7 +6,6 @@
 
 #include "base/column.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "migration/locations.h"
 #include "migration/region.h"
 #include "scan/sources.h"

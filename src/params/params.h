@@ -14,7 +14,7 @@ typedef struct {
     const char *folder; /* where its relative paths start; NULL for the working directory */
 } Override;
 
-/* Every key at its default. output.path stays empty until params_load() knows the input. */
+/* Every key at its default. output.path stays empty until params_resolve() knows the input. */
 void params_defaults(Settings *settings);
 
 /* Defaults, then `file` (may be NULL), then the overrides in order, then the checks between keys. STATUS_USAGE. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "params/comment.h"
 #include "params/params.h"
 #include "params/quoting.h"
 #include "scan/formats/images/series.h"
@@ -13,8 +14,6 @@
 #include "scan/propose_steps.h"
 #include "scan/stated_geometry.h"
 
-enum { COMMENT_WIDTH = 110 };
-
 typedef struct {
     Settings shown, defaults;
     ScanBuilder *builder;
@@ -22,19 +21,6 @@ typedef struct {
     Survey survey;
     Error obstacle; /* to the survey; STATUS_OK without one */
 } Inspection;
-
-/* Wraps, so that no line is too long for a parameter file, and keeps what the scan says from leaving the comment. */
-static void print_comment(FILE *stream, const char *lead, const char *text) {
-    fprintf(stream, "# %s", lead);
-    for (size_t width = strlen(lead); *text; text++, width++) {
-        if (*text == ' ' && width > COMMENT_WIDTH) {
-            fputs("\n#  ", stream);
-            width = 0;
-        }
-        fputc((unsigned char)*text < ' ' ? '?' : *text, stream);
-    }
-    fputc('\n', stream);
-}
 
 static bool print_key(FILE *stream, const char *lead, const char *key, const char *value, Error *error) {
     char *quoted = params_quote(value, error);

@@ -1,6 +1,5 @@
 #include "volume/step_folders.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,6 @@
 /* The command line: flags, shards, sweeps and scan lists. */
 #include "scratch_files.h"
 
-#include <math.h>
-
 #include "cli/command.h"
 
 static Command command;

@@ -1,10 +1,8 @@
 #include "methods/iterative/matching.h"
 
-#include "base/log.h"
 #include "base/order.h"
 #include "base/stop.h"
 #include "methods/iterative/match_formulas.h"
-#include <stdlib.h>
 
 /* The centres stay for the first rounds, until the slices roughly fit. Slow shifts take the most rounds, and those are
  * settled on few columns. */

@@ -1,6 +1,5 @@
 #include "volume/trials/page.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/io.h"

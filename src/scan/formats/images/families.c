@@ -1,7 +1,6 @@
 #include "scan/formats/images/families.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "scan/formats/images/image_file.h"
 #include "scan/formats/images/names.h"

@@ -1,6 +1,5 @@
 #include "scan/formats/images/series.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
