@@ -9,6 +9,7 @@ from divergent_scans import Beam, write_beam_scan
 from divergent_survey import CONES, PLATES, examine, write_random_scan
 from generator import recon_sample
 from phantoms import Ball, add_noise
+from support import assert_same_voxels
 from test_cone_beam import WALNUT, write_nxtomo
 
 REVERSED = {"geometry.reverse_angles": "yes"}
@@ -192,3 +193,36 @@ def test_a_sweep_of_the_scale_alone_names_the_key_to_sweep(cpu, tmp_path):
     scan, keys = generate(tmp_path, *CONE)
     result = cpu(scan, keys | AT_DETECTOR, "--sweep", "geometry.source_distance_mm=20,30", status=2)
     assert "sweep geometry.detector_distance_mm" in result.stderr
+
+
+def test_a_distance_in_metres_is_named_before_the_centre_is_looked_for(cpu, tmp_path):
+    scan, keys = generate(tmp_path, *CONE)
+    result = cpu(scan, keys | {"geometry.source_distance_mm": 0.025}, status=2)
+    assert "source_distance_mm = 0.025 puts the source inside the field, which is 9.6 mm wide" in result.stderr
+
+
+def test_paganin_takes_its_distance_from_the_cone(cpu, tmp_path):
+    scan, keys = generate(tmp_path, *CONE)
+    keys |= {"geometry.center": CENTER, "input.rows": 20, "phase.method": "paganin", "phase.delta_beta": 1e4}
+    keys |= {"geometry.energy_kev": 2}
+    implied = cpu(scan, keys | {"geometry.detector_distance_mm": 85})
+    assert_same_voxels(implied.volume, cpu(scan, keys | {"geometry.propagation_distance_mm": 60}).volume)
+
+
+def test_the_messages_fit_the_beam(cpu, tmp_path):
+    scan, keys = generate(tmp_path, *PLATE, "--rows", 16)
+    keys |= {"geometry.center": CENTER, "input.rows": "0:9"}
+    assert "laminography at -35 degrees, central row 7.5" in cpu(scan, keys, "--dry-run").stdout
+    result = cpu(scan, keys | {"geometry.center_row": 75, "input.views": "0:40", "geometry.tilt_deg": 2})
+    assert "warning: geometry.center_row = 75 lies outside the detector's 16 rows" in result.stderr
+    assert "[missing_wedge]" in result.stderr and "method = tv" not in result.stderr
+    assert "only the detector rows 2:14 have all their rays" in result.stderr
+    assert "not checked in this beam" in (result.folder / "report.html").read_text()
+
+
+def test_inspect_examines_stored_sinograms_in_their_beam(cpu, tmp_path):
+    scan, keys = generate(tmp_path, *PLATE)
+    stored = cpu(scan, keys | {"geometry.center": CENTER, "output.content": "sinograms"}).folder
+    printed = cpu.raw("--inspect", stored).stdout
+    assert "It runs as it is" in printed and "WARNING" not in printed and "PROPOSED" not in printed
+    assert "PROPOSED: details circle" in cpu.raw("--inspect", stored, "--set", "geometry.reverse_angles=yes").stdout

@@ -19,6 +19,8 @@ static bool find_pixel_at_axis(const Settings *settings, const Scan *scan, Chose
                     "geometry.detector_distance_mm = %g puts the detector nearer than the axis, which is %g mm from "
                     "the source; both distances count from the source",
                     detector, source);
+    if (isnan(given->propagation_distance_mm) && !isnan(given->detector_distance_mm))
+        beam->propagation_distance_mm = detector - source;
     if (!isnan(given->pixel_size_um)) return true;
     if (!isnan(pitch * detector))
         beam->pixel_size_um = pitch * source / detector;
@@ -40,7 +42,12 @@ static bool place_source(const Settings *settings, const Scan *scan, ChosenBeam 
     if (isnan(beam->source_distance_mm)) return lacks(settings, "geometry.source_distance_mm", error);
     if (!find_pixel_at_axis(settings, scan, beam, error)) return false;
     beam->shape.source_distance = beam->source_distance_mm * 1e3 / beam->pixel_size_um;
-    return true;
+    /* The exact limit needs the grid, and so the centre, whose search would fail first and hide a wrong unit. */
+    if (beam->shape.source_distance >= scan->columns / 10.0) return true;
+    return FAIL(error, STATUS_USAGE,
+                "geometry.source_distance_mm = %g puts the source inside the field, which is %.4g mm wide at the axis; "
+                "check the units of the distances (mm) and of the pixel size (um)",
+                beam->source_distance_mm, scan->columns * beam->pixel_size_um / 1e3);
 }
 
 static bool check_keys(const Settings *settings, const Scan *scan, Error *error) {
@@ -61,7 +68,9 @@ bool beam_choose(const Settings *settings, const Scan *scan, ChosenBeam *beam, E
                                    .center_row = given_or(given->center_row, (scan->rows - 1) / 2.0),
                                    .lean = given->laminography_deg * M_PI / 180},
                          .pixel_size_um = given_or(given->pixel_size_um, scan->pixel_size_um),
-                         .source_distance_mm = NAN};
+                         .source_distance_mm = NAN,
+                         .propagation_distance_mm =
+                             given_or(given->propagation_distance_mm, scan->propagation_distance_mm)};
     if (given->beam == BEAM_PARALLEL && given->laminography_deg == 0) return true;
     return check_keys(settings, scan, error) && (given->beam != BEAM_CONE || place_source(settings, scan, beam, error));
 }

@@ -18,8 +18,9 @@ static inline bool beam_crosses_rows(const BeamShape *beam) {
 
 typedef struct {
     BeamShape shape;
-    double pixel_size_um;      /* at the axis; NAN if unknown */
-    double source_distance_mm; /* NAN for a parallel beam */
+    double pixel_size_um;           /* at the axis; NAN if unknown */
+    double source_distance_mm;      /* NAN for a parallel beam */
+    double propagation_distance_mm; /* from the axis to the detector; NAN if unknown */
 } ChosenBeam;
 
 /* Fails with STATUS_USAGE, naming the key, if a length is missing or another key does not go with this beam. */

@@ -62,15 +62,14 @@ Input *input_create(const Settings *settings, const Scan *scan, Pool *pool, Erro
     Input *input = beam_choose(settings, scan, &beam, error) ? allocate(1, sizeof *input, error) : NULL;
     if (!input) return NULL;
     const GeometrySettings *given = &settings->geometry;
-    *input =
-        (Input){.settings = settings,
-                .scan = scan,
-                .pool = pool,
-                .beam = beam.shape,
-                .source_distance_mm = beam.source_distance_mm,
-                .pixel_size_um = beam.pixel_size_um,
-                .energy_kev = given_or(given->energy_kev, scan->energy_kev),
-                .propagation_distance_mm = given_or(given->propagation_distance_mm, scan->propagation_distance_mm)};
+    *input = (Input){.settings = settings,
+                     .scan = scan,
+                     .pool = pool,
+                     .beam = beam.shape,
+                     .source_distance_mm = beam.source_distance_mm,
+                     .pixel_size_um = beam.pixel_size_um,
+                     .energy_kev = given_or(given->energy_kev, scan->energy_kev),
+                     .propagation_distance_mm = beam.propagation_distance_mm};
     if (check_units(input, error) && selection_make(settings, scan, &input->selection, &input->heap, error) &&
         read_window(settings->reconstruction.filter_file, &input->filter_window, &input->heap, error) &&
         references_choose(settings, scan, &input->selection, pool, &input->references, &input->heap, error)) {
@@ -105,17 +104,6 @@ void input_destroy(Input *input) {
     if (!input) return;
     heap_free(&input->heap);
     free(input);
-}
-
-void input_adopt_origin(const Scan *scan, Settings *settings) {
-    const Origin *origin = &scan->origin;
-    GeometrySettings *geometry = &settings->geometry;
-    geometry->center = given_or(geometry->center, origin->center);
-    geometry->center_row = given_or(geometry->center_row, origin->center_row);
-    geometry->source_distance_mm = given_or(geometry->source_distance_mm, origin->source_distance_mm);
-    if (!isnan(origin->source_distance_mm)) geometry->beam = BEAM_CONE;
-    if (geometry->laminography_deg == 0) geometry->laminography_deg = given_or(origin->laminography_deg, 0);
-    if (origin->per_cm) settings->output.units = UNITS_PER_CM;
 }
 
 void input_fill_in(const Input *input, Settings *resolved) {

@@ -43,9 +43,5 @@ static inline bool input_awaits_alignment(const Input *input) {
     return input->settings->geometry.align != ALIGN_NONE && !input->aligned;
 }
 
-/* Where the settings leave it open, the centre and beam of stored sinograms and the units of a stored volume count as
- * given. */
-void input_adopt_origin(const Scan *scan, Settings *settings);
-
 /* Writes what was taken from the scan into a copy of the settings, for recon.ini. */
 void input_fill_in(const Input *input, Settings *resolved);

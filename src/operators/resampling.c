@@ -93,7 +93,12 @@ static void warn(const Correction *self) {
         above += selection->slice_rows[slice] < whole.first;
         below += selection->slice_rows[slice] >= whole.end;
     }
-    if (above + below > 0)
+    if (above + below == 0) return;
+    if (beam_crosses_rows(&self->input->beam))
+        log_warning("after the tilt and the vertical shifts, only the detector rows %d:%d have all their rays; in the "
+                    "others, the nearest row stands in",
+                    whole.first * selection->binning, whole.end * selection->binning);
+    else
         log_warning(
             "the first %d and the last %d of the %d slices rest in part on rays outside the detector, for which "
             "its nearest row stands in; the slices of input.rows = %d:%d have all their rays",

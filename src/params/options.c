@@ -120,10 +120,11 @@ const Option OPTIONS[] = {
     {KEY(geometry.tilt_deg, REAL, "0",
          "The axis's tilt t within the detector's plane: it crosses row r at column center + (r - r0) tan t, where r0 "
          "is the middle of the uncropped detector. Each view is turned back about (center, r0). Auto measures it on "
-         "views half a turn apart."),
+         "views half a turn apart, in a parallel beam."),
      .unset = "auto", WITHIN(-45, 45)},
     {KEY(geometry.reverse_angles, SWITCH, "no",
-         "Negates every angle before the offset is added, for a stage that turns the other way: mirrors the slices.")},
+         "Negates every angle before the offset is added, for a stage that turns the other way: mirrors the slices. In "
+         "a cone or laminography, the wrong sense also doubles or smears every edge.")},
     {KEY(geometry.angle_offset_deg, REAL, "0", "Added to every angle: turns the slices."), WITHIN(-1e9, 1e9)},
     {KEY(geometry.half_acquisition, KEYWORD, "auto",
          "A full turn with the axis near one edge, which widens the field. Auto says yes for a turn that lacks at most "
@@ -138,7 +139,7 @@ const Option OPTIONS[] = {
      .example = "vertical_shifts.txt"},
     {KEY(geometry.align, KEYWORD, "none",
          "Measures each view's shifts from the scan itself, applies them, and writes them to the output folder as "
-         "shifts.txt and vertical_shifts.txt."),
+         "shifts.txt and vertical_shifts.txt. Not in a cone or laminography."),
      WORDS("none", "horizontal", "vertical", "both")},
     {KEY(geometry.beam, KEYWORD, "parallel",
          "Cone is a beam from a point, reconstructed by the method of Feldkamp, Davis and Kress. It needs the source's "
@@ -163,7 +164,8 @@ const Option OPTIONS[] = {
      .example = "0.65", POSITIVE(1e6)},
     {KEY(geometry.energy_kev, REAL, "", "The beam's energy, in place of the scan's own."), .example = "25",
      WITHIN(0, 1e5), .flags = ABOVE_LEAST | FACT_OF_SCAN, .condition = &PAGANIN},
-    {KEY(geometry.propagation_distance_mm, REAL, "", "From sample to detector, in place of the scan's own."),
+    {KEY(geometry.propagation_distance_mm, REAL, "",
+         "From sample to detector, in place of the scan's own. In a cone, the two distances from the source give it."),
      .example = "50", WITHIN(0, 1e6), .flags = ABOVE_LEAST | FACT_OF_SCAN, .condition = &PAGANIN},
 
     {KEY(correction.flat_method, KEYWORD, "auto",
@@ -224,7 +226,8 @@ const Option OPTIONS[] = {
     {KEY(phase.unsharp_amount, REAL, "0", "The a of the unsharp mask (1 + a) I - a Gaussian(I)."), WITHIN(0, 1000)},
 
     {KEY(reconstruction.method, KEYWORD, "fbp",
-         "Filtered backprojection, or an iterative method. For few or noisy views, or a missing wedge, use tv."),
+         "Filtered backprojection, or an iterative method. For few or noisy views, or a missing wedge, use tv. A cone "
+         "or laminography needs fbp."),
      WORDS("fbp", "sirt", "cgls", "tv")},
     {KEY(reconstruction.iterations, INTEGER, "auto", "Auto is 200 for sirt, 20 for cgls and 50 for tv."),
      .unset = "auto", WITHIN(1, 10000), .condition = &ITERATIVE},
@@ -253,14 +256,16 @@ const Option OPTIONS[] = {
          "How views continue past the detector. Edge repeats each end value, which suits samples wider than the "
          "field."),
      WORDS("edge", "zero"), .condition = &FBP},
-    {KEY(reconstruction.interpolation, KEYWORD, "linear", "How a view is read between its pixels."),
+    {KEY(reconstruction.interpolation, KEYWORD, "linear",
+         "How a view is read between its pixels. Nearest needs the direct backprojection, and no cone or "
+         "laminography."),
      WORDS("linear", "nearest"), .condition = &FBP},
     {KEY(reconstruction.backprojection, KEYWORD, "direct",
-         "Direct sums every view in every pixel. Fast approximates that in two levels, and pays from about 1000 "
-         "views."),
+         "Direct sums every view in every pixel. Fast approximates that in two levels, and pays from about 1000 views. "
+         "A cone or laminography needs direct."),
      WORDS("direct", "fast"), .condition = &FBP},
     {KEY(reconstruction.precision, KEYWORD, "mixed",
-         "Mixed uses 16-bit operands and 32-bit sums where the device has them. Single uses 32 bits throughout."),
+         "Mixed uses 16-bit operands where the device has them. Single uses 32 bits throughout."),
      WORDS("mixed", "single")},
     {KEY(reconstruction.size, INTEGER, "auto",
          "The slice's width and height. Auto is the detector's width, or the field of a half acquisition."),

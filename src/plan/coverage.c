@@ -23,9 +23,10 @@ static bool weigh_half_turn(const Geometry *geometry, double *weights, Error *er
     if (wedge_deg > 0)
         finding_report(
             missing_wedge(wedge_deg),
-            "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values; "
-            "reconstruction.method = tv copes best with that",
-            wedge_deg);
+            "the views leave a missing wedge of %.1f degrees, so the slices will show streaks and too low values; %s",
+            wedge_deg,
+            geometry->beam == &DIVERGENT_BEAM ? "check the angles, input.views and input.exclude"
+                                              : "reconstruction.method = tv copes best with that");
     return true;
 }
 

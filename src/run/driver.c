@@ -18,6 +18,7 @@
 #include "run/resources.h"
 #include "run/summary.h"
 #include "scan/open.h"
+#include "scan/result.h"
 #include "scan/stated_geometry.h"
 
 /* The scan, its cached rows, the examination and the shifts are kept from one value of a sweep to the next, each with
@@ -56,12 +57,12 @@ static bool open_input(Driver *driver, Error *error) {
     if (driver->scan && run->settings.input.time_steps &&
         !time_step_select_middle(driver->scan, opens, &run->settings.input, error))
         return false;
-    if (driver->scan) input_adopt_origin(driver->scan, &run->settings);
+    if (driver->scan) scan_adopt_origin(driver->scan, &run->settings);
     if (driver->scan) scan_report_ignored_geometry(driver->scan, &run->settings);
     run->input = driver->given_input =
         driver->scan ? input_create(&run->settings, driver->scan, run->resources->pool, error) : NULL;
     if (!run->input || !driver->sweeps_beam) return run->input != NULL;
-    input_adopt_origin(driver->scan, &driver->middle_settings);
+    scan_adopt_origin(driver->scan, &driver->middle_settings);
     return beam_choose(&driver->middle_settings, driver->scan, &driver->middle_beam, error);
 }
 

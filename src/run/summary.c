@@ -9,18 +9,32 @@ static const char *acquisition(const Plan *plan) {
     return plan->geometry.overlap.direction != 0 ? ", half acquisition" : "";
 }
 
-/* A cone or a leaning axis always takes the outer slices' rim off the detector, so this is no warning. */
+/* A cone or a leaning axis always takes the outer slices' rim off the detector, so that alone is no warning. */
 static void say_which_slices_are_whole(const Plan *plan) {
+    const Input *input = plan->input;
     const Grid *grid = &plan->geometry.grid;
     const Span whole = divergent_whole_rows(&plan->geometry);
-    const int binning = plan->input->selection.binning;
+    const int binning = input->selection.binning, rows = input->scan->rows;
     if (grid->slice_rows[0] >= whole.first && grid->slice_rows[grid->slices - 1] < whole.end) return;
-    char except[64] = "";
+    char which[64] = "every slice";
     if (span_length(whole) > 0)
-        snprintf(except, sizeof except, " outside input.rows = %d:%d", whole.first * binning, whole.end * binning);
-    log_info("in the slices%s, the outer voxels fall above or below the detector in some views, and its nearest row "
-             "stands in",
-             except);
+        snprintf(which, sizeof which, "the slices outside input.rows = %d:%d", whole.first * binning,
+                 whole.end * binning);
+    else if (input->beam.center_row < -0.5 || input->beam.center_row > rows - 0.5)
+        log_warning("geometry.center_row = %g lies outside the detector's %d rows, and no slice has all its rays",
+                    input->beam.center_row, rows);
+    log_info("in %s, the outer voxels fall above or below the detector in some views, and its nearest row stands in",
+             which);
+}
+
+static void print_beam(const Input *input, FILE *stream) {
+    const BeamShape *beam = &input->beam;
+    if (beam->lean != 0)
+        fprintf(stream, "beam         laminography at %g degrees", input->settings->geometry.laminography_deg);
+    else
+        fprintf(stream, "beam         cone, source %.5g pixels of %.4g um from the axis", beam->source_distance,
+                input->pixel_size_um);
+    fprintf(stream, ", central row %g\n", beam->center_row);
 }
 
 void summarise_start(const Plan *plan, int slices_to_do) {
@@ -45,6 +59,7 @@ void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream) {
         fprintf(stream, "sinograms    %d views of %d columns, binning %d\n", selection->views, selection->width,
                 selection->binning);
     if (!isnan(plan->values.center)) fprintf(stream, "centre       %.2f%s\n", plan->values.center, acquisition(plan));
+    if (beam_crosses_rows(&plan->input->beam)) print_beam(plan->input, stream);
     fprintf(stream, "volume       %d %ss of %d x %d, %d to do\n", selection->slices,
             slice_noun(plan->input->settings->output.content), grid->width, grid->height, slices_to_do);
     if (plan->method.iterations) fprintf(stream, "iterations   %d\n", plan->method.iterations);

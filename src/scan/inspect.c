@@ -12,6 +12,7 @@
 #include "scan/open.h"
 #include "scan/proposals.h"
 #include "scan/propose_steps.h"
+#include "scan/result.h"
 #include "scan/stated_geometry.h"
 
 typedef struct {
@@ -118,6 +119,8 @@ static void print_hints(FILE *stream, const char *section, const ScanBuilder *bu
                 fprintf(stream, "# %s =\n", keys[i]);
             else
                 fprintf(stream, "# %s = %.9g\n", keys[i], values[i]);
+        fputs("# A cone beam needs the keys beam and source_distance_mm, and laminography needs laminography_deg.\n",
+              stream);
     } else if (strcmp(section, "correction") == 0) {
         fputs("# rings = stripes\n", stream);
     } else if (strcmp(section, "output") == 0) {
@@ -190,7 +193,9 @@ static bool build_leniently(InputSettings *input, Pool *pool, ScanBuilder **buil
 static void propose_fast_backprojection(Inspection *inspection) {
     enum { LEAST_SIDE = 1000 };
     const Scan *scan = inspection->builder->scan;
-    const Settings *settings = &inspection->shown;
+    Settings adopted = inspection->shown;
+    scan_adopt_origin(scan, &adopted);
+    const Settings *settings = &adopted;
     const ReconstructionSettings *reconstruction = &settings->reconstruction;
     const bool applies = reconstruction->method == METHOD_FBP &&
                          reconstruction->interpolation == INTERPOLATION_LINEAR &&
@@ -214,6 +219,7 @@ static void propose_keys(Inspection *inspection, Pool *pool, Surveyor *survey_sc
     propose_remedies(&inspection->proposals);
     scan_choose_flip(builder->scan, inspection->shown.input.flip);
     Settings examined = inspection->shown;
+    scan_adopt_origin(builder->scan, &examined);
     examined.input.checks = examined.input.checks && understood;
     Error error;
     if (!survey_scan(&examined, builder->scan, pool, survey, &error) && understood) inspection->obstacle = error;

@@ -219,3 +219,14 @@ bool result_describe(const Result *result, ScanBuilder *builder, Calibration *ca
     builder_note(builder, "record", "%s/" RECORD_NAME, result->folder);
     return !holds_sinograms(result) || describe_sinograms(result, builder, error);
 }
+
+void scan_adopt_origin(const Scan *scan, Settings *settings) {
+    const Origin *origin = &scan->origin;
+    GeometrySettings *geometry = &settings->geometry;
+    geometry->center = given_or(geometry->center, origin->center);
+    geometry->center_row = given_or(geometry->center_row, origin->center_row);
+    geometry->source_distance_mm = given_or(geometry->source_distance_mm, origin->source_distance_mm);
+    if (!isnan(origin->source_distance_mm)) geometry->beam = BEAM_CONE;
+    if (geometry->laminography_deg == 0) geometry->laminography_deg = given_or(origin->laminography_deg, 0);
+    if (origin->per_cm) settings->output.units = UNITS_PER_CM;
+}

@@ -20,3 +20,7 @@ bool result_find(const InputSettings *given, Result *result, Error *error) MUST_
 /* Once the views and the angles are there: checks them against the record, and fills in what it states. */
 bool result_describe(const Result *result, ScanBuilder *builder, Calibration *calibration, Error *error) MUST_CHECK;
 void result_close(Result *result);
+
+/* Where the settings leave it open, the centre and beam of stored sinograms and the units of a stored volume count as
+ * given. */
+void scan_adopt_origin(const Scan *scan, Settings *settings);

@@ -90,7 +90,11 @@ static void print_axis(FILE *page, const json_t *record, const ScanSummary *scan
     if (json_is_number(center)) print_measure(page, "Centre used, in columns", json_number_value(center), NAN, "");
     if (scan) {
         print_measure(page, "Centre found, with its standard error", scan->found_center, scan->center_deviation, "");
-        print_measure(page, "Tilt", scan->tilt_deg, NAN, "&deg;");
+        /* Only a cone or laminography has a central row. */
+        if (json_object_get(json_object_get(record, "parameters"), "geometry.center_row"))
+            fputs("<div><dt>Tilt</dt><dd><small>not checked in this beam</small></dd></div>\n", page);
+        else
+            print_measure(page, "Tilt", scan->tilt_deg, NAN, "&deg;");
     }
     fputs("</dl>\n", page);
 }
