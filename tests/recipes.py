@@ -33,6 +33,7 @@ class Defect:
 DEFECTS = {
     "arcs": Defect("", {"geometry.center": CENTER + 5}),
     "doubled-edges": Defect("--span 360", {"geometry.center": CENTER + 4}),
+    "blur-towards-the-rim": Defect("--source-distance 250", rows=161, row=104),
     "arcs-at-the-top-and-bottom": Defect("--tilt 4", rows=161, row=14),
     "blur-and-fine-streaks": Defect("--jitter 2", rows=33, row=16),
     "a-tall-drift": Defect("--vertical-drift 16", rows=161, row=None),
