@@ -77,20 +77,20 @@ void *arena_zeros(Arena *arena, int64_t bytes) {
     return memory;
 }
 
-Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
+static Planes take_planes(void *take(Arena *, int64_t), Arena *arena, int capacity, int lines, int pitch) {
     const int64_t plane = (int64_t)lines * pitch;
-    return (Planes){.base = arena_take(arena, capacity * plane * (int64_t)sizeof(float)),
+    return (Planes){.base = take(arena, capacity * plane * (int64_t)sizeof(float)),
                     .plane_stride = plane,
                     .line_stride = pitch,
                     .capacity = capacity};
 }
 
+Planes arena_planes(Arena *arena, int capacity, int lines, int pitch) {
+    return take_planes(arena_take, arena, capacity, lines, pitch);
+}
+
 Planes arena_zeroed_planes(Arena *arena, int capacity, int lines, int pitch) {
-    const int64_t plane = (int64_t)lines * pitch;
-    return (Planes){.base = arena_zeros(arena, capacity * plane * (int64_t)sizeof(float)),
-                    .plane_stride = plane,
-                    .line_stride = pitch,
-                    .capacity = capacity};
+    return take_planes(arena_zeros, arena, capacity, lines, pitch);
 }
 
 void arena_pin(Arena *arena) {

@@ -74,3 +74,9 @@ void findings_reset(void) {
     findings = NULL;
     count = capacity = 0;
 }
+
+const Finding *finding_in(const char *warning) {
+    for (int i = 0; finding_at(i); i++)
+        if (strstr(warning, finding_at(i)->message)) return finding_at(i);
+    return NULL;
+}

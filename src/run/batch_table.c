@@ -21,15 +21,9 @@ typedef struct {
     char text[32 * (FINDING_CODES + 1)];
 } FindingsText;
 
-static bool is_finding(const char *warning) {
-    for (int i = 0; finding_at(i); i++)
-        if (strstr(warning, finding_at(i)->message)) return true;
-    return false;
-}
-
 void batch_table_note_findings(BatchEntry *entry) {
     for (int i = 0; finding_at(i); i++) entry->found[finding_at(i)->code] = true;
-    for (int i = 0; i < log_warning_count(); i++) entry->other_warnings += !is_finding(log_warning_text(i));
+    for (int i = 0; i < log_warning_count(); i++) entry->other_warnings += !finding_in(log_warning_text(i));
 }
 
 static void append(FindingsText *list, const char *before, const char *item, const char *after) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/json.h"
 
 #define RECORD_NAME "recon.json"
 
@@ -26,17 +27,8 @@ static const Files FILES[] = {
     {"zarr", "volume.ome.zarr", "sinograms.ome.zarr", ""},
 };
 
-static const char *text_of(const json_t *object, const char *member) {
-    const char *text = json_string_value(json_object_get(object, member));
-    return text ? text : "";
-}
-
-static double number_or(const json_t *value, double otherwise) {
-    return json_is_number(value) ? json_number_value(value) : otherwise;
-}
-
 static bool holds_sinograms(const Result *result) {
-    return strcmp(text_of(result->record, "content"), "sinograms") == 0;
+    return strcmp(text_or_empty(result->record, "content"), "sinograms") == 0;
 }
 
 static bool refuse_record(const Result *result, Error *error) {
@@ -55,7 +47,7 @@ static bool names_voxels(const char *name) {
 
 static const Files *files_of(const json_t *record) {
     for (int i = 0; i < COUNT_OF(FILES); i++)
-        if (strcmp(FILES[i].format, text_of(record, "format")) == 0) return &FILES[i];
+        if (strcmp(FILES[i].format, text_or_empty(record, "format")) == 0) return &FILES[i];
     return NULL;
 }
 
@@ -129,7 +121,7 @@ static bool check_shape(const Result *result, const Stack *stack, Error *error) 
     int planes, lines, columns;
     if (json_unpack(result->record, "{s:[iii]}", "shape", &planes, &lines, &columns) != 0)
         return refuse_record(result, error);
-    const char *type = text_of(result->record, "type");
+    const char *type = text_or_empty(result->record, "type");
     const char *found = number_type_name(number_type_of_pixel(stack->type));
     if ((planes == stack->planes || !result->whole) && lines == stack->lines && columns == stack->columns &&
         strcmp(type, found) == 0)
@@ -190,7 +182,7 @@ static bool describe_sinograms(const Result *result, ScanBuilder *builder, Error
 static bool read_numbering(const Result *result, Scan *scan) {
     json_t *record = result->record;
     Origin *origin = &scan->origin;
-    const double asked = strtod(text_of(json_object_get(record, "parameters"), "input.binning"), NULL);
+    const double asked = strtod(text_or_empty(json_object_get(record, "parameters"), "input.binning"), NULL);
     const double binning = number_or(json_object_get(record, "binning"), asked);
     if (!(binning >= 1 && binning <= MAX_COLUMNS) ||
         json_unpack(record, "{s:i, s:i}", "first_row", &origin->first_row, "row_step", &origin->row_step) != 0)
@@ -209,7 +201,7 @@ bool result_describe(const Result *result, ScanBuilder *builder, Calibration *ca
     const Stack *stack = views_of(scan)->stack;
     *calibration =
         (Calibration){.width_um = json_number_value(json_array_get(json_object_get(record, "voxel_size_um"), 2)),
-                      .per_cm = strcmp(text_of(record, "units"), "1/cm") == 0};
+                      .per_cm = strcmp(text_or_empty(record, "units"), "1/cm") == 0};
     double *range = calibration->range;
     const bool has_range = json_unpack(record, "{s:[FF]}", "range", &range[0], &range[1]) == 0 && range[0] < range[1];
     if (!check_shape(result, stack, error)) return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/json.h"
 #include "params/params.h"
 
 #define TEXT_DIGEST_KEY "recon_ini_digest"
@@ -56,7 +57,7 @@ json_t *identity_describe(const OutputRequest *request, const Settings *resolved
 }
 
 static const char *input_text(const Record *record, const char *member) {
-    return record_text(json_object_get(record->json, "input"), member);
+    return text_or_empty(json_object_get(record->json, "input"), member);
 }
 
 const char *identity_input_path(const Record *record) {
@@ -149,12 +150,12 @@ bool identity_compare(const Record *record, const OutputRequest *request, Compar
 bool identity_same_arithmetic(const Record *record, const OutputRequest *request, bool *same, Error *error) {
     char arithmetic[ARITHMETIC_BYTES];
     if (!request->arithmetic(request->context, &record->values, arithmetic, error)) return false;
-    *same = strcmp(arithmetic, record_text(record->json, "arithmetic")) == 0;
+    *same = strcmp(arithmetic, text_or_empty(record->json, "arithmetic")) == 0;
     return true;
 }
 
 bool identity_input_touched(const Record *record, const Scan *scan) {
-    const char *first = record_text(record->json, STAMP_KEY);
+    const char *first = text_or_empty(record->json, STAMP_KEY);
     return first[0] && strcmp(first, scan->write_stamp) != 0;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "volume/formats/formats.h"
 
@@ -31,17 +32,12 @@ json_t *record_string(const char *text) {
     return string;
 }
 
-const char *record_text(const json_t *object, const char *member) {
-    const char *text = json_string_value(json_object_get(object, member));
-    return text ? text : "";
-}
-
 bool record_reads_volume(const json_t *json) {
-    return strcmp(record_text(json_object_get(json, "parameters"), "input.values"), "volume") == 0;
+    return strcmp(text_or_empty(json_object_get(json, "parameters"), "input.values"), "volume") == 0;
 }
 
 static int version_for(const json_t *json) {
-    return record_text(json, "arithmetic")[0] ? REVISED_VERSION : PLAIN_VERSION;
+    return text_or_empty(json, "arithmetic")[0] ? REVISED_VERSION : PLAIN_VERSION;
 }
 
 json_t *record_number(double value) {
@@ -58,12 +54,8 @@ json_t *record_numbers(const double *values, int count) {
     return NULL;
 }
 
-static double number_or_nan(const json_t *value) {
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static bool unpack_shape(json_t *json, VolumeShape *shape) {
-    shape->voxel_size_um = number_or_nan(json_array_get(json_object_get(json, "voxel_size_um"), 2));
+    shape->voxel_size_um = number_or(json_array_get(json_object_get(json, "voxel_size_um"), 2), NAN);
     if (json_is_null(json_object_get(json, "shape"))) return true;
     return json_unpack(json, "{s:[iii], s:i, s:i}", "shape", &shape->slices, &shape->height, &shape->width, "first_row",
                        &shape->first_row, "row_step", &shape->row_step) == 0 &&
@@ -74,9 +66,9 @@ static bool unpack_shape(json_t *json, VolumeShape *shape) {
 static bool unpack_provenance(Record *record) {
     const json_t *json = record->json, *input = json_object_get(json, "input");
     if (json_integer_value(json_object_get(json, "header_version")) < HEADERS_WITH_PROVENANCE) return true;
-    record->provenance =
-        json_pack("{s:s, s:s, s:{s:s, s:s}}", "program", "recon", "version", record_text(json, "version"), "parameters",
-                  "raw_file", record_text(input, "path"), "raw_fingerprint", record_text(input, "fingerprint"));
+    record->provenance = json_pack(
+        "{s:s, s:s, s:{s:s, s:s}}", "program", "recon", "version", text_or_empty(json, "version"), "parameters",
+        "raw_file", text_or_empty(input, "path"), "raw_fingerprint", text_or_empty(input, "fingerprint"));
     json_t *parameters = json_object_get(record->provenance, "parameters");
     return json_object_update(parameters, json_object_get(json, "parameters")) == 0 &&
            json_object_update(parameters, json_object_get(json, "resolved")) == 0;
@@ -94,14 +86,14 @@ static bool unpack(Record *record) {
     record->complete = complete;
     record->clipped = json_is_integer(clipped) ? json_integer_value(clipped) : -1;
     record->values =
-        (AutoValues){.center = number_or_nan(center),
+        (AutoValues){.center = number_or(center, NAN),
                      .tilt_deg = json_number_value(json_object_get(record->json, "tilt_deg")), /* 0 if absent */
-                     .range = {number_or_nan(json_array_get(range, 0)), number_or_nan(json_array_get(range, 1))},
-                     .tv_weight = number_or_nan(tv_weight),
-                     .solver_weight = number_or_nan(json_object_get(record->json, "solver_weight")),
-                     .field_size = number_or_nan(json_object_get(record->json, "field_size")),
+                     .range = {number_or(json_array_get(range, 0), NAN), number_or(json_array_get(range, 1), NAN)},
+                     .tv_weight = number_or(tv_weight, NAN),
+                     .solver_weight = number_or(json_object_get(record->json, "solver_weight"), NAN),
+                     .field_size = number_or(json_object_get(record->json, "field_size"), NAN),
                      .backend = strcmp(backend, "cuda") == 0 ? BACKEND_CUDA : BACKEND_CPU};
-    const bool sinograms = strcmp(record_text(record->json, "content"), "sinograms") == 0;
+    const bool sinograms = strcmp(text_or_empty(record->json, "content"), "sinograms") == 0;
     record->format = volume_format_holding(volume_format_named(format), sinograms ? CONTENT_SINOGRAMS : CONTENT_VOLUME);
     return record->format && unpack_shape(record->json, &record->shape) && unpack_provenance(record);
 }

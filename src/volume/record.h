@@ -44,9 +44,6 @@ bool record_add_residuals(Record *record, const RunReport *report, Error *error)
 /* What was measured of the axis, unless the record has it. `scan` may be NULL. */
 bool record_add_measurements(Record *record, const ScanSummary *scan, Error *error) MUST_CHECK;
 
-/* A member that is a string, or "". */
-const char *record_text(const json_t *object, const char *member);
-
 /* JSON holds only UTF-8, and a path may be any bytes: any other byte reads \xNN here. NULL without memory. */
 json_t *record_string(const char *text);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
 
 static json_t *findings_of(const Record *record) {
@@ -16,7 +17,7 @@ bool record_has_findings(const Record *record) {
 /* FINDING_CODES for a code of a newer recon. */
 static FindingCode code_of(const json_t *stored) {
     FindingCode code = 0;
-    while (code < FINDING_CODES && strcmp(finding_name(code), record_text(stored, "code")) != 0) code++;
+    while (code < FINDING_CODES && strcmp(finding_name(code), text_or_empty(stored, "code")) != 0) code++;
     return code;
 }
 
@@ -54,13 +55,6 @@ static bool add_finding(json_t *findings, const Finding *finding) {
            json_array_insert_new(findings, place, pack_finding(finding)) == 0;
 }
 
-/* The finding of this process whose line the warning is, or NULL. */
-static const Finding *finding_in(const char *warning) {
-    for (int i = 0; finding_at(i); i++)
-        if (strstr(warning, finding_at(i)->message)) return finding_at(i);
-    return NULL;
-}
-
 bool record_add_findings(Record *record, int first_warning, Error *error) {
     bool ok = record_has_findings(record) || json_object_set_new(record->json, "findings", json_array()) == 0;
     json_t *findings = findings_of(record), *warnings = json_object_get(record->json, "warnings");
@@ -85,7 +79,7 @@ void record_drop_findings(Record *record, FindingCode code) {
     json_t *findings = findings_of(record);
     for (size_t i = json_array_size(findings); i-- > 0;) {
         if (code_of(json_array_get(findings, i)) != code) continue;
-        drop_warnings(json_object_get(record->json, "warnings"), record_text(json_array_get(findings, i), "message"));
+        drop_warnings(json_object_get(record->json, "warnings"), text_or_empty(json_array_get(findings, i), "message"));
         json_array_remove(findings, i);
     }
 }
@@ -101,7 +95,7 @@ static bool report_stored(const json_t *stored, Error *error) {
                              .view_count = count,
                              .has_value = json_is_number(value),
                              .value = json_number_value(value)},
-                   "%s", record_text(stored, "message"));
+                   "%s", text_or_empty(stored, "message"));
     free(views);
     return true;
 }

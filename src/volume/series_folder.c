@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "volume/claim.h"
 #include "volume/lock.h"
@@ -137,8 +138,8 @@ void series_folder_report_doubts(const SeriesFolder *series) {
     const json_t *findings = json_object_get(series->record.json, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
         for (FindingCode code = 0; finding_is_warning(code); code++)
-            if (strcmp(record_text(json_array_get(findings, i), "code"), finding_name(code)) == 0)
-                finding_report((Finding){.code = code}, "%s", record_text(json_array_get(findings, i), "message"));
+            if (strcmp(text_or_empty(json_array_get(findings, i), "code"), finding_name(code)) == 0)
+                finding_report((Finding){.code = code}, "%s", text_or_empty(json_array_get(findings, i), "message"));
 }
 
 static bool update(SeriesFolder *series, Error *error) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "volume/identity.h"
 #include "volume/lock.h"
@@ -36,13 +37,13 @@ bool step_folder_read(const Folder *series, int number, TimeStep *step, Error *e
     memset(step->found, 0, sizeof step->found);
     for (size_t i = 0; i < json_array_size(findings); i++)
         for (FindingCode code = 0; code < FINDING_CODES; code++)
-            step->found[code] |= strcmp(record_text(json_array_get(findings, i), "code"), finding_name(code)) == 0;
+            step->found[code] |= strcmp(text_or_empty(json_array_get(findings, i), "code"), finding_name(code)) == 0;
     close_step(&opened);
     return ok;
 }
 
 static const char *scan_of(const Record *record) {
-    return record_text(json_object_get(record->json, "input"), "views_fingerprint");
+    return text_or_empty(json_object_get(record->json, "input"), "views_fingerprint");
 }
 
 /* Another scan's result is never removed. */
