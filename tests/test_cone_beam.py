@@ -334,6 +334,17 @@ def test_stored_sinograms_bring_their_beam(cpu, path, beam):
     assert relative_rms(cpu(stored.folder, UNCHECKED | {"input.rows": "10:16"}).volume, expected) < 1e-5
 
 
+@pytest.mark.parametrize(("flip", "axes"), [("horizontal", (1, 2)), ("vertical", 0), ("both", (0, 1, 2))])
+def test_flipping_stored_sinograms_mirrors_their_geometry(cpu, path, tmp_path, flip, axes):
+    beam, shifts = Beam(lean_deg=25, center_row=9.3), np.random.default_rng(2).uniform(-2, 2, 30)
+    scan = write_beam_scan(path, beam, 32, 24, 30, center=17.2 + shifts)
+    np.savetxt(tmp_path / "shifts.txt", shifts)
+    keys = {"geometry.center": 17.2, "geometry.shifts": "shifts.txt", "output.content": "sinograms"}
+    stored = cpu(scan, beam.keys | UNCHECKED | keys).folder
+    flipped = cpu(stored, UNCHECKED | {"input.flip": flip}).volume
+    assert relative_rms(flipped, np.flip(cpu(stored, UNCHECKED).volume, axes)) < 1e-4
+
+
 def walnut_integrals(public_data):
     with h5py.File(public_data / "helsinki-walnut" / "walnut.h5") as file:
         return -np.log(file["exchange/data"][:] / file["exchange/data_white"][:]), file["exchange/theta"][:]

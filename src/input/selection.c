@@ -123,7 +123,8 @@ static bool select_shifts(const GeometrySettings *geometry, const Scan *scan, Se
                      error))
         return false;
     for (int view = 0; scan->origin.shifts && !geometry->shifts[0] && view < selection->views; view++)
-        selection->shifts[view] = scan->origin.shifts[selection->frames[view]];
+        selection->shifts[view] =
+            scan->origin.shifts[selection->frames[view]] * (scan_flips(scan, FLIP_HORIZONTAL) ? -1 : 1);
     return read_shifts(geometry->vertical_shifts, shared ? 1 : ANY_SIDE, scan->rows, scan, selection,
                        &selection->vertical_shifts, heap, error);
 }

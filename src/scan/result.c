@@ -215,10 +215,13 @@ bool result_describe(const Result *result, ScanBuilder *builder, Calibration *ca
 void scan_adopt_origin(const Scan *scan, Settings *settings) {
     const Origin *origin = &scan->origin;
     GeometrySettings *geometry = &settings->geometry;
-    geometry->center = given_or(geometry->center, origin->center);
-    geometry->center_row = given_or(geometry->center_row, origin->center_row);
+    const bool across = scan_flips(scan, FLIP_HORIZONTAL), down = scan_flips(scan, FLIP_VERTICAL);
+    geometry->center = given_or(geometry->center, across ? scan->columns - 1 - origin->center : origin->center);
+    geometry->center_row =
+        given_or(geometry->center_row, down ? scan->rows - 1 - origin->center_row : origin->center_row);
     geometry->source_distance_mm = given_or(geometry->source_distance_mm, origin->source_distance_mm);
     if (!isnan(origin->source_distance_mm)) geometry->beam = BEAM_CONE;
-    if (geometry->laminography_deg == 0) geometry->laminography_deg = given_or(origin->laminography_deg, 0);
+    if (geometry->laminography_deg == 0)
+        geometry->laminography_deg = given_or(across == down ? origin->laminography_deg : -origin->laminography_deg, 0);
     if (origin->per_cm) settings->output.units = UNITS_PER_CM;
 }
