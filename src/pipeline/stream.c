@@ -8,10 +8,6 @@ static bool is_direct(const Stream *stream) {
            !takes_chunks(stream->sink);
 }
 
-static int64_t event_bytes(int slices) {
-    return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
-}
-
 /* Of the blocks that hold this many slices. */
 static int64_t chunked_bytes(const Stream *stream, int slices) {
     const Sink *sink = stream->sink;

@@ -24,6 +24,11 @@ typedef struct {
     Queue *home;
 } OutputBuffer;
 
+/* Of OutputBuffer.events. */
+static inline int64_t event_bytes(int slices) {
+    return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
+}
+
 typedef struct {
     OutputBuffer *buffer; /* NULL tells a writer to end */
     Span block;

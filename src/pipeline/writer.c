@@ -16,15 +16,11 @@ typedef struct {
 
 enum { PAGE_BYTES = 4096 };
 
-static int64_t counts_bytes(int slices) {
-    return (int64_t)slices * EVENT_KINDS * (int64_t)sizeof(unsigned long long);
-}
-
 /* A writer's buffer has the block's counts of clipped voxels, room for a copy of the corrector's events, and then two
  * strips, or the block if that is less. */
 static int64_t strips_offset(const Plan *plan, int depth) {
     const int64_t row_events = corrector_event_count(plan) * (int64_t)sizeof(unsigned long long);
-    return round_up_int64(counts_bytes(depth) + row_events, PAGE_BYTES);
+    return round_up_int64(event_bytes(depth) + row_events, PAGE_BYTES);
 }
 
 /* The whole chunks that come nearest to the sink's wish from below, and at least one. */
@@ -103,8 +99,8 @@ static bool hand_over(const Writer *writer, const WriteTask *task, Download *dow
         task->buffer->events + (int64_t)(task->block.first - task->buffer->voxels.origin) * EVENT_KINDS;
     const unsigned long long *row_events = task->row == 0 ? task->buffer->row_events : NULL;
     if (writer->buffer) {
-        unsigned long long *copy = (void *)(writer->buffer + counts_bytes(writer->sink.depth));
-        if ((counted && !device->backend->download(device, writer->buffer, counts, counts_bytes(counted), error)) ||
+        unsigned long long *copy = (void *)(writer->buffer + event_bytes(writer->sink.depth));
+        if ((counted && !device->backend->download(device, writer->buffer, counts, event_bytes(counted), error)) ||
             (row_events && !request_row_events(writer->plan, task, copy, error)) || !request_strip(download, 0, error))
             return false;
         counts = (const void *)writer->buffer;
