@@ -8,7 +8,7 @@ enum {
     /* A cell's side grows by CELL_MULTIPLE for this many views. One side must serve both back ends, so this lies
      * between their best values. */
     VIEWS_PER_MULTIPLE = 2048,
-    MOST_MULTIPLES = 4,
+    MOST_MULTIPLES = 3,
     /* A pixel depends on the bins this near to where it falls: the cubics reach 2 bins, and 2 directions. */
     REACH = 6,
     /* Beyond a cell's diagonal, for the bins that a backprojector reads with weight 0. */
