@@ -98,7 +98,9 @@ def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     arguments = gpu.arguments(gpu.keys(add_noise(write_ball_scan(tmp_path / "scan.h5", *shape), 1e4), keys))
-    command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "99", PROGRAM, *arguments]
+    # The rounds of an alignment repeat the same kernels, each of which takes racecheck long.
+    limit = ["--launch-count", "400"] if tool == "racecheck" and "geometry.align" in keys else []
+    command = ["compute-sanitizer", "--tool", tool, *limit, "--error-exitcode", "99", PROGRAM, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0 and " 0 errors" in result.stdout.replace("(", " "), result.stdout + result.stderr
 
