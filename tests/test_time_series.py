@@ -190,6 +190,14 @@ def test_shifts_and_interpolated_flats_count_in_the_whole_scan(cpu, long_scan, t
     assert "60 shifts" in the_error(cpu(tmp_path / "fading.nx", keys, status=3))
 
 
+def test_a_step_is_examined_once_unless_its_own_centre_differs(cpu, long_scan):
+    """All four steps are candidates for the series' values, and those print nothing."""
+    long_scan.data[180:] = np.roll(long_scan.data[180:], 3, axis=2)
+    result = cpu(long_scan.save(), HALF_TURNS | {"geometry.center": "auto"}, "--verbose")
+    assert re.findall(r"(t\d+): examining", result.stderr) == ["t0003"]
+    assert codes_of(result)[:3] == [[], [], []] and "center_doubtful" in codes_of(result)[3]
+
+
 def test_findings_stay_with_their_step_and_number_the_views_of_the_scan(cpu, long_scan):
     long_scan.data[130:133] = DARK + 20
     cpu(long_scan.save(), HALF_TURNS, "--strict", "--dry-run", status=4)

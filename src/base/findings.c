@@ -64,6 +64,10 @@ void finding_report(Finding finding, const char *format, ...) {
     if (finding.message && finding.views && MAKE_ROOM(findings, count, capacity, &ignored)) findings[count++] = finding;
 }
 
+int finding_count(void) {
+    return count;
+}
+
 const Finding *finding_at(int index) {
     return index < count ? &findings[index] : NULL;
 }

@@ -54,6 +54,7 @@ void finding_report(Finding finding, const char *format, ...) PRINTF_LIKE(2);
 
 /* Those of this thread since its last reset, in the order in which they were reported; NULL past the last. */
 const Finding *finding_at(int index);
+int finding_count(void);
 
 /* The finding of this process whose line the warning is, or NULL. */
 const Finding *finding_in(const char *warning);

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "pipeline/work.h"
+#include "run/kept_examination.h"
 #include "volume/request.h"
 
 typedef struct Turn Turn;
@@ -16,10 +17,11 @@ typedef struct {
     bool is_last;     /* of the whole command */
     const char *name; /* of a sweep's value */
     Settings settings;
-    const AutoValues *shared;   /* those of a time step's series; else NULL */
-    const double *shared_range; /* for output.range = shared, once it is known; else NULL */
-    Turn *turn;                 /* at the devices, if other runs go on meanwhile; else NULL */
-    bool brief;                 /* a dry run does not print its plan */
+    const AutoValues *shared;        /* those of a time step's series; else NULL */
+    const double *shared_range;      /* for output.range = shared, once it is known; else NULL */
+    KeptExamination *to_keep, *kept; /* where a candidate of a series leaves its own, and a step finds it; or NULL */
+    Turn *turn;                      /* at the devices, if other runs go on meanwhile; else NULL */
+    bool brief;                      /* a dry run does not print its plan */
     Input *input;
     Plan *plan;
     ViewShifts shifts;          /* published along with the automatic values */

@@ -144,10 +144,15 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
         if (needed || error->status != STATUS_INPUT) return false;
         log_info("reading the examination's rows apart from the others, after this failure: %s", error->message);
     }
-    driver->examination = examination_create(&examined, tilt_deg, run->resources, needed, error);
+    const int earlier_findings = finding_count();
+    if (run->kept) driver->examination = kept_examination_take(run->kept, &examined, digest);
+    if (!driver->examination)
+        driver->examination = examination_create(&examined, tilt_deg, run->resources, needed, error);
+    if (!driver->examination) return false;
     driver->examination_digest = digest;
-    if (driver->examination && run->settings.input.checks) run->summary = &driver->examination->summary;
-    return driver->examination != NULL;
+    if (run->settings.input.checks) run->summary = &driver->examination->summary;
+    return !run->to_keep ||
+           kept_examination_note(run->to_keep, driver->examination, &examined, digest, earlier_findings, error);
 }
 
 /* Settings never change, so the run goes on with a second input, as if the odd views had been listed. */
@@ -364,7 +369,10 @@ static bool destroy_driver(Driver *driver, bool ok, RunResult *result) {
     driver->destination->close(run);
     row_cache_drop(&run->resources->cache);
     drop_input(driver);
-    examination_destroy(driver->examination);
+    if (ok && run->to_keep)
+        run->to_keep->examination = driver->examination;
+    else
+        examination_destroy(driver->examination);
     free(run->shifts.pixels[0]);
     scan_close(driver->own_scan);
     timings_destroy(run->resources->timings);

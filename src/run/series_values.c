@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const Scan *scan;
     const TimeSteps *steps;
+    KeptExamination *kept; /* per step */
     int at_once;
     Sample samples[MOST_RANGE_STEPS];
     int count;
@@ -56,6 +57,8 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     afresh.restart = run->settings.output.overwrite = true;
     afresh.shard = (Shard){.count = 1};
     run->command = &afresh;
+    /* Only the candidates are checked. An alignment examines twice, and is not worth the bookkeeping. */
+    if (run->settings.input.checks && !run->settings.geometry.align) run->to_keep = &sampler->kept[sample->step];
     RunResult result;
     sample->usable = time_step_settings(sampler->steps, sample->step, &run->settings, error) &&
                      log_begin_part(NULL, error) && drive_one(run, sampler->scan, &TO_VALUES, &result, error);
@@ -142,10 +145,11 @@ static bool widen_range(Sampler *sampler, const Run *series, AutoValues *values,
     return true;
 }
 
-bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, AutoValues *values, Error *error) {
+bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, KeptExamination *kept,
+                        AutoValues *values, Error *error) {
     Sampler *sampler = allocate(1, sizeof *sampler, error);
     if (!sampler) return false;
-    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .at_once = at_once};
+    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .kept = kept, .at_once = at_once};
     const bool open_range = isnan(series->settings.output.range[0]) && !series->shared_range;
     const bool ok = examine_candidates(sampler, series, error) && take_from_best(sampler, series, values, error) &&
                     (!open_range || isnan(values->range[0]) || widen_range(sampler, series, values, error));

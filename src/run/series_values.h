@@ -5,6 +5,7 @@
 #include "run/destination.h"
 
 /* `series` has the settings and the input of all the views. The sampled steps print nothing, but a doubt of the centre
- * or the angles that all of them have is reported. A dry run leaves what is measured on slices unknown. */
-bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, AutoValues *values,
-                        Error *error) MUST_CHECK;
+ * or the angles that all of them have is reported. Their examinations go to `kept`, which has a place for each step. A
+ * dry run leaves what is measured on slices unknown. */
+bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, KeptExamination *kept,
+                        AutoValues *values, Error *error) MUST_CHECK;
