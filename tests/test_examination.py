@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from phantoms import write_ball_scan
-from sound_scans import TURNS, draw_recipe, write_recipe, write_sound_scan
+from sound_scans import TURNS, draw_balls, draw_recipe, project_moving, write_recipe, write_sound_scan
 from support import PROGRAM, assert_same_voxels
 from test_streaming import peak_memory
 
@@ -190,6 +190,13 @@ def test_a_weak_match_that_fixes_the_centre_is_not_doubted(cpu, path, seed, need
     error, warned = search_center(cpu, scan)
     assert error <= 0.25 and not warned
     assert search_center(cpu, scan, {"input.checks": "no"}) == (error, needs_whole_views)
+
+
+@pytest.mark.parametrize("seed", [26, 46, 60])
+def test_a_centred_cylinder_with_stripes_shows_no_other_span(cpu, path, seed):
+    recipe = draw_recipe(seed, sample="cylinder", stripes=0.005)
+    centred = [replace(ball, x=0, y=0) for ball in draw_balls(recipe)]
+    assert findings(cpu, write_recipe(path, recipe, lambda *_: project_moving(centred, recipe))) == {}
 
 
 @pytest.mark.parametrize("seed", [5, 42, 335])

@@ -23,6 +23,7 @@ typedef struct {
     int nodes, bins, rows;
     bool has_views[MOST_NODES];
     float values[MOST_NODES][BINS][ROWS]; /* 0 in rows that the scan lacks */
+    float means[BINS][ROWS];              /* over the nodes */
     float motion[2 * BINS];               /* by twice the centre */
     float contrast[MOST_NODES][2 * BINS]; /* by node and twice the centre: the variance in the overlap */
     float mismatch[MOST_NODES][2 * BINS]; /* by lag and twice the centre */
@@ -69,10 +70,24 @@ static Span centers_tried(const Coarse *coarse) {
     return (Span){coarse->bins / 8, 2 * coarse->bins - 1 - coarse->bins / 8};
 }
 
-static void measure_contrast(Coarse *coarse, int node) {
-    static const float zeros[BINS * ROWS];
-    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++)
-        coarse->contrast[node][twice] = variance_in(overlap_about(coarse, twice), coarse->values[node][0], zeros);
+/* variance_in() of a node less `base`, for every overlap at once, from sums that run along the bins. */
+static void measure_overlaps(const Coarse *coarse, int node, const float *base, float *variances) {
+    double sums[BINS + 1][ROWS] = {0}, squares[BINS + 1][ROWS] = {0};
+    for (int bin = 0; bin < coarse->bins; bin++)
+        for (int row = 0; row < ROWS; row++) {
+            const double value = coarse->values[node][bin][row] - base[bin * ROWS + row];
+            sums[bin + 1][row] = sums[bin][row] + value;
+            squares[bin + 1][row] = squares[bin][row] + value * value;
+        }
+    for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
+        const Span bins = overlap_about(coarse, twice);
+        const double share = 1.0 / span_length(bins);
+        double total = 0;
+        for (int row = 0; row < ROWS; row++)
+            total += squares[bins.end][row] - squares[bins.first][row] -
+                     share * pow(sums[bins.end][row] - sums[bins.first][row], 2);
+        variances[twice] = max_float((float)(share * total), 0);
+    }
 }
 
 /* The mean of the views nearby, smoothed along the row so that the mismatch is smooth in the centre. */
@@ -101,24 +116,25 @@ static bool fill_node(void *context, int node, int thread, Error *error) {
             coarse->values[node][bin][row] =
                 (sums[max_int(bin - 1, 0)] + 2 * sums[bin] + sums[min_int(bin + 1, last)]) / (4 * total);
     }
-    measure_contrast(coarse, node);
+    static const float zeros[BINS * ROWS];
+    measure_overlaps(coarse, node, zeros, coarse->contrast[node]);
     free(lines);
     return true;
 }
 
 /* The median over the nodes, since a few views with bright spots can outweigh all that moves. */
 static void measure_motion(Coarse *coarse) {
-    float means[BINS][ROWS] = {0};
     int count = 0;
     for (int node = 0; node < coarse->nodes; node++) count += coarse->has_views[node];
     for (int node = 0; node < coarse->nodes; node++)
         for (int bin = 0; bin < coarse->bins; bin++)
-            for (int row = 0; row < ROWS; row++) means[bin][row] += coarse->values[node][bin][row] / (float)count;
+            for (int row = 0; row < ROWS; row++)
+                coarse->means[bin][row] += coarse->values[node][bin][row] / (float)count;
+    float moving[MOST_NODES][2 * BINS] = {0}, motions[MOST_NODES];
+    for (int node = 0, listed = 0; node < coarse->nodes; node++)
+        if (coarse->has_views[node]) measure_overlaps(coarse, node, coarse->means[0], moving[listed++]);
     for (int twice = centers_tried(coarse).first; twice < centers_tried(coarse).end; twice++) {
-        float motions[MOST_NODES] = {0};
-        for (int node = 0, listed = 0; node < coarse->nodes; node++)
-            if (coarse->has_views[node])
-                motions[listed++] = variance_in(overlap_about(coarse, twice), coarse->values[node][0], means[0]);
+        for (int i = 0; i < count; i++) motions[i] = moving[i][twice];
         coarse->motion[twice] = count ? select_median(motions, count) : 0;
     }
 }
@@ -191,11 +207,44 @@ static Minimum best_lag(const Coarse *coarse, Span lags) {
     return best;
 }
 
+/* The mismatch of views that are near each other, as they stand. Noise alone gives 2. */
+static double near_mismatch(const Coarse *coarse, int twice) {
+    float changes[MOST_NODES];
+    int count = 0;
+    for (int node = 2; node < coarse->nodes; node++)
+        if (coarse->has_views[node] && coarse->has_views[node - 2])
+            changes[count++] =
+                variance_in(overlap_about(coarse, twice), coarse->values[node][0], coarse->values[node - 2][0]);
+    return count ? select_median(changes, count) / coarse->motion[twice] : NAN;
+}
+
+/* What noise alone would leave, and the stripes too unless the mean view is `taken_out`. After the smoothing, their
+ * second difference has their own variance. */
+static double noise_mismatch(const Coarse *coarse, int twice, bool taken_out) {
+    double variance = 0;
+    for (int row = 0; row < coarse->rows; row++) {
+        float line[BINS], bends[BINS];
+        for (int bin = 0; bin < coarse->bins; bin++)
+            line[bin] = coarse->values[0][bin][row] - (taken_out ? coarse->means[bin][row] : 0);
+        for (int bin = 2; bin < coarse->bins; bin++)
+            bends[bin - 2] = fabsf(line[bin - 2] - 2 * line[bin - 1] + line[bin]);
+        variance += pow(1.48 * select_median(bends, coarse->bins - 2), 2);
+    }
+    return 2 * variance / coarse->motion[twice];
+}
+
+/* Then all lags are alike, and one fits better only by the chance of interpolating between centres. What really moves
+ * is smooth along the angle or along the row, so that one of these mismatches is well under the 2 of noise. */
+static bool only_noise_moves(const Coarse *coarse, int twice) {
+    return near_mismatch(coarse, twice) > 1.5 && noise_mismatch(coarse, twice, true) > 0.5;
+}
+
 /* A few views of a round body mirror each other about some column at any lag, and so may a few in a short overlap. So
  * another lag must fit far better than the stated one does about any column, or else fit closely over half the scan. */
 static bool contradicts(const Coarse *coarse, int stated, Minimum other) {
     if (other.value > 0.3 || fabs(other.place - M_PI / coarse->spacing) < 1 + 0.015 * other.place) return false;
     const int twice = (int)lround(best_center(coarse, (int)lround(other.place)).place);
+    if (only_noise_moves(coarse, twice)) return false;
     const bool many_pairs = other.place < 0.56 * coarse->nodes;
     const bool telling =
         best_center(coarse, 0).value > 3 * other.value + 0.05 && abs(twice - coarse->bins) < coarse->bins / 2;
@@ -206,26 +255,7 @@ static bool contradicts(const Coarse *coarse, int stated, Minimum other) {
 
 /* What moves is not just noise if views that are near each other are alike. */
 static bool shows_motion(const Coarse *coarse) {
-    float change = 0, count = 0;
-    for (int node = 2; node < coarse->nodes; node++) {
-        if (!coarse->has_views[node] || !coarse->has_views[node - 2]) continue;
-        change += variance_in((Span){0, coarse->bins}, coarse->values[node][0], coarse->values[node - 2][0]);
-        count++;
-    }
-    return change < 0.4F * count * coarse->motion[coarse->bins - 1];
-}
-
-/* What noise and stripes alone would leave. After the smoothing, their second difference has their own variance. */
-static double noise_mismatch(const Coarse *coarse) {
-    double variance = 0;
-    for (int row = 0; row < coarse->rows; row++) {
-        const float(*first)[ROWS] = coarse->values[0];
-        float bends[BINS];
-        for (int bin = 2; bin < coarse->bins; bin++)
-            bends[bin - 2] = fabsf(first[bin - 2][row] - 2 * first[bin - 1][row] + first[bin][row]);
-        variance += pow(1.48 * select_median(bends, coarse->bins - 2), 2);
-    }
-    return 2 * variance / coarse->motion[coarse->bins - 1];
+    return near_mismatch(coarse, coarse->bins - 1) < 0.4;
 }
 
 static SpanFit judge(const Coarse *coarse) {
@@ -235,7 +265,7 @@ static SpanFit judge(const Coarse *coarse) {
     const double mismatch = stated ? best_center(coarse, stated).value : NAN;
     SpanFit fit = {.factor = NAN, .center = NAN};
     fit.confirmed = mismatch < 0.3;
-    fit.unmatched = mismatch > 0.6 + 3 * noise_mismatch(coarse) && shows_motion(coarse);
+    fit.unmatched = mismatch > 0.6 + 3 * noise_mismatch(coarse, coarse->bins - 1, false) && shows_motion(coarse);
     int lag = stated;
     const Span choices[] = {{nodes / 10 + 1, nodes * 7 / 8}, {nodes * 7 / 8, nodes}};
     for (int i = 0; i < COUNT_OF(choices) && isnan(fit.factor); i++) {
