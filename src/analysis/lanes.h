@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 /* Compiles a function, with all that it calls in its file, also for AVX2. The loader chooses, and it does so before a
  * sanitizer is ready. */
@@ -29,4 +30,10 @@ static inline float lanes_total(const Lanes *lanes) {
     float total = 0;
     for (int lane = 0; lane < LANES; lane++) total += (*lanes)[lane];
     return total;
+}
+
+/* For sums, though they are zero already. A fresh page that is read before it is written faults twice, and the second
+ * time interrupts every other core of the process. */
+static inline void touch_sums(float *sums, int64_t count) {
+    memset(sums, 0, (size_t)count * sizeof *sums);
 }

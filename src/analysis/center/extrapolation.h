@@ -7,10 +7,10 @@
 /* Views are averaged in bins that widen away from the seam. A fit takes the nearest bins of both sides. */
 enum { SEAM_BINS = 14, SEAM_DEGREES = 3, SEAM_FITS = SEAM_BINS * SEAM_DEGREES };
 
-/* Bin b holds the views from seam_bin_start(b) up to seam_bin_start(b + 1) places away from the seam: 0, 1, 2, 3, 4, 6,
- * 8, 12, 16, 24, ... */
+/* Bin b holds the views from seam_bin_start(b) up to seam_bin_start(b + 1) places away from the seam. */
 static inline int seam_bin_start(int bin) {
-    return bin < 2 ? bin : (2 + bin % 2) << (bin / 2 - 1);
+    static const int STARTS[SEAM_BINS + 1] = {0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128};
+    return STARTS[bin];
 }
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/center/thresholds.h"
+#include "analysis/lanes.h"
 
 bool pairs_allocate(Pairs *pairs, int count, int controls, Error *error) {
     const Views *views = pairs->views;
@@ -89,6 +90,7 @@ static bool pair_row(void *context, int row, int thread, Error *error) {
     const Views *views = pairs->views;
     float *scratch = allocate(2 * (int64_t)views->width, sizeof *scratch, error);
     if (!scratch) return false;
+    touch_sums(pairs_profile(pairs, row, 0, 0), 2 * (int64_t)pairs->count * views->width);
     for (int pair = 0, position = 0; pair < pairs->count; pair++) {
         const int members = (pair + 1) * pairing->matched / pairs->count - pair * pairing->matched / pairs->count;
         const float weight = 1 / (float)members;

@@ -68,8 +68,8 @@ static float *bin_spectrum(const Work *work, int seam, int side, int bin) {
 static int bin_of(const SeamJob *job, int seam, int side, int position) {
     const int places = (side ? 1 : -1) * (position - job->seams[seam].nearest[side]);
     if (places < 0 || places >= seam_bin_start(job->bins)) return -1;
-    int bin = job->bins - 1;
-    while (seam_bin_start(bin) > places) bin--;
+    int bin = SEAM_BINS - 1;
+    while (bin > 0 && seam_bin_start(bin) > places) bin--;
     return bin;
 }
 
@@ -97,10 +97,14 @@ static void extrapolate(const Work *work, Span band, int seam, int fit_index) {
         const float *spectra = bin_spectrum(work, seam, side, 0), *weights = fit->weights[side];
         float *profile = pairs_profile(work->job->pairs, work->row, seam, side);
         int k = band.first;
-        for (; k + LANES <= band.end; k += LANES) {
-            Lanes sum = {0};
-            for (int bin = 0; bin < bins; bin++) sum += weights[bin] * LANES_AT(spectra + bin * pitch + k);
-            *(Lanes *)(profile + k) = sum;
+        for (; k + 2 * LANES <= band.end; k += 2 * LANES) { /* neither sum waits for the other */
+            Lanes low = {0}, high = {0};
+            for (int bin = 0; bin < bins; bin++) {
+                low += weights[bin] * LANES_AT(spectra + bin * pitch + k);
+                high += weights[bin] * LANES_AT(spectra + bin * pitch + k + LANES);
+            }
+            *(Lanes *)(profile + k) = low;
+            *(Lanes *)(profile + k + LANES) = high;
         }
         for (; k < band.end; k++) {
             profile[k] = 0;
@@ -161,6 +165,7 @@ static void choose_fits(const Work *work, Band *bands, int count) {
 static void extrapolate_seams(const Work *work) {
     const SeamJob *job = work->job;
     const int seams = 1 + job->pairs->controls;
+    touch_sums(work->spectra, 2 * lanes_pitch(work->width) * seams * job->bins);
     for (int position = 0; position < job->pairs->views->count; position++) add_to_bins(work, position);
     for (int64_t i = 0; i < 2 * (int64_t)seams * job->bins; i++)
         cosine_forward(&job->cosine, work->spectra + i * lanes_pitch(work->width), work->scratch);

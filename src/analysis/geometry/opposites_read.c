@@ -42,15 +42,22 @@ ALSO_FOR_AVX2 static bool bin_line(void *context, int item, int thread, Error *e
     return true;
 }
 
-/* `read` gives the kind, the frames and all rows. */
+static int64_t frame_bytes(const Scan *scan, FrameKind kind) {
+    return (int64_t)scan->rows * scan->columns * pixel_bytes(scan->frames[kind].type);
+}
+
+/* As many of the frames as fit in the room, but at least one. */
+static int batch_of(const Scan *scan, FrameKind kind, int count, int64_t room) {
+    return (int)max_int64(min_int64(room / frame_bytes(scan, kind), count), 1);
+}
+
+/* `read` gives the kind, the frames, all rows and the pixels for a batch. */
 static bool read_binned(const Input *input, const Opposites *opposites, ScanRead read, int64_t room, float *pictures,
                         Error *error) {
     const Scan *scan = input->scan;
     const PixelType type = scan->frames[read.kind].type;
-    const int64_t frame_bytes = (int64_t)scan->rows * scan->columns * pixel_bytes(type);
-    const int count = read.frame_count, batch = (int)max_int64(min_int64(room / frame_bytes, count), 1);
-    read.pixels = pages_allocate(batch * frame_bytes, error);
-    bool ok = read.pixels != NULL;
+    const int count = read.frame_count, batch = batch_of(scan, read.kind, count, room);
+    bool ok = true;
     for (int first = 0; ok && first < count; first += batch, read.frames += batch) {
         read.frame_count = min_int(batch, count - first);
         Binning binning = {scan, opposites, type, read.pixels,
@@ -58,7 +65,6 @@ static bool read_binned(const Input *input, const Opposites *opposites, ScanRead
         ok = scan_read(scan, &read, input->pool, error) &&
              pool_run_batched(input->pool, read.frame_count * opposites->height, bin_line, &binning, error);
     }
-    pages_release(read.pixels, batch * frame_bytes);
     return ok;
 }
 
@@ -133,6 +139,7 @@ static bool make_picture(void *context, int item, int thread, Error *error) {
     const Frames *frames = context;
     const ViewMix *mix = &frames->opposites->chosen[item / 2][item % 2];
     float *picture = frames->opposites->pictures[item / 2][item % 2];
+    touch_sums(picture, (int64_t)frames->opposites->width * frames->opposites->height);
     add_view(frames, mix->views[0], 1 - mix->weight, picture);
     add_view(frames, mix->views[1], mix->weight, picture);
     return true;
@@ -162,13 +169,21 @@ static bool read_frames(Frames *frames, int64_t room, Heap *heap, Error *error) 
     int *rows = heap_allocate(heap, input->scan->rows, sizeof *rows, error);
     if (!rows) return false;
     for (int row = 0; row < input->scan->rows; row++) rows[row] = row;
-    for (FrameKind kind = 0; kind < FRAME_KINDS; kind++) {
-        const ScanRead read = {kind, lists[kind], frames->counts[kind], rows, input->scan->rows, NULL};
+    int64_t bytes = 0;
+    for (FrameKind kind = 0; kind < FRAME_KINDS; kind++)
+        if (frames->counts[kind] > 0)
+            bytes = max_int64(bytes,
+                              batch_of(input->scan, kind, frames->counts[kind], room) * frame_bytes(input->scan, kind));
+    void *raw = pages_allocate(bytes, error);
+    bool ok = raw != NULL;
+    for (FrameKind kind = 0; ok && kind < FRAME_KINDS; kind++) {
+        const ScanRead read = {kind, lists[kind], frames->counts[kind], rows, input->scan->rows, raw};
         const int64_t pixels = (int64_t)max_int(read.frame_count, 1) * frames->opposites->width * frames->height;
         frames->binned[kind] = heap_allocate(heap, pixels, sizeof(float), error);
-        if (!frames->binned[kind] || !read_binned(input, frames->opposites, read, room, frames->binned[kind], error))
-            return false;
+        ok = frames->binned[kind] && read_binned(input, frames->opposites, read, room, frames->binned[kind], error);
     }
+    pages_release(raw, bytes);
+    if (!ok) return false;
     average_references(frames, FRAMES_FLATS, input->references.open_beam);
     average_references(frames, FRAMES_DARKS, input->references.dark_level);
     return pool_run_batched(input->pool, frames->counts[FRAMES_VIEWS] * frames->height, correct_line, frames, error);

@@ -33,6 +33,7 @@ bool pictures_bin(const Opposites *opposites, int count, int across, int down, O
     for (int i = 0; i < 2 * count; i++) {
         float *picture = heap_allocate(heap, (int64_t)binned->width * binned->height, sizeof *picture, error);
         if (!picture) return false;
+        touch_sums(picture, (int64_t)binned->width * binned->height);
         binned->pictures[i / 2][i % 2] = picture;
         for (int y = 0; y < binned->height * down; y++) {
             const float *from = opposites->pictures[i / 2][i % 2] + (int64_t)y * opposites->width;
