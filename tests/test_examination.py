@@ -128,6 +128,39 @@ def test_a_sideways_motion_unless_the_shifts_explain_it(cpu, path, turn, shifts)
 
 
 @pytest.mark.parametrize("turn", TURNS)
+@pytest.mark.parametrize("width", [128, 512])
+def test_a_jump_and_a_jitter_show_in_a_sample_wider_than_the_field(cpu, path, turn, width):
+    recipe = recipe_of(turn, views=360, width=width, rows=40, sample="wide", photons=4e4)
+    jump, jitter = 3.0 * (np.arange(360) > 140), np.random.default_rng(1).normal(0, 0.7, 360)
+    for shifts, largest in ((jump, 3), (jitter, np.ptp(jitter))):
+        message = findings(cpu, write_recipe(path, replace(recipe, shifts=shifts)))["sample_moved"]
+        assert 0.5 * largest < number_after("sideways by at least", message) < 1.2 * largest
+        assert shifts is jitter or "between views 140 and 141" in message
+    assert "sample_moved" not in findings(cpu, write_recipe(path, replace(recipe, shifts=jump / 5)))
+
+
+def test_a_drift_shows_where_a_half_acquisition_ends(cpu, path):
+    recipe = recipe_of("half_acquisition", views=240, sample="cylinder", shifts=np.linspace(-2, 2, 240))
+    assert "sideways" in findings(cpu, write_recipe(path, recipe))["sample_moved"]
+
+
+@pytest.mark.parametrize("views", [40, 400])
+@pytest.mark.parametrize("order", ["even", "uneven", "golden"])
+def test_flat_faces_and_a_flickering_beam_are_no_jumps(cpu, path, views, order):
+    """A plate's edges are sharp in the one view that looks along it."""
+    random, places = np.random.default_rng(2), np.arange(views)
+    turns = {"even": places, "uneven": places + random.uniform(-0.4, 0.4, views), "golden": places * 0.382 * views}
+    recipe = recipe_of("full", angles=turns[order] * 360 / views % 360, width=512, rows=2, photons=4e4)
+    theta, columns = np.deg2rad(recipe.angles)[:, None], np.arange(512) - recipe.center
+    across, along = 150 * abs(np.cos(theta)) + 1e-6, 12 * abs(np.sin(theta)) + 1e-6
+    share = (across + along - abs(columns - 60 * np.sin(theta))) / (2 * np.minimum(across, along))
+    plate = share.clip(0, 1) * 25 / np.maximum(across, along)
+    flicker = random.normal(0, 0.01, (views, 3)) @ np.vander(columns / 256, 3).T
+    scan = write_recipe(path, recipe, lambda *_: np.repeat((plate + flicker)[:, None], 2, 1))
+    assert "sample_moved" not in findings(cpu, scan)
+
+
+@pytest.mark.parametrize("turn", TURNS)
 def test_a_wide_sample_is_a_note(cpu, path, turn):
     assert findings(cpu, write_recipe(path, recipe_of(turn, sample="wide"))).keys() == {"sample_wider_than_field"}
     assert findings(cpu, write_recipe(path, recipe_of(turn, decay=0.15))) == {}

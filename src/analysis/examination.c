@@ -117,6 +117,7 @@ static bool measure_sinograms(Workspace *work, Sinograms *sinograms, const Exami
     sinograms_crop(sinograms, selection_columns(&work->input->selection));
     double gap;
     if (!span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
+        !jump_measure(sampled, &measures->jump, error) ||
         !widest_gap_in_turn(sampled->angles, sampled->views, &gap, error))
         return false;
     measures->search = examination->has_center ? &examination->center : NULL;

@@ -92,7 +92,11 @@ static double wander_between_pairs(const GeometryMeasures *measures) {
 }
 
 static void check_motion(const Input *input, const GeometryMeasures *measures, GeometryVerdict *verdict) {
-    const double wander = fmax(measures->mass.wander, wander_between_pairs(measures));
+    const Jump *jump = &measures->jump;
+    const double wander = fmax(fmax(measures->mass.wander, jump->pixels), wander_between_pairs(measures));
+    char where[80] = "";
+    if (jump->pixels > 0)
+        snprintf(where, sizeof where, ", with a jump between views %d and %d", jump->views[0], jump->views[1]);
     double rise = 0;
     for (int i = 0; i < measures->pair_count; i++)
         if (exceeds(measures->pairs[i].rise, 1)) rise = fmax(rise, fabs(measures->pairs[i].rise.value));
@@ -103,10 +107,14 @@ static void check_motion(const Input *input, const GeometryMeasures *measures, G
                        "geometry.vertical_shifts",
                        rise, selection_moves_vertically(&input->selection) ? ", beyond its vertical shifts" : "");
     if (wander > 0)
-        finding_report((Finding){.code = FINDING_SAMPLE_MOVED, .has_value = true, .value = wander},
-                       "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it, "
+        finding_report((Finding){.code = FINDING_SAMPLE_MOVED,
+                                 .views = jump->views,
+                                 .view_count = where[0] ? 2 : 0,
+                                 .has_value = true,
+                                 .value = wander},
+                       "the sample strays sideways by at least %.1f pixels from the path that the angles%s give it%s, "
                        "which doubles or smears edges; check the angles, then %s with geometry.shifts",
-                       wander, input->settings->geometry.shifts[0] ? " and shifts" : "",
+                       wander, input->settings->geometry.shifts[0] ? " and shifts" : "", where,
                        beam_crosses_rows(&input->beam) ? "give each view's shift"
                                                        : "measure each view's shift with geometry.align, or give it");
     if (rise > 0 || wander > 0) snprintf(verdict->cause, sizeof verdict->cause, "a sample that moved");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/center/center.h"
+#include "analysis/geometry/jumps.h"
 #include "analysis/geometry/mass.h"
 #include "analysis/geometry/mirror_fit.h"
 #include "analysis/geometry/span.h"
@@ -16,6 +17,7 @@ typedef struct {
     SpanFit span;
     double stated_span_deg, true_step_deg;
     MassFit mass;
+    Jump jump;
     int pair_count;
     MirrorFit pairs[CHECKED_OPPOSITES];
 } GeometryMeasures;

@@ -209,13 +209,13 @@ static Minimum best_lag(const Coarse *coarse, Span lags) {
 
 /* The mismatch of views that are near each other, as they stand. Noise alone gives 2. */
 static double near_mismatch(const Coarse *coarse, int twice) {
-    float changes[MOST_NODES];
-    int count = 0;
-    for (int node = 2; node < coarse->nodes; node++)
-        if (coarse->has_views[node] && coarse->has_views[node - 2])
-            changes[count++] =
-                variance_in(overlap_about(coarse, twice), coarse->values[node][0], coarse->values[node - 2][0]);
-    return count ? select_median(changes, count) / coarse->motion[twice] : NAN;
+    double change = 0, count = 0;
+    for (int node = 2; node < coarse->nodes; node++) {
+        if (!coarse->has_views[node] || !coarse->has_views[node - 2]) continue;
+        change += variance_in(overlap_about(coarse, twice), coarse->values[node][0], coarse->values[node - 2][0]);
+        count++;
+    }
+    return change / (count * coarse->motion[twice]);
 }
 
 /* What noise alone would leave, and the stripes too unless the mean view is `taken_out`. After the smoothing, their
