@@ -320,6 +320,22 @@ def test_a_compressed_scan_is_decoded_once(cpu, path, chunks):
         assert bytes_read(cpu, scan, small | keys) < unexamined + 0.3 * path.stat().st_size
 
 
+def test_samples_cost_no_pass_over_a_compressed_scan_that_exceeds_the_memory(cpu, path):
+    """With their references, the rows take about as much as the cap."""
+    scan = write_recipe(path, recipe_of("half", views=100, width=96, rows=1))
+    scan.data, scan.flats, scan.darks = (np.tile(part, (1, 800, 1)) for part in (scan.data, scan.flats, scan.darks))
+    scan.data += np.random.default_rng(1).integers(0, 20, scan.data.shape, np.uint16)
+    scan.save(chunks=(1, 800, 96), compression="lzf")
+    small, cap = {"reconstruction.size": 16, "run.threads": 2}, {"run.host_memory": "17M"}
+    unexamined = bytes_read(cpu, scan, small | cap | {"input.checks": "no"})
+    assert unexamined > 1.9 * path.stat().st_size
+    for keys in (small, small | {"output.type": "uint16", "denoise.method": "tv"}, small | {"output.format": "zarr"}):
+        assert bytes_read(cpu, scan, keys | cap) < unexamined + 0.3 * path.stat().st_size
+        result = cpu(scan, keys | cap)
+        assert "rows that are decoded already" in result.stderr
+        assert_same_voxels(result.volume, cpu(scan, keys).volume)
+
+
 def test_rows_outside_the_selection_may_be_damaged_or_unwritten(cpu, tmp_path, path):
     scan = write_recipe(path, recipe_of("half", rows=12))
     keys = {"input.rows": "0:2", "geometry.center": scan.center + 3}

@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/order.h"
+#include "pipeline/held_rows.h"
+#include "pipeline/needs.h"
 #include "pipeline/pipeline.h"
 
 /* A volume of up to MOST_SLICES is denoised whole. Of a taller one, short stacks are, for their middle slices. */
@@ -119,7 +121,7 @@ static bool run_sample(Sampler *sampler, const AutoValues *values, SampleKind ki
         .plan = sampler->plan, .ranges = sampler->ranges, .range_count = sampler->range_count, .sink = sink};
     Timings *timings = resources->timings;
     resources->timings = NULL;
-    const bool ok = sampler->plan && (!sampler->hold || pipeline_hold_rows(&work, NULL, 0, 0, resources, error)) &&
+    const bool ok = sampler->plan && (!sampler->hold || hold_needed_rows(&work, NULL, 0, resources, error)) &&
                     pipeline_run(&work, resources, error);
     resources->timings = timings;
     plan_destroy(sampler->plan);
@@ -215,6 +217,23 @@ static bool needs_range(const Plan *plan) {
 
 bool slice_sample_is_needed(const Plan *plan) {
     return needs_solver_values(plan) || needs_tv_weight(plan) || needs_range(plan);
+}
+
+bool slice_sample_mark_rows(const Plan *plan, bool *rows, Error *error) {
+    const bool needed[] = {[SAMPLE_SINOGRAMS] = needs_solver_values(plan),
+                           [SAMPLE_NOISY] = needs_tv_weight(plan),
+                           [SAMPLE_DENOISED] = needs_range(plan)};
+    for (SampleKind kind = 0; kind < COUNT_OF(needed); kind++) {
+        if (!needed[kind]) continue;
+        Sampler sampler = {.whole = plan};
+        const SliceSample sample = choose_slices(&sampler, kind);
+        Plan *sampled = plan_create(plan->input, &plan->values, &sample, error);
+        if (!sampled) return false;
+        mark_needed_rows(&(Work){.plan = sampled, .ranges = sampler.ranges, .range_count = sampler.range_count},
+                         &sampled->corrections, rows);
+        plan_destroy(sampled);
+    }
+    return true;
 }
 
 bool slice_sample_measure(const Plan *plan, Resources *resources, bool hold, AutoValues *values, Error *error) {

@@ -1,24 +1,13 @@
 /* Sizes the work, runs a pass per tile, and tries again with less when a card's memory was not there after all. */
 #include "pipeline/pipeline.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "pipeline/held_rows.h"
 #include "pipeline/pass.h"
 #include "pipeline/tiles.h"
-
-bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, int64_t spare_bytes, Resources *resources,
-                        Error *error) {
-    const Input *input = work->plan->input;
-    bool *rows = allocate(input->scan->rows, sizeof *rows, error);
-    if (!rows) return false;
-    mark_needed_rows(work, &work->plan->corrections, rows);
-    for (int i = 0; i < extra_count; i++) rows[extra[i]] = true;
-    const int64_t budget = min_int64(resources->host_memory / 10 * 7, resources->host_memory - spare_bytes);
-    const bool ok = row_cache_hold(&resources->cache, input, rows, budget, error);
-    free(rows);
-    return ok;
-}
 
 static bool run_tiles(Pass pass, int *short_of_memory, Error *error) {
     const Grid *grid = &pass.work->plan->geometry.grid;
@@ -82,7 +71,8 @@ static void begin_sizing(Resources *resources, int64_t limits[MAX_WORKERS]) {
     }
 }
 
-bool pipeline_run(const Work *work, Resources *resources, Error *error) {
+static bool run_part(const Work *work, Resources *resources, Error *error) {
+    if (work->range_count == 0) return true;
     int64_t limits[MAX_WORKERS];
     begin_sizing(resources, limits);
     Sizing sizing;
@@ -100,6 +90,26 @@ bool pipeline_run(const Work *work, Resources *resources, Error *error) {
         log_info("%s; trying with less memory", error->message);
         limits[short_of_memory] = sizing.workers[short_of_memory].device_bytes - 1;
     }
+    return ok;
+}
+
+/* The slices whose rows are in the cache come first, since the others need its memory. */
+bool pipeline_run(const Work *work, Resources *resources, Error *error) {
+    if (resources->cache.bytes == 0 || work->range_count == 0) return run_part(work, resources, error);
+    Span *ranges = allocate(2 * (int64_t)work->range_count, sizeof *ranges, error);
+    int end;
+    bool ok = ranges && find_held_slices(work, &resources->cache, ranges, &end, error);
+    if (ok) {
+        const Work held = work_within(work, (Span){0, end}, ranges);
+        const Work rest = work_within(work, (Span){end, INT_MAX}, ranges + work->range_count);
+        if (work->show_progress && held.range_count && rest.range_count)
+            log_info(
+                "the scan does not fit the memory: %d slices come from the rows that are decoded already, and then "
+                "the other %d",
+                work_slices(&held), work_slices(&rest));
+        ok = run_part(&held, resources, error) && run_part(&rest, resources, error);
+    }
+    free(ranges);
     return ok;
 }
 

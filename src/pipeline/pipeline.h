@@ -12,8 +12,3 @@ bool pipeline_check_memory(const Work *work, Resources *resources, Error *error)
 
 /* Prints how the work would be divided, and its memory. */
 bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) MUST_CHECK;
-
-/* Keeps in the cache, if they fit, the rows that the work will read and the `extra` ones. Another run of the pipeline
- * then needs no file. It leaves at least `spare_bytes` of the cap free. */
-bool pipeline_hold_rows(const Work *work, const int *extra, int extra_count, int64_t spare_bytes, Resources *resources,
-                        Error *error) MUST_CHECK;

@@ -13,6 +13,7 @@
 #include "input/time_steps.h"
 #include "params/params.h"
 #include "params/scope.h"
+#include "pipeline/held_rows.h"
 #include "pipeline/pipeline.h"
 #include "run/concurrent.h"
 #include "run/resources.h"
@@ -92,18 +93,29 @@ static void free_device_buffers(Run *run) {
     if (run->has_devices) devices_free_buffers(&run->resources->devices);
 }
 
+/* What reads rows before the slices are made. */
+typedef struct {
+    bool examination, slice_sample;
+} Samples;
+
 /* Frames that are compressed whole cost a full decode for any row, so all rows that the run will need are kept. */
-static bool hold_rows(Driver *driver, const Span *ranges, int range_count, bool with_sample, Error *error) {
+static bool hold_rows(Driver *driver, const Span *ranges, int range_count, Samples samples, Error *error) {
     Run *run = &driver->run;
     int rows[MOST_SAMPLED_ROWS];
     const Input examined = as_examined(driver, run->input);
-    const int count = with_sample ? row_sample_choose(&examined, rows) : 0;
-    if (run->command->dry_run || !(decodes_much(driver->scan, count) || driver->destination->rereads)) return true;
+    const int count = samples.examination ? row_sample_choose(&examined, rows) : 0;
+    const bool rereads = driver->destination->rereads;
+    if (run->command->dry_run || !(decodes_much(driver->scan, count) || rereads)) return true;
     const double started = clock_seconds();
-    if (with_sample || run->resources->cache.bytes == 0) free_device_buffers(run);
+    if (samples.examination || run->resources->cache.bytes == 0) free_device_buffers(run);
+    bool *sampled = allocate(driver->scan->rows, sizeof *sampled, error);
+    if (!sampled) return false;
+    for (int i = 0; i < count; i++) sampled[rows[i]] = true;
     const Work work = {.plan = run->plan, .ranges = ranges, .range_count = range_count};
-    const bool ok =
-        pipeline_hold_rows(&work, rows, count, with_sample ? row_sample_bytes(run->input) : 0, run->resources, error);
+    const int64_t spare_bytes = samples.examination ? row_sample_bytes(run->input) : 0;
+    const bool ok = (!samples.slice_sample || rereads || slice_sample_mark_rows(run->plan, sampled, error)) &&
+                    hold_needed_rows(&work, sampled, spare_bytes, run->resources, error);
+    free(sampled);
     timings_add(run->resources->timings, "read", clock_seconds() - started);
     return ok;
 }
@@ -120,11 +132,9 @@ static bool wait_for_devices(Run *run, Error *error) {
     return run->has_devices;
 }
 
-/* The rows that the automatic values and then this process's slices will need. */
-static bool hold_rows_ahead(Driver *driver, bool sampling, bool with_sample, Error *error) {
-    const bool everywhere = sampling && !driver->destination->rereads;
-    const Span slices = everywhere ? (Span){0, driver->run.plan->geometry.grid.slices} : driver->slices;
-    return hold_rows(driver, &slices, span_length(slices) > 0, with_sample, error);
+/* The rows that the samples and then this process's slices will need. */
+static bool hold_rows_ahead(Driver *driver, Samples samples, Error *error) {
+    return hold_rows(driver, &driver->slices, span_length(driver->slices) > 0, samples, error);
 }
 
 /* Damage that holding the rows meets is left to whoever needs those rows. */
@@ -140,7 +150,7 @@ static bool examine(Driver *driver, bool needed, bool sampling, Error *error) {
     run->summary = NULL;
     if (!needed && !(run->settings.input.checks && examination_fits(run->input, run->resources))) return true;
     row_cache_serve(&run->resources->cache, run->input);
-    if (!hold_rows_ahead(driver, sampling, true, error)) {
+    if (!hold_rows_ahead(driver, (Samples){.examination = true, .slice_sample = sampling}, error)) {
         if (needed || error->status != STATUS_INPUT) return false;
         log_info("reading the examination's rows apart from the others, after this failure: %s", error->message);
     }
@@ -237,7 +247,7 @@ static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     if (isnan(values->center) && (plan_needs_center(run->plan) || (run->summary && driver->examination->has_center)) &&
         !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
         return false;
-    if ((slice_sample_is_needed(run->plan) && !hold_rows_ahead(driver, true, false, error)) ||
+    if ((slice_sample_is_needed(run->plan) && !hold_rows_ahead(driver, (Samples){.slice_sample = true}, error)) ||
         !wait_for_devices(run, error) ||
         (!run->command->dry_run &&
          !slice_sample_measure(run->plan, run->resources, driver->destination->rereads, values, error)))
@@ -289,7 +299,7 @@ static bool compute(Driver *driver, Error *error) {
     Work work;
     if (!driver->destination->begin(run, driver->slices, &work, error)) return false;
     if (work.range_count == 0) return true;
-    if (!hold_rows(driver, work.ranges, work.range_count, false, error) || !use_planned_backend(run, error))
+    if (!hold_rows(driver, work.ranges, work.range_count, (Samples){0}, error) || !use_planned_backend(run, error))
         return false;
     if (run->command->dry_run && run->brief) return pipeline_check_memory(&work, run->resources, error);
     if (run->command->dry_run) return pipeline_describe(&work, run->resources, stdout, error);
