@@ -195,6 +195,7 @@ class Bench:
             for name, keys in {
                 "to uint16": {"output.type": "uint16"},
                 "to uint8": {"output.type": "uint8"},
+                "without the examination": {"input.checks": "no"},
                 "with the centre search": {"geometry.center": "auto"},
                 "with zingers, stripes and Paganin": CORRECTIONS,
                 "with 50 iterations of TV": TV,
