@@ -10,32 +10,6 @@
 
 enum { MOTION_SECTORS = 8, MOTION_BINS = 64 };
 
-static int compare_directions(const void *left, const void *right) {
-    const Direction *a = left, *b = right;
-    return a->angle != b->angle ? (a->angle > b->angle) - (a->angle < b->angle) : a->view - b->view;
-}
-
-static void sort_from(double origin, Direction *order, int count) {
-    for (int i = 0; i < count; i++) {
-        const double angle = fmod(order[i].angle - origin, 2 * M_PI);
-        order[i].angle = angle < 0 ? angle + 2 * M_PI : angle;
-    }
-    qsort(order, (size_t)count, sizeof *order, compare_directions);
-}
-
-static void order_views(const CenterSearch *search, Direction *order) {
-    const int count = search->views;
-    for (int view = 0; view < count; view++) order[view] = (Direction){search->angles[view], view};
-    sort_from(0, order, count);
-    double origin = order[0].angle, widest = origin + 2 * M_PI - order[count - 1].angle;
-    for (int i = 1; i < count; i++) {
-        if (order[i].angle - order[i - 1].angle <= widest) continue;
-        widest = order[i].angle - order[i - 1].angle;
-        origin = order[i].angle;
-    }
-    sort_from(origin, order, count);
-}
-
 static const float *raw_view(const Views *views, int row, int position) {
     const CenterSearch *search = views->search;
     const int64_t line = (int64_t)row * search->views + views->order[position].view;
@@ -158,10 +132,11 @@ bool views_open(const CenterSearch *search, Span lit, Pool *pool, Views *views, 
                      .row_count = search->row_count,
                      .first_lit = lit.first,
                      .width = span_length(lit),
-                     .order = allocate(search->views, sizeof *views->order, error),
+                     .order = sort_directions(search->angles, search->views, 2 * M_PI, error),
                      .summaries = allocate(search->row_count, sizeof *views->summaries, error)};
     if (!views->order || !views->summaries) return false;
-    order_views(search, views->order);
+    for (int position = views->count - 1; position >= 0; position--)
+        views->order[position].angle -= views->order[0].angle;
     for (int view = 0; search->shifts && view < views->count; view++)
         views->mean_shift += search->shifts[view] / views->count;
     if (!pool_run(pool, views->row_count, summarise_row, views, error)) return false;

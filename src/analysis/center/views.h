@@ -4,11 +4,7 @@
 #include "analysis/center/search.h"
 #include "base/sizes.h"
 #include "base/span.h"
-
-typedef struct {
-    double angle; /* from 0, which is the first view after the widest gap, to below 2 pi */
-    int view;
-} Direction;
+#include "geometry/angles.h"
 
 /* What one detector row shows over the whole scan. */
 typedef struct {
@@ -22,7 +18,7 @@ typedef struct {
     const CenterSearch *search;
     int count, row_count;
     int first_lit, width;  /* the columns of the sinograms that are used; all other columns count from the first */
-    Direction *order;      /* [count], ascending; an index into it is a "position" */
+    Direction *order;      /* [count], ascending from 0 after the widest gap; an index into it is a "position" */
     RowSummary *summaries; /* [row_count] */
     double mean_shift;     /* views are aligned to it, so a centre found in them is too large by this much */
     bool moves;            /* in any row */
