@@ -105,6 +105,14 @@ def test_a_drift_is_seen(cpu, path, kind):
     assert "sample_moved" in codes and "geometry.align" not in messages
 
 
+@BOTH
+def test_a_jitter_is_reported(cpu, tmp_path, shape):
+    scan, keys = generate(tmp_path, *shape, "--jitter", 1)
+    del keys["geometry.shifts"]
+    _, codes, messages = examine(cpu, scan, keys | {"geometry.center": CENTER})
+    assert codes == {"sample_moved"} and "with a jump between views" in messages
+
+
 @pytest.mark.parametrize("beam", [Beam(150), Beam(lean_deg=30)], ids=["cone", "leaning"])
 def test_an_empty_field_is_refused_and_a_round_body_doubted(cpu, path, beam):
     scan = add_noise(write_beam_scan(path, beam, rows=24, balls=[Ball(0, 0, 11.5, 11, 0)]), 1e4)
