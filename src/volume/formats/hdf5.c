@@ -128,13 +128,16 @@ static void add_fields(Builder *builder, hid_t group, json_t *fields) {
     const hid_t space = keep(builder, H5Screate(H5S_SCALAR)), type = text_type(builder);
     const hid_t creation = creation_list(builder, H5P_DATASET_CREATE);
     check(builder, H5Pset_layout(creation, H5D_COMPACT));
+    /* By default, the library clears two buffers of 1 MiB to convert each string. */
+    const hid_t transfer = keep(builder, H5Pcreate(H5P_DATASET_XFER));
+    check(builder, H5Pset_buffer(transfer, PAGE_BYTES, NULL, NULL));
     const char *name;
     json_t *value;
     json_object_foreach(fields, name, value) {
         if (json_string_length(value) == 0) continue;
         const char *text = json_string_value(value);
         const hid_t field = H5Dcreate2(group, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-        check(builder, H5Dwrite(field, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, (const void *)&text));
+        check(builder, H5Dwrite(field, type, H5S_ALL, H5S_ALL, transfer, (const void *)&text));
         check(builder, H5Dclose(field));
     }
 }
