@@ -1,24 +1,24 @@
 """A pytest plug-in for the slow builds: `-p tests.thinning` keeps the first case of each test, then every eighth.
 
-The tests of numerical accuracy run the same code again and again on larger scans, so each file of them counts as one
-test.
+That keeps every test of the readers and parsers. Elsewhere, tests run the same code again and again, so a file counts
+as one test. Those about accuracy, whose scans are large, keep every eighth case, and those about runs every fourth.
 """
 
 import collections
 import itertools
 
-NUMERICAL = {
-    f"test_{name}"
-    for name in ("alignment", "center", "cone_beam", "denoise", "divergent_geometry", "examination")
-    + ("fast_backprojection", "iterative", "rings", "tilt")
-}
+ACCURACY = ("alignment", "center", "cone_beam", "denoise", "divergent_geometry", "examination", "exposure")
+ACCURACY += ("fast_backprojection", "iterative", "reconstruction", "rings", "tilt")
+RUNS = ("corrections", "folder_findings", "many_scans", "shards", "sinograms", "stored_volumes", "sweep", "time_series")
+STRIDES = {f"test_{name}": 8 for name in ACCURACY} | {f"test_{name}": 4 for name in RUNS}
 
 
 def pytest_collection_modifyitems(items):
     counters = collections.defaultdict(itertools.count)
 
-    def group(item):
+    def is_kept(item):
         on_gpu = "gpu" in item.name or "gpu" in item.fixturenames
-        return item.path, on_gpu if item.path.stem in NUMERICAL else item.originalname
+        group = item.path, on_gpu if item.path.stem in STRIDES else item.originalname
+        return next(counters[group]) % STRIDES.get(item.path.stem, 8) == 0
 
-    items[:] = [item for item in items if next(counters[group(item)]) % 8 == 0]
+    items[:] = filter(is_kept, items)
