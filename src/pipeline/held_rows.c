@@ -32,7 +32,8 @@ bool hold_needed_rows(const Work *work, const bool *sampled, int64_t spare_bytes
     return ok;
 }
 
-Work work_within(const Work *work, Span slices, Span *ranges) {
+/* The work's slices that lie within `slices`. `ranges` has room for the work's, and the part refers to it. */
+static Work work_within(const Work *work, Span slices, Span *ranges) {
     Work part = *work;
     part.ranges = ranges;
     part.range_count = 0;
@@ -43,19 +44,25 @@ Work work_within(const Work *work, Span slices, Span *ranges) {
     return part;
 }
 
-bool find_held_slices(const Work *work, const RowCache *cache, Span *ranges, int *end, Error *error) {
+bool split_after_held_rows(const Work *work, const RowCache *cache, SplitWork *split, Error *error) {
     const int height = work->plan->input->scan->rows, depth = work->sink.depth;
-    const int last = work->ranges[work->range_count - 1].end;
-    bool *rows = allocate(height, sizeof *rows, error);
+    const int end = work->ranges[work->range_count - 1].end;
+    Span *ranges = split->ranges = allocate(2 * (int64_t)work->range_count, sizeof *ranges, error);
+    bool *rows = ranges ? allocate(height, sizeof *rows, error) : NULL;
     if (!rows) return false;
     int held = 0; /* blocks, found by bisection */
-    for (int too_many = divide_up(last, depth) + 1; held + 1 < too_many;) {
+    for (int too_many = divide_up(end, depth) + 1; held + 1 < too_many;) {
         const int blocks = (held + too_many) / 2;
         const Work part = work_within(work, (Span){0, blocks * depth}, ranges);
-        mark_needed_rows(&part, &work->plan->corrections, memset(rows, 0, (size_t)height * sizeof *rows));
-        *(row_cache_has(cache, rows, height) ? &held : &too_many) = blocks;
+        memset(rows, 0, (size_t)height * sizeof *rows);
+        mark_needed_rows(&part, &work->plan->corrections, rows);
+        if (row_cache_has(cache, rows, height))
+            held = blocks;
+        else
+            too_many = blocks;
     }
-    *end = min_int(held * depth, last);
+    split->held = work_within(work, (Span){0, held * depth}, ranges);
+    split->rest = work_within(work, (Span){held * depth, end}, ranges + work->range_count);
     free(rows);
     return true;
 }

@@ -9,9 +9,11 @@
 bool hold_needed_rows(const Work *work, const bool *sampled, int64_t spare_bytes, Resources *resources,
                       Error *error) MUST_CHECK;
 
-/* The work's slices that lie within `slices`. `ranges` has room for the work's, and the part refers to it. */
-Work work_within(const Work *work, Span slices, Span *ranges);
+/* The first slices of some work, whose rows the cache has, and the rest. Either may be empty. */
+typedef struct {
+    Work held, rest;
+    Span *ranges; /* of both; the caller frees them, after a failure too */
+} SplitWork;
 
-/* The cache has the rows of the work's slices below `*end`, which is the start of a block or the work's end. `ranges`
- * is scratch of the same size. */
-bool find_held_slices(const Work *work, const RowCache *cache, Span *ranges, int *end, Error *error) MUST_CHECK;
+/* Cuts between two blocks. The work must have a range. */
+bool split_after_held_rows(const Work *work, const RowCache *cache, SplitWork *split, Error *error) MUST_CHECK;

@@ -1,7 +1,6 @@
 /* Sizes the work, runs a pass per tile, and tries again with less when a card's memory was not there after all. */
 #include "pipeline/pipeline.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -96,20 +95,14 @@ static bool run_part(const Work *work, Resources *resources, Error *error) {
 /* The slices whose rows are in the cache come first, since the others need its memory. */
 bool pipeline_run(const Work *work, Resources *resources, Error *error) {
     if (resources->cache.bytes == 0 || work->range_count == 0) return run_part(work, resources, error);
-    Span *ranges = allocate(2 * (int64_t)work->range_count, sizeof *ranges, error);
-    int end;
-    bool ok = ranges && find_held_slices(work, &resources->cache, ranges, &end, error);
-    if (ok) {
-        const Work held = work_within(work, (Span){0, end}, ranges);
-        const Work rest = work_within(work, (Span){end, INT_MAX}, ranges + work->range_count);
-        if (work->show_progress && held.range_count && rest.range_count)
-            log_info(
-                "the scan does not fit the memory: %d slices come from the rows that are decoded already, and then "
-                "the other %d",
-                work_slices(&held), work_slices(&rest));
-        ok = run_part(&held, resources, error) && run_part(&rest, resources, error);
-    }
-    free(ranges);
+    SplitWork split;
+    bool ok = split_after_held_rows(work, &resources->cache, &split, error);
+    if (ok && work->show_progress && split.held.range_count && split.rest.range_count)
+        log_info("the scan does not fit the memory: %d slices come from the rows that are decoded already, and then "
+                 "the other %d",
+                 work_slices(&split.held), work_slices(&split.rest));
+    ok = ok && run_part(&split.held, resources, error) && run_part(&split.rest, resources, error);
+    free(split.ranges);
     return ok;
 }
 

@@ -38,7 +38,7 @@ static double same_angle(const Views *views) {
 }
 
 /* The widest step to interpolate across; a wider one is a gap in the scan. */
-static double largest_step(const Views *views) {
+static double widest_interpolated_step(const Views *views) {
     int directions = 1;
     for (int i = 1; i < views->count; i++)
         directions += views->order[i].angle - views->order[i - 1].angle > same_angle(views);
@@ -79,7 +79,7 @@ static int count_matched(const Views *views, double widest, double *span) {
 
 bool is_full_turn(const Views *views) {
     double span;
-    count_matched(views, largest_step(views), &span);
+    count_matched(views, widest_interpolated_step(views), &span);
     return span >= FULL_TURN_PAIRED_DEG * M_PI / 180;
 }
 
@@ -111,7 +111,7 @@ static bool pair_row(void *context, int row, int thread, Error *error) {
 
 static bool pair_up(Pairs *pairs, int most, Pool *pool, Error *error) {
     double span;
-    Pairing pairing = {.pairs = pairs, .widest_step = largest_step(pairs->views)};
+    Pairing pairing = {.pairs = pairs, .widest_step = widest_interpolated_step(pairs->views)};
     pairing.matched = count_matched(pairs->views, pairing.widest_step, &span);
     return pairs_allocate(pairs, min_int(pairing.matched, most), 0, error) &&
            pool_run(pool, pairs->views->row_count, pair_row, &pairing, error);

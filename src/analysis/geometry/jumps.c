@@ -13,7 +13,7 @@
 enum { MOST_SCALES = 8, NEIGHBOURS = 3 };
 enum { LEAST_BINS = 22 }; /* in fewer, a smooth change of the beam can pass for a step */
 
-/* Standard errors. Noise passes this about once in 10^8 steps, and a scan has thousands. */
+/* Standard errors. One more than the other checks ask for, since a scan has thousands of steps. */
 static const double SIGNIFICANT = 6;
 
 /* Sums over the bins of all rows, with d = (b - a)'' and g = (a + b)''' / 2. */
@@ -93,17 +93,17 @@ typedef struct {
     double bins;    /* the step */
     double weight;  /* the sum of g^2 */
     double scatter; /* the variance of what the step does not explain, weighted by g^2 */
-} Step;
+} SidewaysStep;
 
 /* `place` goes round. */
-static Step step_at(const Comparison *comparison, int scale, int place) {
+static SidewaysStep step_at(const Comparison *comparison, int scale, int place) {
     const int views = comparison->sinograms->views, from = (place + views) % views, to = (from + 1) % views;
     const Products *sums = &comparison->products[from][scale];
     const double bins = -sums->gd / sums->gg;
-    return (Step){.turn = comparison->order[to].angle - comparison->order[from].angle + (to ? 0 : 2 * M_PI),
-                  .bins = bins,
-                  .weight = sums->gg,
-                  .scatter = (sums->ggdd + 2 * bins * sums->gggd + bins * bins * sums->gggg) / sums->gg};
+    return (SidewaysStep){.turn = comparison->order[to].angle - comparison->order[from].angle + (to ? 0 : 2 * M_PI),
+                          .bins = bins,
+                          .weight = sums->gg,
+                          .scatter = (sums->ggdd + 2 * bins * sums->gggd + bins * bins * sums->gggg) / sums->gg};
 }
 
 /* What the steps on one side say of the one in between. */
@@ -115,11 +115,11 @@ typedef struct {
 } Forecast;
 
 static Forecast forecast(const Comparison *comparison, int scale, int place, int side) {
-    const Step own = step_at(comparison, scale, place);
+    const SidewaysStep own = step_at(comparison, scale, place);
     Forecast result = {.widest_turn = own.turn};
     double moved = 0, turned = 0;
     for (int i = 1; i <= NEIGHBOURS; i++) {
-        const Step other = step_at(comparison, scale, place + side * i);
+        const SidewaysStep other = step_at(comparison, scale, place + side * i);
         moved += other.bins * other.turn;
         turned += other.turn * other.turn;
         result.scatter += other.scatter / NEIGHBOURS;
@@ -135,7 +135,7 @@ static Forecast forecast(const Comparison *comparison, int scale, int place, int
  * smoothing correlates the bins, which about doubles the variance of the fit. */
 static double jump_at(const Comparison *comparison, int scale, int place) {
     const double bin = 2 << scale, rim = span_length(comparison->sinograms->columns) / 2.0;
-    const Step own = step_at(comparison, scale, place);
+    const SidewaysStep own = step_at(comparison, scale, place);
     const Forecast before = forecast(comparison, scale, place, -1), after = forecast(comparison, scale, place, 1);
     if (rim * fmax(before.widest_turn, after.widest_turn) > 1.5 * bin || !(before.departure * after.departure > 0))
         return 0;
