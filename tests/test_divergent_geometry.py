@@ -113,6 +113,22 @@ def test_a_jitter_is_reported(cpu, tmp_path, shape):
     assert codes == {"sample_moved"} and "with a jump between views" in messages
 
 
+@BOTH
+def test_what_jitters_outside_the_columns_in_use_is_not_the_sample(cpu, tmp_path, shape):
+    scan, keys = generate(tmp_path, *shape)
+    with h5py.File(scan, "r+") as file:
+        frames = {name: file["exchange"].pop(name)[:] for name in ("data", "data_white", "data_dark")}
+        frames = {name: np.pad(part, ((0, 0), (0, 0), (0, 40)), "edge") for name, part in frames.items()}
+        for view, column in zip(
+            frames["data"], np.random.default_rng(1).integers(112, 116, len(frames["data"])), strict=True
+        ):
+            view[:, column : column + 8] //= 4
+        file["exchange"].update(frames)
+    keys |= {"geometry.center": CENTER}
+    assert "with a jump" in examine(cpu, scan, keys)[2]
+    assert "sample_moved" not in examine(cpu, scan, keys | {"input.columns": ":96"})[1]
+
+
 @pytest.mark.parametrize("beam", [Beam(150), Beam(lean_deg=30)], ids=["cone", "leaning"])
 def test_an_empty_field_is_refused_and_a_round_body_doubted(cpu, path, beam):
     scan = add_noise(write_beam_scan(path, beam, rows=24, balls=[Ball(0, 0, 11.5, 11, 0)]), 1e4)

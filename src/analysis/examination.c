@@ -112,9 +112,11 @@ static bool straighten(Workspace *work, Examination *examination, Error *error) 
 
 /* `sinograms` hold parallel rays: they are the sampled ones, or are made from the scan. */
 static bool measure_sinograms(Workspace *work, Sinograms *sinograms, const Examination *examination, Error *error) {
-    const Sinograms *sampled = &work->sinograms;
+    Sinograms *sampled = &work->sinograms;
     GeometryMeasures *measures = &work->measures;
-    sinograms_crop(sinograms, selection_columns(&work->input->selection));
+    const Span used = selection_columns(&work->input->selection);
+    sinograms_crop(sinograms, used);
+    sinograms_crop(sampled, used);
     double gap;
     if (!span_measure(sinograms, &measures->span, error) || !mass_measure(sinograms, &measures->mass, error) ||
         !jump_measure(sampled, &measures->jump, error) ||
