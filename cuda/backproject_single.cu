@@ -5,12 +5,15 @@
 namespace {
 
 constexpr int TILE = 32, THREADS = 256, STEP_VIEWS = THREADS / 32, QUADS = SINGLE_LANES / 4;
-constexpr int TILE_BINS = 48; // 30 sqrt(2) + 1.01 + 4
 using Tile = Tiles<TILE, TILE>;
-using ViewBins = float4[QUADS][TILE_BINS + 2]; // the padding puts the quads of a bin in different banks
 
-template <BinWeights WEIGHTS>
-__device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, int2 pixel, const ViewBins &bins) {
+// A tile reads 30 sqrt(2) pixels of a view, and 1.01 + 4 bins more. The padding puts a bin's quads in different banks.
+constexpr int PLAIN_BINS = 48, CELL_BINS = 64;
+template <int TILE_BINS> using ViewBins = float4[QUADS][TILE_BINS + 2];
+
+template <BinWeights WEIGHTS, int TILE_BINS>
+__device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, int2 pixel,
+                                         const ViewBins<TILE_BINS> &bins) {
     const float corner = fmaf((float)pixel.y, ray.y, fmaf((float)pixel.x, ray.x, ray.z));
     const float first_bin = __fadd_rd(corner + fminf(ray.x, 0) + fminf(ray.y, 0), FLOOR_MAGIC);
     const float first = corner - (first_bin - FLOOR_MAGIC);
@@ -36,9 +39,9 @@ __device__ __forceinline__ void add_view(float4 (&sums)[4][QUADS], float4 ray, i
     }
 }
 
-template <BinWeights WEIGHTS>
+template <BinWeights WEIGHTS, int TILE_BINS = PLAIN_BINS>
 __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant__ BackprojectJob job) {
-    __shared__ ViewBins bins[STEP_VIEWS];
+    __shared__ ViewBins<TILE_BINS> bins[STEP_VIEWS];
     __shared__ float4 rays[THREADS];
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, group = blockIdx.y, views = span_length(job.slots);
     const int2 corner = Tile::corner(job.area, blockIdx.x);
@@ -48,7 +51,8 @@ __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant_
     for (int first = Tile::has_work(job, corner) ? 0 : views; first < views; first += STEP_VIEWS) {
         __syncthreads();
         if (first % THREADS == 0) {
-            if (first + (int)threadIdx.x < views) rays[threadIdx.x] = Tile::ray<true>(job, first + threadIdx.x, corner);
+            if (first + (int)threadIdx.x < views)
+                rays[threadIdx.x] = Tile::ray<TILE_BINS == CELL_BINS>(job, first + threadIdx.x, corner);
             __syncthreads();
         }
         const int64_t first_bin =
@@ -60,7 +64,7 @@ __global__ void __launch_bounds__(THREADS, 2) backproject(const __grid_constant_
         __syncthreads();
 #pragma unroll 2
         for (int view = 0; view < STEP_VIEWS; view++)
-            add_view<WEIGHTS>(sums, rays[first % THREADS + view], pixel, bins[view]);
+            add_view<WEIGHTS, TILE_BINS>(sums, rays[first % THREADS + view], pixel, bins[view]);
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -86,7 +90,8 @@ bool cuda_backproject(Device *base, const BackprojectJob *job, Error *error) {
     const dim3 grid(Tile::count(job->area), divide_up(span_length(job->slices), SINGLE_LANES));
     constexpr decltype(&backproject<WEIGHTS_LINEAR>) kernels[] = {
         backproject<WEIGHTS_LINEAR>, backproject<WEIGHTS_NEAREST>, backproject<WEIGHTS_JOSEPH>};
-    kernels[job->weights]<<<grid, THREADS, 0, device->stream()>>>(*job);
+    const auto kernel = job->cells.side ? backproject<WEIGHTS_LINEAR, CELL_BINS> : kernels[job->weights];
+    kernel<<<grid, THREADS, 0, device->stream()>>>(*job);
     KERNEL_TRY("backproject_single");
     return true;
 }

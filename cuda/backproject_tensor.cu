@@ -13,7 +13,8 @@ namespace {
 
 constexpr int WARPS_X = 4, WARPS_Y = 3, WARPS = WARPS_X * WARPS_Y; // of 8 x 8 pixels each
 constexpr int TILE_X = 8 * WARPS_X, TILE_Y = 8 * WARPS_Y;
-constexpr int TILE_BINS = 43; // the patches' corners span hypot(28, 20) bins and start up to 1.01 in; each reads 8
+// The patches' corners span hypot(28, 20) pixels and start up to 1.01 bins in; each reads 8 bins.
+template <bool CELLS> constexpr int TILE_BINS = (int)(34.41 / (CELLS ? CELL_BIN_PIXELS : 1) + 1.01) + 8;
 constexpr int RAYS_AT_ONCE = 64, STATIC_BYTES = 2 * RAYS_AT_ONCE * sizeof(float4) + 64;
 using Tile = Tiles<TILE_X, TILE_Y>;
 
@@ -22,7 +23,7 @@ using Tile = Tiles<TILE_X, TILE_Y>;
 struct __align__(16) ViewPair {
     float positions[2][4]; // of each patch's corner, from the first of its group's 8 bins
     float2 steps[2];       // dx, dy
-    uint32_t bins[2][4];   // the address of each group's first bin; last, the weights' slope as two halves
+    uint32_t bins[2][4];   // the address of each group's first bin; with under four groups, last the weights' slope
 };
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -81,12 +82,15 @@ struct Loader {
 
 // Patch 2 y + x lies at (4 x, 4 y) in its warp. Those that share bins form a group; -1 is no second patch.
 __device__ constexpr int group_count(PatchSharing sharing) {
-    return sharing <= SHARE_DOWN ? 2 : 3;
+    return sharing <= SHARE_DOWN ? 2 : sharing == SHARE_NONE ? 4 : 3;
 }
 
 __device__ constexpr int group_patch(PatchSharing sharing, int group, int member) {
-    constexpr int patches[4][3][2] = {
-        {{0, 1}, {2, 3}}, {{0, 2}, {1, 3}}, {{1, 2}, {0, -1}, {3, -1}}, {{0, 3}, {1, -1}, {2, -1}}};
+    constexpr int patches[5][4][2] = {{{0, 1}, {2, 3}},
+                                      {{0, 2}, {1, 3}},
+                                      {{1, 2}, {0, -1}, {3, -1}},
+                                      {{0, 3}, {1, -1}, {2, -1}},
+                                      {{0, -1}, {1, -1}, {2, -1}, {3, -1}}};
     return patches[sharing][group][member];
 }
 
@@ -96,7 +100,8 @@ __device__ __forceinline__ void plan_view(ViewPair *pair, int v, float4 ray, uin
     const float corner = fmaf((float)(warp / WARPS_X * 8), ray.y, fmaf((float)(warp % WARPS_X * 8), ray.x, ray.z));
     const float to_lowest = 3 * (fminf(ray.x, 0) + fminf(ray.y, 0));
     float positions[4] = {corner, fmaf(4, ray.x, corner), fmaf(4, ray.y, corner), fmaf(4, ray.x + ray.y, corner)};
-    uint32_t addresses[3] = {};
+    const __half2 slope = __float2half2_rn(WEIGHTS == WEIGHTS_JOSEPH ? -1 / fmaxf(fabsf(ray.x), fabsf(ray.y)) : 0);
+    uint32_t addresses[4] = {0, 0, 0, *reinterpret_cast<const uint32_t *>(&slope)};
 #pragma unroll
     for (int group = 0; group < group_count(SHARING); group++) {
         const int first = group_patch(SHARING, group, 0), last = max(first, group_patch(SHARING, group, 1));
@@ -106,9 +111,7 @@ __device__ __forceinline__ void plan_view(ViewPair *pair, int v, float4 ray, uin
         if (last != first) positions[last] -= first_bin - FLOOR_MAGIC;
     }
     *reinterpret_cast<float4 *>(pair->positions[v]) = {positions[0], positions[1], positions[2], positions[3]};
-    const __half2 slope = __float2half2_rn(WEIGHTS == WEIGHTS_JOSEPH ? -1 / fmaxf(fabsf(ray.x), fabsf(ray.y)) : 0);
-    *reinterpret_cast<uint4 *>(pair->bins[v]) = {addresses[0], addresses[1], addresses[2],
-                                                 *reinterpret_cast<const uint32_t *>(&slope)};
+    *reinterpret_cast<uint4 *>(pair->bins[v]) = {addresses[0], addresses[1], addresses[2], addresses[3]};
     pair->steps[v] = {ray.x, ray.y};
 }
 
@@ -133,7 +136,7 @@ template <PatchSharing SHARING, int LANES, BinWeights WEIGHTS>
 __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], const Role &role, const ViewPair *pair) {
     const float4 steps = *reinterpret_cast<const float4 *>(pair->steps);
     const uint4 own_bins = *reinterpret_cast<const uint4 *>(pair->bins[role.view]);
-    const uint32_t bins[3] = {own_bins.x, own_bins.y, own_bins.z};
+    const uint32_t bins[4] = {own_bins.x, own_bins.y, own_bins.z, own_bins.w};
     // The nearest bin must be chosen before the thread's own is taken off, or threads could choose differently.
     const float start = WEIGHTS == WEIGHTS_NEAREST ? 0 : -role.own_bin;
     __half2 slopes[2] = {__float2half2_rn(-1), __float2half2_rn(-1)};
@@ -172,7 +175,7 @@ __device__ __forceinline__ void add_two_views(float (&sums)[4][LANES / 8][4], co
 
 // Registers are so scarce that the code for cells would slow the inner loop of a job without them.
 template <int LANES, BinWeights WEIGHTS, bool CELLS> struct TileSum {
-    static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS * BIN_BYTES;
+    static constexpr int BIN_BYTES = half_bin_bytes(LANES), VIEW_BYTES = TILE_BINS<CELLS> * BIN_BYTES;
     const BackprojectJob &job;
     const int step_views;
     const int2 corner;
@@ -238,6 +241,7 @@ template <int LANES, BinWeights WEIGHTS, bool CELLS> struct TileSum {
         add_kind<SHARE_DOWN>(step);
         add_kind<SHARE_RISING>(step);
         add_kind<SHARE_FALLING>(step);
+        if (CELLS) add_kind<SHARE_NONE>(step);
     }
 
     __device__ __forceinline__ void store() const {
@@ -292,7 +296,7 @@ __global__ void __launch_bounds__(32 * WARPS, LANES == 16 ? 2 : 1)
 template <int LANES, BinWeights WEIGHTS, bool CELLS = false>
 bool launch(CudaDevice *device, const BackprojectJob &job, Error *error) {
     // Cards with less shared memory take shorter steps. The sums are the same.
-    constexpr int BYTES_PER_VIEW = 2 * TILE_BINS * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
+    constexpr int BYTES_PER_VIEW = 2 * TILE_BINS<CELLS> * half_bin_bytes(LANES) + WARPS * sizeof(ViewPair) / 2;
     int step_views = SLOT_MULTIPLE;
     while (step_views * BYTES_PER_VIEW + STATIC_BYTES > device->shared_bytes) step_views /= 2;
     const auto kernel = backproject<LANES, WEIGHTS, CELLS>;

@@ -5,11 +5,12 @@
 
 namespace {
 
-// Eight bins serve pixels whose rays lie at most 6 apart. Where neither neighbour is that close, the diagonal one is.
+// Eight bins serve pixels whose rays lie at most 6 apart.
 PatchSharing sharing_of(const Ray &ray) {
     const double across = fabs(ray.dx), down = fabs(ray.dy);
     if (7 * across + 3 * down < 5.98) return SHARE_ACROSS;
     if (3 * across + 7 * down < 5.98) return SHARE_DOWN;
+    if (4 * fabs(across - down) + 3 * (across + down) >= 5.98) return SHARE_NONE;
     return ray.dx * ray.dy > 0 ? SHARE_RISING : SHARE_FALLING;
 }
 
@@ -20,7 +21,7 @@ PackedViews cuda_reserve_views(const ViewTable *table, Arena *arena) {
     PackedViews packed = {};
     std::vector<Ray> rays;
     std::vector<ViewWeight> weights;
-    for (int kind = SHARE_ACROSS; kind <= SHARE_FALLING; kind++) {
+    for (int kind = SHARE_ACROSS; kind <= SHARE_NONE; kind++) {
         for (int view = 0; view < table->views; view++) {
             if (sharing_of(table->rays[view]) != kind) continue;
             if (table->all_slots) table->all_slots[view] = (int)rays.size();

@@ -8,7 +8,8 @@
 constexpr int SLOT_MULTIPLE = 16, MOST_CHUNK_SLOTS = 4096 + 4 * SLOT_MULTIPLE;
 
 // Which of a warp's 2 x 2 patches of 4 x 4 pixels lie so close along a view's rays that 8 bins serve two of them.
-enum PatchSharing { SHARE_ACROSS, SHARE_DOWN, SHARE_RISING, SHARE_FALLING };
+// Only a cell's closer bins can leave none.
+enum PatchSharing { SHARE_ACROSS, SHARE_DOWN, SHARE_RISING, SHARE_FALLING, SHARE_NONE };
 
 // Filtered views are [group of slices][slot][bin, with margins][slice]. A bin of halves ends in 16 spare bytes, which
 // put 8 successive bins in different banks of shared memory.

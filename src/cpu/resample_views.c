@@ -5,7 +5,8 @@
 
 /* A task makes RUN directions of one cell. It goes through their views once for each STRETCH of bins, whose sums in
  * four directions stay in the L1 cache. */
-enum { RUN = 32, STRETCH = 72 };
+enum { RUN = 32, STRETCH_GROUPS = 24, STRETCH = STRETCH_GROUPS * GROUP_BINS };
+enum { READS_BEYOND_GROUPS = GROUP_READS - GROUP_PIXELS };
 
 typedef float Bin[LANES];
 
@@ -13,8 +14,8 @@ typedef float Bin[LANES];
 typedef struct {
     const float *bins, *upcoming; /* the first to be read, of this view and of the next */
     int64_t step, upcoming_step;  /* in floats */
-    int count;
-    float taps[CUBIC_TAPS], shares[CUBIC_TAPS];
+    int groups;
+    float taps[GROUP_BINS][SHIFT_TAPS], shares[CUBIC_TAPS];
     float *sums[CUBIC_TAPS];
 } ViewPart;
 
@@ -36,16 +37,16 @@ static float *bin_address(const PackedViews *packed, int slot, int bin) {
 
 static ViewShift shift_of(const Stretch *stretch, const SharedView *view) {
     ViewShift shift = shift_to_cell(view, stretch->job->cells, stretch->pixels);
-    shift.first += shift.step * stretch->bins.first;
+    shift.first += shift.step * stretch->bins.first / GROUP_BINS * GROUP_PIXELS;
     return shift;
 }
 
-/* `part` comes with its count and sums. */
+/* `part` comes with its groups and sums. */
 static void add_view(const Stretch *stretch, const SharedView *view, const SharedView *next, ViewPart *part) {
     const PackedViews *in = &stretch->job->in;
     const ViewShift shift = shift_of(stretch, view);
-    const int read = part->count + CUBIC_TAPS - 1, last = shift.first + shift.step * (read - 1);
-    _Alignas(64) Bin continued[STRETCH + CUBIC_TAPS - 1];
+    const int read = part->groups * GROUP_PIXELS + READS_BEYOND_GROUPS, last = shift.first + shift.step * (read - 1);
+    _Alignas(64) Bin continued[STRETCH_GROUPS * GROUP_PIXELS + READS_BEYOND_GROUPS];
     if (filtered_bin(in, shift.first) == shift.first && filtered_bin(in, last) == last) {
         part->bins = bin_address(in, view->slot, shift.first);
         part->step = (int64_t)shift.step * LANES;
@@ -58,7 +59,7 @@ static void add_view(const Stretch *stretch, const SharedView *view, const Share
     }
     part->upcoming = bin_address(in, next->slot, filtered_bin(in, shift_of(stretch, next).first));
     part->upcoming_step = (int64_t)next->step * LANES;
-    memcpy(part->taps, shift.taps, sizeof part->taps);
+    shift_taps(shift.fraction, part->taps);
     memcpy(part->shares, view->shares, sizeof part->shares);
     stretch->kernel(part);
 }
@@ -69,7 +70,7 @@ static void resample_stretch(const Stretch *stretch) {
     const int last_view = job->first_views[stretch->directions.end] - 1;
     const int first_bin = BIN_MARGIN + stretch->cell * job->cells.bins + stretch->bins.first;
     _Alignas(64) Bin sums[CUBIC_TAPS][STRETCH] = {0};
-    ViewPart part = {.count = span_length(stretch->bins)};
+    ViewPart part = {.groups = span_length(stretch->bins) / GROUP_BINS};
     for (int direction = max_int(stretch->directions.first - (CUBIC_TAPS - 1), 0); direction < stretch->directions.end;
          direction++) {
         for (int i = 0; i < CUBIC_TAPS; i++) part.sums[i] = sums[(direction + i) % CUBIC_TAPS][0];
@@ -77,7 +78,7 @@ static void resample_stretch(const Stretch *stretch) {
             add_view(stretch, &job->views[view], &job->views[min_int(view + 1, last_view)], &part);
         if (direction >= stretch->directions.first)
             memcpy(bin_address(&job->out, job->slots[direction], first_bin), part.sums[0],
-                   (size_t)part.count * sizeof(Bin));
+                   (size_t)span_length(stretch->bins) * sizeof(Bin));
         memset(part.sums[0], 0, sizeof sums[0]);
     }
 }

@@ -13,7 +13,8 @@ typedef struct {
     FilterJob filter; /* a worker's, without its sinograms and slots */
 } State;
 
-bool fbp_filter_create(const Method *method, Span bins, double emphasis, RampFilter *ramp, Heap *heap, Error *error) {
+bool fbp_filter_create(const Method *method, Span bins, RampEmphasis emphasis, RampFilter *ramp, Heap *heap,
+                       Error *error) {
     const RampShape shape = {.settings = &method->input->settings->reconstruction,
                              .window = &method->input->filter_window,
                              .columns = method->geometry->columns,
@@ -65,7 +66,7 @@ static bool create(Method *self, Heap *heap, Error *error) {
                         two_levels_cell_side(self->geometry);
     const Span bins = (state->has_levels ? two_levels_rays : parallel_rays)(self->geometry, rays);
     for (int view = 0; view < views; view++) rays[view].origin += BIN_MARGIN - bins.first;
-    if (!fbp_filter_create(self, bins, state->has_levels ? TWO_LEVELS_EMPHASIS : 0, &state->ramp, heap, error))
+    if (!fbp_filter_create(self, bins, state->has_levels ? two_levels_emphasis : NULL, &state->ramp, heap, error))
         return false;
     state->views = (ViewTable){.views = views,
                                .bins = span_length(bins),

@@ -5,7 +5,7 @@
 #include "methods/ramp_filter.h"
 
 /* The filter that the settings ask for, over these bins. */
-bool fbp_filter_create(const Method *method, Span bins, double emphasis, RampFilter *ramp, Heap *heap,
+bool fbp_filter_create(const Method *method, Span bins, RampEmphasis emphasis, RampFilter *ramp, Heap *heap,
                        Error *error) MUST_CHECK;
 
 /* A worker's job, without its sinograms and slots. */

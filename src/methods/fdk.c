@@ -65,7 +65,7 @@ static bool create(Method *self, Heap *heap, Error *error) {
     const Span needed = divergent_columns(geometry);
     Span bins = {needed.first - DIVERGENT_MARGIN, needed.end + DIVERGENT_MARGIN};
     bins.end = bins.first + round_up(span_length(bins), 8);
-    if (!fbp_filter_create(self, bins, 0, &state->ramp, heap, error)) return false;
+    if (!fbp_filter_create(self, bins, NULL, &state->ramp, heap, error)) return false;
     const double unit = choose_range(self, state);
     state->weigh = (RayWeightsJob){.inverse_source = (float)beam->inverse_source,
                                    .center_row = (float)beam->center_row,

@@ -41,8 +41,7 @@ static bool add_window(const RampShape *shape, double *kernel, int lags, Error *
     const double at_nyquist = fmin(fabs(window_at(shape, 1 / shape->settings->cutoff)), 1);
     for (int i = 0; i <= intervals; i++) {
         const double of_nyquist = (double)i / intervals;
-        const double s = pow(sin(M_PI_2 * of_nyquist), 2),
-                     raised = 1 + shape->emphasis * s * (at_nyquist + (1 - at_nyquist) * s);
+        const double raised = shape->emphasis ? shape->emphasis(of_nyquist / 2, at_nyquist) : 1;
         samples[i] = of_nyquist / 2 * (raised * window_at(shape, of_nyquist / shape->settings->cutoff) - at_zero);
     }
     fftw_execute(transform);
@@ -62,7 +61,7 @@ static bool make_kernel(const RampShape *shape, double *kernel, double *tails, i
     kernel[0] = 0.25;
     for (int n = 1; n < lags; n += 2) kernel[n] = -1 / (M_PI * M_PI * n * n);
     const bool windowed =
-        settings->filter != FILTER_RAMP || settings->cutoff < 1 || shape->window->values || shape->emphasis != 0;
+        settings->filter != FILTER_RAMP || settings->cutoff < 1 || shape->window->values || shape->emphasis;
     if (windowed && !add_window(shape, kernel, lags, error)) return false;
     tails[0] = kernel[0] / 2; /* the whole kernel sums to 0 */
     for (int n = 1; n < lags; n++) tails[n] = tails[n - 1] - kernel[n - 1];

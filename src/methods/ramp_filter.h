@@ -6,14 +6,15 @@
 #include "base/span.h"
 #include "params/settings.h"
 
+/* A factor on the window, at a frequency from 0 to 1/2. It is 1 at 0. The window's magnitude at Nyquist is at most 1.
+ */
+typedef double (*RampEmphasis)(double frequency, double window_at_nyquist);
+
 typedef struct {
     const ReconstructionSettings *settings; /* the filter, its cutoff and its padding */
     const Column *window;                   /* from 0 to Nyquist, in place of a named one; may be empty */
     int columns;
-    /* Makes up for a cubic resampling of the filtered views. With s = sin^2(pi f), it multiplies the window by
-     * 1 + emphasis s^2, which is the shape of that loss. A window that is open at Nyquist also passes the aliases that
-     * sharpen an edge in a direct sum, and that resampling drops. In that measure, s takes the place of s^2. */
-    double emphasis;
+    RampEmphasis emphasis; /* may be NULL */
 } RampShape;
 
 /* As in a FilterJob. */

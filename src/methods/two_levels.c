@@ -26,6 +26,15 @@ int two_levels_cell_side(const Geometry *geometry) {
     return geometry->views >= 2 * directions_in_half_turn(side) && size >= side ? side : 0;
 }
 
+/* With s = sin^2(pi f). The cubic shift loses 0.27 of the amplitude near Nyquist. At low frequencies the cell's closer
+ * bins lose 0.15 s less than the direct sum's interpolation does, which is taken back. A window that is open at Nyquist
+ * also passes aliases, which sharpen some edges in the direct sum and are lost here. It gets more at the middle
+ * frequencies instead, as far as noise stays within 1.08 times the direct sum's. */
+double two_levels_emphasis(double frequency, double window_at_nyquist) {
+    const double s = pow(sin(M_PI * frequency), 2);
+    return 1 + 0.27 * s * s + 0.15 * (2 * window_at_nyquist - 1) * s * (1 - s);
+}
+
 static int region_start(const Grid *grid, int twice_middle) {
     return (grid->size - 1 - twice_middle) / 2;
 }
@@ -78,7 +87,7 @@ static void limit_shares(TwoLevels *self, ViewTable *views) {
 }
 
 static Ray ray_in_cell(Cells cells, double angle) {
-    const double dx = cos(angle), dy = -sin(angle);
+    const double dx = cos(angle) / CELL_BIN_PIXELS, dy = -sin(angle) / CELL_BIN_PIXELS;
     return (Ray){.origin = BIN_MARGIN + (cells.bins - (cells.side - 1) * (dx + dy)) / 2, .dx = dx, .dy = dy};
 }
 
@@ -103,7 +112,8 @@ static bool make_tables(TwoLevels *self, const Geometry *geometry, ViewTable *vi
 bool two_levels_create(TwoLevels *self, const Geometry *geometry, ViewTable *views, Heap *heap, Error *error) {
     const Grid *grid = &geometry->grid;
     const int side = two_levels_cell_side(geometry);
-    *self = (TwoLevels){.cells = {.side = side, .bins = round_up((int)((side - 1) * M_SQRT2) + SPARE_BINS, 4)},
+    const int diagonal_bins = (int)((side - 1) * M_SQRT2 / CELL_BIN_PIXELS);
+    *self = (TwoLevels){.cells = {.side = side, .bins = round_up(diagonal_bins + SPARE_BINS, GROUP_BINS)},
                         .corner_x = region_start(grid, grid->mask.twice_x),
                         .corner_y = region_start(grid, grid->mask.twice_y),
                         .views = geometry->views};

@@ -18,9 +18,8 @@ typedef struct {
     ResampleViewsJob resample;
 } TwoLevels;
 
-/* The RampShape's emphasis, which makes up for the smoothing by the two extra interpolations. With less, some edges
- * have over 1.1 times the error of the direct sum; with more, noise has. */
-#define TWO_LEVELS_EMPHASIS 0.45
+/* A RampEmphasis, which makes up for the difference between these interpolations and the direct sum's. */
+double two_levels_emphasis(double frequency, double window_at_nyquist);
 
 /* The side of a cell, or 0 where the direct sum is about as quick. It is the same on every back end. */
 int two_levels_cell_side(const Geometry *geometry);

@@ -9,9 +9,14 @@
 /* Every backprojector's tiles fit into a cell whose side is a multiple of this. */
 enum { CELL_MULTIPLE = 96 };
 
+/* A cell's views have GROUP_BINS bins for every GROUP_PIXELS pixels. Bins a whole pixel apart would alias the finest
+ * detail, which shows as streaks along sharp edges. Closer ones would not fit the tensor cores' 8 bins for a patch. */
+enum { GROUP_BINS = 4, GROUP_PIXELS = 3 };
+#define CELL_BIN_PIXELS ((double)GROUP_PIXELS / GROUP_BINS)
+
 typedef struct {
     int side;
-    int bins; /* of one cell in one view: a multiple of 4, with the cell's middle at bins / 2 */
+    int bins; /* of one cell in one view: whole groups, with the cell's middle at bins / 2 */
 } Cells;
 
 /* The columns and rows of cells that an area meets. */

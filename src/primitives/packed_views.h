@@ -37,5 +37,5 @@ typedef struct {
     void *values;
     bool half;        /* 16-bit floats, each slice scaled by a power of two that follows from its peak */
     unsigned *peaks;  /* per slice, the bits of the largest magnitude in its sinogram */
-    int kind_ends[4]; /* the end of the slots of each kind of direction */
+    int kind_ends[5]; /* the end of the slots of each kind of direction */
 } PackedViews;
