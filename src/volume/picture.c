@@ -1,7 +1,6 @@
 #include "volume/picture.h"
 
 #include <math.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,21 +98,4 @@ void picture_label(Picture *picture, int left, int top, int width, const char *t
         for (int y = 0; y < zoom * GLYPH_HEIGHT; y++)
             for (int x = 0; x < zoom * GLYPH_WIDTH; x++)
                 if (font_has_ink(*character, x / zoom, y / zoom)) *pixel_at(picture, left + x, top + y) = UINT8_MAX;
-}
-
-bool picture_save(const Picture *picture, const Folder *folder, const char *name, Error *error) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)picture->width,
-                       .height = (png_uint_32)picture->height,
-                       .format = PNG_FORMAT_GRAY,
-                       .flags = PNG_IMAGE_FLAG_FAST};
-    png_alloc_size_t size = 2 * (size_t)(picture->width + 1) * (size_t)picture->height + 1024;
-    void *encoded = allocate((int64_t)size, 1, error);
-    const bool ok = encoded &&
-                    (png_image_write_to_memory(&image, encoded, &size, 0, picture->pixels, 0, NULL) ||
-                     FAIL(error, STATUS_FAILED, "cannot encode %s/%s: %s; free some memory, and run the command again",
-                          folder->path, name, image.message)) &&
-                    folder_put(folder, name, (Bytes){encoded, (int64_t)size}, error);
-    free(encoded);
-    return ok;
 }

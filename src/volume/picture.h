@@ -1,4 +1,4 @@
-/* Grey pictures for a first look: sampled slices, contrast, labels and PNG. */
+/* Grey pictures for a first look: sampled slices, contrast and labels. */
 #pragma once
 
 #include "volume/folder.h"
@@ -52,5 +52,3 @@ void picture_outline(Picture *picture, Panel box, int thickness);
 
 /* One line, LABEL_HEIGHT tall. Text that is too long for `width` even in small letters loses its beginning. */
 void picture_label(Picture *picture, int left, int top, int width, const char *text);
-
-bool picture_save(const Picture *picture, const Folder *folder, const char *name, Error *error) MUST_CHECK;

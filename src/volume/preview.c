@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "volume/png_file.h"
 #include "volume/slice_source.h"
 
 /* Each sample of the cut along a column is a read of its own, so that cut has fewer. */
@@ -241,7 +242,7 @@ bool preview_save(Preview *preview, Pool *pool, Error *error) {
                         max_int(cuts->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
         return false;
     draw(cuts, &picture);
-    const bool ok = picture_save(&picture, preview->store->folder, PREVIEW_NAME, error);
+    const bool ok = png_file_save(&picture, preview->store->folder, PREVIEW_NAME, error);
     free(picture.pixels);
     return ok;
 }

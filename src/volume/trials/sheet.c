@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "volume/png_file.h"
 #include "volume/trials/verdict.h"
 
 enum { SHEET_SIDE = 4096, SMALLEST_TILE = 128, LARGEST_TILE = 512, LEAST_ENLARGED_CROP = 128, BEST_FRAME = 3 };
@@ -71,7 +72,7 @@ bool sheet_save(const Comparison *comparison, const Folder *folder, Error *error
                             layout.side, height};
         draw_tile(&sheet, comparison, i, layout, tile);
     }
-    const bool ok = picture_save(&sheet, folder, SHEET_NAME, error);
+    const bool ok = png_file_save(&sheet, folder, SHEET_NAME, error);
     free(sheet.pixels);
     return ok;
 }
