@@ -33,9 +33,11 @@ bool count_devices(int *count, Error *error) {
 }
 
 bool start(CudaDevice *device, Error *error) {
-    // Threads that wait for the card must sleep: the cores are needed for reading and writing.
+    // The cores are needed for reading and writing, so a thread that waits for kernels sleeps, on an event. A copy ends
+    // too soon for that to pay: a thread that waits for a stream only lets others go first.
     if (!select(device, error)) return false;
-    CUDA_TRY(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+    CUDA_TRY(cudaSetDeviceFlags(cudaDeviceScheduleYield));
+    CUDA_TRY(cudaEventCreateWithFlags(&device->idle, cudaEventBlockingSync | cudaEventDisableTiming));
     cudaDeviceProp properties;
     CUDA_TRY(cudaGetDeviceProperties(&properties, device->number));
     snprintf(device->name, sizeof device->name, "GPU %d: %.100s", device->number, properties.name);
@@ -65,6 +67,7 @@ void close_device(Device *base) {
             if (event) warn_on_failure(cudaEventDestroy(event), "destroying an event");
     for (cudaEvent_t fence : device->fences)
         if (fence) warn_on_failure(cudaEventDestroy(fence), "destroying an event");
+    if (device->idle) warn_on_failure(cudaEventDestroy(device->idle), "destroying an event");
     for (cudaStream_t lane : device->lanes)
         if (lane) warn_on_failure(cudaStreamDestroy(lane), "destroying a stream");
     free(device);
@@ -120,9 +123,15 @@ void unpin(Device *base, void *memory) {
     warn_on_failure(cudaHostUnregister(memory), "unpinning host memory");
 }
 
+bool sleep_until_idle(CudaDevice *device, cudaStream_t lane, Error *error) {
+    CUDA_TRY(cudaEventRecord(device->idle, lane));
+    CUDA_TRY(cudaEventSynchronize(device->idle));
+    return true;
+}
+
 bool transfer(Device *base, void *to, const void *from, int64_t bytes, Error *error) {
     CudaDevice *device = cuda_of(base);
-    if (!select(device, error)) return false;
+    if (!select(device, error) || !sleep_until_idle(device, device->stream(), error)) return false;
     CUDA_TRY(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, device->stream()));
     CUDA_TRY(cudaStreamSynchronize(device->stream()));
     return true;
@@ -215,7 +224,8 @@ bool enter(Device *base, const char *stage, Error *error) {
 bool drain(Device *base, Error *error) {
     CudaDevice *device = cuda_of(base);
     if (!enter(device, nullptr, error)) return false;
-    for (cudaStream_t lane : device->lanes) CUDA_TRY(cudaStreamSynchronize(lane));
+    for (cudaStream_t lane : device->lanes)
+        if (!sleep_until_idle(device, lane, error)) return false;
     for (Interval &interval : device->intervals)
         if (!report(device, &interval, error)) return false;
     return true;

@@ -26,7 +26,7 @@ struct CudaDevice : Device {
     int capability, shared_bytes; // 90 for sm_90; the most shared memory that a block can have
     bool debug;
     cudaStream_t lanes[2];
-    cudaEvent_t fences[FENCE_COUNT];
+    cudaEvent_t fences[FENCE_COUNT], idle;
     Interval intervals[256];
     int next_interval;
     Interval *open_interval;

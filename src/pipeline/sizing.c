@@ -81,7 +81,8 @@ static WorkerSize measure(const Problem *problem, const Sizing *sizing, int work
     return size;
 }
 
-/* Writers spend their time in the kernel, copying. More than one for each core would hold up the readers. */
+/* Writers spend their time in the kernel, copying. More than one for each core would hold up the readers, and be
+ * interrupted while they hold the locks of the folder or the driver. */
 static void choose_writers(const Problem *problem, Sizing *sizing) {
     const Plan *plan = problem->work->plan;
     Resources *resources = problem->resources;
@@ -95,8 +96,8 @@ static void choose_writers(const Problem *problem, Sizing *sizing) {
         on_host ? 0 : writer_buffer_bytes(plan, &sink, line, sizing->tile_height, sizing->strip_lines);
     const int64_t each =
         sizing->writer_bytes + whole->working_bytes + (sizing->joined ? joiner_writer_bytes(plan, whole) : 0);
-    const int64_t wanted =
-        min_int64(on_host ? 1 + threads / 8 : threads, min_int(work_slices(problem->work), MAX_WRITERS));
+    const int cores = divide_up(pool_size(resources->pool), max_int(resources->pipelines, 1));
+    const int64_t wanted = min_int64(on_host ? 1 + cores / 8 : cores, min_int(work_slices(problem->work), MAX_WRITERS));
     sizing->writers = (int)max_int64(min_int64(wanted, resources->host_memory / 8 / max_int64(each, 1)), 1);
     sizing->shared_host_bytes =
         sizing->writers * each + threads * plan->input->scan->scratch_bytes_per_thread + resources->cache.bytes;

@@ -37,6 +37,7 @@ typedef struct {
     RowCache cache;
     Timings *timings;                /* may be NULL */
     int64_t host_memory, gpu_memory; /* caps; 0 leaves a card's free memory as the only one */
+    int pipelines;                   /* how many run at once on the same cores; 0 means 1 */
 } Resources;
 
 typedef struct {

@@ -12,9 +12,9 @@ typedef struct {
     ConcurrentTask task;
     void *context;
     int at_once;
-    Turn *turns;                /* per thread */
-    Resources *with_devices[2]; /* the second may be NULL */
-    const Turn *holders[2];
+    Turn *turns;                         /* per thread */
+    Resources *with_devices[MOST_TURNS]; /* all but the first may be NULL */
+    const Turn *holders[MOST_TURNS];
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } Tasks;
@@ -86,16 +86,17 @@ static bool run_task(void *context, int index, int thread, Error *error) {
     return ok;
 }
 
-bool concurrent_run(const Run *model, Resources *second, int count, int at_once, ConcurrentTask task, void *context,
+bool concurrent_run(const Run *model, Concurrency *concurrency, int count, ConcurrentTask task, void *context,
                     Error *error) {
     const Resources *resources = model->resources;
     Tasks tasks = {.model = model,
                    .task = task,
                    .context = context,
-                   .at_once = clamp_int(count, 1, at_once),
-                   .with_devices = {model->resources, second},
+                   .at_once = clamp_int(count, 1, concurrency->at_once),
+                   .with_devices = {model->resources},
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
+    for (int i = 0; i < concurrency->more_turns; i++) tasks.with_devices[i + 1] = &concurrency->more[i];
     tasks.turns = allocate(tasks.at_once, sizeof *tasks.turns, error);
     for (int i = 0; tasks.turns && i < tasks.at_once; i++)
         tasks.turns[i] = (Turn){.tasks = &tasks,

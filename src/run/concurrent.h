@@ -7,9 +7,16 @@
 /* `run` is a copy of the model with the resources that this task may use. It starts without findings. */
 typedef bool (*ConcurrentTask)(void *context, int index, Run *run, Error *error);
 
-/* Starts the tasks in order, each on a thread other than the caller's, and none after one has failed. With `second`,
- * which has devices like the model's, two tasks can have a turn at once. It may be NULL. */
-bool concurrent_run(const Run *model, Resources *second, int count, int at_once, ConcurrentTask task, void *context,
+enum { MOST_TURNS = 3 };
+
+typedef struct {
+    int at_once;                    /* tasks */
+    int more_turns;                 /* how many can have a turn beside the first */
+    Resources more[MOST_TURNS - 1]; /* theirs, with devices like the model's */
+} Concurrency;
+
+/* Starts the tasks in order, each on a thread other than the caller's, and none after one has failed. */
+bool concurrent_run(const Run *model, Concurrency *concurrency, int count, ConcurrentTask task, void *context,
                     Error *error) MUST_CHECK;
 
 /* Waits until the earlier tasks have had their turn, and devices are free. Only between these two calls do

@@ -36,7 +36,8 @@ typedef struct {
 
 /* `published` and `publish` may be NULL. */
 typedef struct {
-    bool rereads; /* it takes many runs of a few slices, so their rows are worth keeping in memory */
+    bool rereads;        /* it takes many runs of a few slices, so their rows are worth keeping in memory */
+    bool ends_with_axis; /* it wants only the tilt and the centre, so it need not wait for the devices */
     /* Before any work is done: refuses what it cannot take, and gives the slices that this process is to make. */
     bool (*open)(Run *run, Span *slices, Error *error);
     /* Whether an earlier process has fixed the automatic values. */
@@ -49,7 +50,7 @@ typedef struct {
     void (*close)(Run *run);                /* once, after the last run or a failure */
 } Destination;
 
-extern const Destination TO_VOLUME, TO_SWEEP, TO_VALUES;
+extern const Destination TO_VOLUME, TO_SWEEP, TO_VALUES, TO_AXIS;
 
 /* Of to_volume.c. The first is what a run tells its output folder; the second needs the folder open, and the devices.
  */

@@ -247,6 +247,7 @@ static bool find_auto_values(Driver *driver, AutoValues *values, Error *error) {
     if (isnan(values->center) && (plan_needs_center(run->plan) || (run->summary && driver->examination->has_center)) &&
         !(examination_center(driver->examination, &values->center, error) && make_plan(run, values, error)))
         return false;
+    if (driver->destination->ends_with_axis) return true;
     if ((slice_sample_is_needed(run->plan) && !hold_rows_ahead(driver, (Samples){.slice_sample = true}, error)) ||
         !wait_for_devices(run, error) ||
         (!run->command->dry_run &&

@@ -13,7 +13,7 @@
 #include "volume/formats/formats.h"
 #include "volume/series_folder.h"
 
-enum { MOST_AT_ONCE = 6, SMALL_STEP_PIXELS = 1 << 29 };
+enum { MOST_AT_ONCE = 8, SMALL_STEP_PIXELS = 1 << 29 };
 
 /* What a step holds besides the examination's rows: its input, plans, preview and report. */
 #define STEP_BYTES (8 * MEBIBYTE)
@@ -24,8 +24,7 @@ typedef struct {
     Scan *scan;
     TimeSteps steps;
     KeptExamination *kept; /* per step */
-    int at_once;
-    Resources second; /* the same devices opened again, if overlaps_steps() */
+    Concurrency concurrency;
     SeriesFolder *folder;
     AutoValues values;
     Span own;    /* this process's steps */
@@ -60,7 +59,7 @@ static bool open_scan(Series *series, Error *error) {
     run->input = input_create(&run->settings, series->scan, pool, error);
     series->kept = run->input ? heap_allocate(&series->heap, series->steps.count, sizeof *series->kept, error) : NULL;
     if (!series->kept) return false;
-    series->at_once = steps_at_once(series);
+    series->concurrency.at_once = steps_at_once(series);
     series->stated = run->settings;
     input_fill_in(run->input, &series->stated);
     return true;
@@ -74,8 +73,8 @@ static bool open_folder(Series *series, Error *error) {
 
 static bool find_values(Series *series, RunResult *result, Error *error) {
     result->resumed = series->folder && series_folder_published_values(series->folder, &series->values);
-    return result->resumed ||
-           series_values_find(&series->run, &series->steps, series->at_once, series->kept, &series->values, error);
+    return result->resumed || series_values_find(&series->run, &series->steps, &series->concurrency, series->own,
+                                                 series->kept, &series->values, error);
 }
 
 static void log_shared_values(const Series *series) {
@@ -163,25 +162,36 @@ static bool run_step(void *context, int index, Run *run, Error *error) {
     return true;
 }
 
-/* A small step spends a fifth of its time filling and draining the pipeline, which a second pipeline can use. Its
+/* A small step spends much of its time filling and draining the pipeline, which other pipelines can use. Their
  * buffers are then small too, but a cap that was given would have to be shared. */
 static bool overlaps_steps(const Series *series) {
     const Settings *settings = &series->run.settings;
-    return series->at_once > 2 && step_pixels(series) * series->scan->rows <= SMALL_STEP_PIXELS &&
+    return series->concurrency.at_once > 2 && step_pixels(series) * series->scan->rows <= SMALL_STEP_PIXELS &&
            settings->reconstruction.method == METHOD_FBP && !settings->run.host_memory && !settings->run.gpu_memory &&
            !series->run.command->dry_run && !series_folder_is_complete(series->folder);
+}
+
+/* Each further pipeline opens the same devices again. Together they take at most a quarter of the memory cap. */
+static void add_pipelines(Series *series, int count) {
+    Resources *first = series->run.resources;
+    Concurrency *concurrency = &series->concurrency;
+    first->pipelines = count;
+    for (; concurrency->more_turns < count - 1; concurrency->more_turns++) {
+        Resources *own = &concurrency->more[concurrency->more_turns];
+        *own =
+            (Resources){.pool = first->pool, .host_memory = first->host_memory / 4 / (count - 1), .pipelines = count};
+        devices_request(&own->devices, &first->devices.request);
+    }
 }
 
 static bool run_steps(Series *series, Error *error) {
     Run model = series->run;
     model.is_last = false;
-    Resources *second = overlaps_steps(series) ? &series->second : NULL;
-    if (second) {
-        *second = (Resources){.pool = model.resources->pool, .host_memory = model.resources->host_memory / 4};
-        devices_request(&second->devices, &model.resources->devices.request);
-    }
-    const bool ok = concurrent_run(&model, second, span_length(series->own), series->at_once, run_step, series, error);
-    if (second) devices_begin_closing(&second->devices);
+    Concurrency *concurrency = &series->concurrency;
+    if (overlaps_steps(series)) add_pipelines(series, min_int(span_length(series->own), MOST_TURNS));
+    const bool ok = concurrent_run(&model, concurrency, span_length(series->own), run_step, series, error);
+    model.resources->pipelines = 0;
+    for (int i = 0; i < concurrency->more_turns; i++) devices_begin_closing(&concurrency->more[i].devices);
     if (series->bad_steps > 0 && !ok) log_error(&series->bad_input);
     if (series->bad_steps > 0 && ok) *error = series->bad_input;
     return ok && series->bad_steps == 0;
@@ -215,7 +225,6 @@ static void sum_up(const Series *series, RunResult *result) {
 static bool reconstruct(Series *series, RunResult *result, Error *error) {
     const Run *run = &series->run;
     const int count = series->steps.count;
-    take_share(series);
     const bool computed = run_steps(series, error);
     if (computed && run->command->dry_run)
         printf("time steps   %d of %d, each like the one above, with %s of volumes in all\n", span_length(series->own),
@@ -236,7 +245,7 @@ static Series *create(const Run *start, RunResult *result, Error *error) {
 }
 
 static void destroy(Series *series) {
-    devices_close(&series->second.devices);
+    for (int i = 0; i < series->concurrency.more_turns; i++) devices_close(&series->concurrency.more[i].devices);
     series_folder_close(series->folder);
     for (int i = 0; series->kept && i < series->steps.count; i++) examination_destroy(series->kept[i].examination);
     input_destroy(series->run.input);
@@ -249,9 +258,11 @@ bool series_reconstruct(const Run *start, RunResult *result, Error *error) {
     Series *series = create(start, result, error);
     if (!series) return false;
     bool ok = open_scan(series, error) && open_folder(series, error);
-    if (ok)
+    if (ok) {
         log_info("%d time step%s, the first of views %s", series->steps.count, series->steps.count == 1 ? "" : "s",
                  time_step_views(series->steps.list).text);
+        take_share(series);
+    }
     ok = ok && find_values(series, result, error) && publish(series, error) && reconstruct(series, result, error);
     destroy(series);
     return ok;

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "run/concurrent.h"
 #include "run/driver.h"
 
 enum { CANDIDATES = 5, MOST_RANGE_STEPS = 32 };
@@ -22,10 +21,12 @@ typedef struct {
     const Scan *scan;
     const TimeSteps *steps;
     KeptExamination *kept; /* per step */
-    int at_once;
+    Concurrency *concurrency;
     Sample samples[MOST_RANGE_STEPS];
     int count;
-    Sample *measured; /* the first of those that the tasks work on */
+    /* Of the present tasks. */
+    Sample *measured; /* the first that they work on */
+    const Destination *destination;
 } Sampler;
 
 /* Evenly from the first step to the last. */
@@ -49,6 +50,11 @@ static bool is_doubt_of_series(const Finding *finding) {
            !finding->has_value;
 }
 
+/* An alignment examines twice, and is not worth the bookkeeping. */
+static bool keeps_examinations(const Settings *settings) {
+    return settings->input.checks && !settings->geometry.align;
+}
+
 /* As if for --restart, so that nothing in the step's folder counts. */
 static bool measure_step(void *context, int index, Run *run, Error *error) {
     const Sampler *sampler = context;
@@ -57,11 +63,10 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     afresh.restart = run->settings.output.overwrite = true;
     afresh.shard = (Shard){.count = 1};
     run->command = &afresh;
-    /* Only the candidates are checked. An alignment examines twice, and is not worth the bookkeeping. */
-    if (run->settings.input.checks && !run->settings.geometry.align) run->to_keep = &sampler->kept[sample->step];
+    if (keeps_examinations(&run->settings)) run->to_keep = &sampler->kept[sample->step];
     RunResult result;
     sample->usable = time_step_settings(sampler->steps, sample->step, &run->settings, error) &&
-                     log_begin_part(NULL, error) && drive_one(run, sampler->scan, &TO_VALUES, &result, error);
+                     log_begin_part(NULL, error) && drive_one(run, sampler->scan, sampler->destination, &result, error);
     log_end_part();
     if (!sample->usable) {
         error_prefix(error, "%s", time_step_name(sample->step).text);
@@ -78,9 +83,11 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     return true;
 }
 
-static bool measure(Sampler *sampler, const Run *model, Sample *first, int count, Error *error) {
+static bool measure(Sampler *sampler, const Run *model, const Destination *destination, Sample *first, int count,
+                    Error *error) {
     sampler->measured = first;
-    return concurrent_run(model, NULL, count, sampler->at_once, measure_step, sampler, error);
+    sampler->destination = destination;
+    return concurrent_run(model, sampler->concurrency, count, measure_step, sampler, error);
 }
 
 static int standing(const Sample *sample) {
@@ -104,14 +111,25 @@ static Sample *best_candidate(Sampler *sampler) {
     return &samples[equals / 2];
 }
 
-/* A dry run of a step finds the values that need no slices. */
-static bool examine_candidates(Sampler *sampler, const Run *series, Error *error) {
+static bool is_candidate(const Sampler *sampler, int step) {
+    for (int i = 0; i < sampler->count; i++)
+        if (sampler->samples[i].step == step) return true;
+    return false;
+}
+
+/* A dry run holds no rows for later. */
+static bool examine_candidates(Sampler *sampler, const Run *series, Span ahead, Error *error) {
     Command dry = *series->command;
     dry.dry_run = true;
     Run model = *series;
     model.command = &dry;
     choose_steps(sampler, CANDIDATES);
-    return measure(sampler, &model, sampler->samples, sampler->count, error);
+    int count = sampler->count;
+    const int threads = keeps_examinations(&series->settings) ? sampler->concurrency->at_once : 0;
+    for (int step = ahead.first; step < ahead.end && count < threads; step++)
+        if (!sampler->steps->list[step].left_out && !is_candidate(sampler, step))
+            sampler->samples[count++] = (Sample){.step = step};
+    return measure(sampler, &model, &TO_AXIS, sampler->samples, count, error);
 }
 
 static Run run_with(const Run *series, const AutoValues *values) {
@@ -126,7 +144,7 @@ static bool take_from_best(Sampler *sampler, const Run *series, AutoValues *valu
     Sample *best = best_candidate(sampler);
     for (; best->usable; best = best_candidate(sampler)) {
         const Run model = run_with(series, &best->values);
-        if (!measure(sampler, &model, best, 1, error)) return false;
+        if (!measure(sampler, &model, &TO_VALUES, best, 1, error)) return false;
         if (best->usable) break;
     }
     if (!best->usable) return FAIL(error, best->reason.status, "%s", best->reason.message);
@@ -139,19 +157,20 @@ static bool widen_range(Sampler *sampler, const Run *series, AutoValues *values,
     Run model = run_with(series, values);
     model.settings.output = series->settings.output;
     choose_steps(sampler, MOST_RANGE_STEPS);
-    if (!measure(sampler, &model, sampler->samples, sampler->count, error)) return false;
+    if (!measure(sampler, &model, &TO_VALUES, sampler->samples, sampler->count, error)) return false;
     for (const Sample *sample = sampler->samples; sample < sampler->samples + sampler->count; sample++)
         if (sample->usable) range_include(values->range, sample->values.range);
     return true;
 }
 
-bool series_values_find(const Run *series, const TimeSteps *steps, int at_once, KeptExamination *kept,
-                        AutoValues *values, Error *error) {
+bool series_values_find(const Run *series, const TimeSteps *steps, Concurrency *concurrency, Span ahead,
+                        KeptExamination *kept, AutoValues *values, Error *error) {
     Sampler *sampler = allocate(1, sizeof *sampler, error);
     if (!sampler) return false;
-    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .kept = kept, .at_once = at_once};
+    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .kept = kept, .concurrency = concurrency};
     const bool open_range = isnan(series->settings.output.range[0]) && !series->shared_range;
-    const bool ok = examine_candidates(sampler, series, error) && take_from_best(sampler, series, values, error) &&
+    const bool ok = examine_candidates(sampler, series, ahead, error) &&
+                    take_from_best(sampler, series, values, error) &&
                     (!open_range || isnan(values->range[0]) || widen_range(sampler, series, values, error));
     free(sampler);
     return ok;

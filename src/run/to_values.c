@@ -42,3 +42,6 @@ const Destination TO_VALUES = {.open = open_folder,
                                .begin = begin,
                                .finish = finish,
                                .close = close_folder};
+
+const Destination TO_AXIS = {
+    .ends_with_axis = true, .open = open_folder, .begin = begin, .finish = finish, .close = close_folder};

@@ -1,5 +1,6 @@
-/* The pipeline on simulated cards: the CPU's stages behind a device that can be small, slow, or break. */
+/* The pipeline on simulated cards. */
 #include "scratch_files.h"
+#include "simulated_cards.h"
 
 #include <hdf5.h>
 #include <stdatomic.h>
@@ -8,26 +9,17 @@
 #include "base/log.h"
 #include "params/params.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/sizing.h"
 #include "scan/open.h"
 
-enum { VIEWS = 6, ROWS = 200, WIDTH = 12, CARDS = 2, LINE_BYTES = WIDTH * sizeof(float) };
+enum { VIEWS = 6, ROWS = 200, WIDTH = 12, SLOW_CARD_WAITS_FOR = ROWS / 2 + 10, LINE_BYTES = WIDTH * sizeof(float) };
 
-typedef struct {
-    Device *device;
-    int64_t claimed_free, really_free, used;
-    bool slow;
-    atomic_int calls_until_fault, slices_made;
-} Card;
-
-static Card cards[CARDS];
-static Backend simulated;
 static Settings settings;
 static Resources resources = {.host_memory = 1 << 30};
 static Scan *scan;
 static Input *input;
 static Plan *plan;
 static float pixels[VIEWS][ROWS][WIDTH];
-static atomic_int downloads_under_way;
 static int strip_bytes, depth;
 
 typedef struct {
@@ -36,80 +28,6 @@ typedef struct {
     _Atomic int64_t clipped, filled;
 } Volume;
 static Volume expected, actual;
-
-static Card *card_of(const Device *device) {
-    return &cards[device != cards[0].device];
-}
-
-static bool still_works(const Device *device, Error *error) {
-    return atomic_fetch_sub(&card_of(device)->calls_until_fault, 1) != 1 ||
-           FAIL(error, STATUS_FAILED, "the card fell off the bus");
-}
-
-static int64_t free_bytes(Device *device) {
-    return card_of(device)->claimed_free;
-}
-
-static void *allocate_on_card(Device *device, int64_t bytes, Error *error) {
-    Card *card = card_of(device);
-    if (card->used + bytes > card->really_free) {
-        error_set(error, STATUS_FAILED, "out of memory");
-        return NULL;
-    }
-    card->used += bytes;
-    return cpu_backend()->allocate(device, bytes, error);
-}
-
-static void release_on_card(Device *device, void *memory, int64_t bytes) {
-    card_of(device)->used -= bytes;
-    cpu_backend()->release(device, memory, bytes);
-}
-
-static void pin(Device *device, void *memory, int64_t bytes) {
-    (void)device, (void)memory, (void)bytes;
-}
-
-static void unpin(Device *device, void *memory) {
-    (void)device, (void)memory;
-}
-
-static bool upload(Device *device, const Copy *copy, Error *error) {
-    return still_works(device, error) && cpu_backend()->upload(device, copy, error);
-}
-
-/* A download spoils its target at once, and fills it only when awaited. */
-static _Thread_local Copy downloads[3];
-static _Thread_local int download_count;
-
-static bool download(Device *device, void *to, const void *from, int64_t bytes, Error *error) {
-    if (download_count == COUNT_OF(downloads)) return FAIL(error, STATUS_FAILED, "a download was never awaited");
-    if (!still_works(device, error)) return false;
-    memset(to, 0xff, (size_t)bytes);
-    downloads[download_count++] = (Copy){.to = to, .from = from, .bytes = bytes};
-    downloads_under_way++;
-    return true;
-}
-
-static bool await_downloads(Device *device, Error *error) {
-    for (; download_count > 0; downloads_under_way--) {
-        const Copy *copy = &downloads[--download_count];
-        memcpy(copy->to, copy->from, (size_t)copy->bytes);
-    }
-    return still_works(device, error);
-}
-
-static bool wait_for_fence(Device *device, int fence, Error *error) {
-    (void)fence;
-    return still_works(device, error);
-}
-
-/* A slow card stands still until the other has done more than its half, however the threads are scheduled. */
-static bool backproject(Device *device, const BackprojectJob *job, Error *error) {
-    Card *card = card_of(device);
-    for (int waits = 0; card->slow && cards[1].slices_made <= ROWS / 2 + 10 && waits < 20000; waits++) usleep(500);
-    card->slices_made += span_length(job->slices);
-    return still_works(device, error) && cpu_backend()->backproject(device, job, error);
-}
 
 static bool keep_block(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
     (void)writer;
@@ -215,24 +133,7 @@ static int set_up(void **state) {
     devices_request(&resources.devices,
                     &(DeviceRequest){.backend = BACKEND_CPU, .devices = {.count = CARDS}, .local_count = 1});
     assert_accepted(devices_wait(&resources.devices, &error), &error);
-
-    simulated = *cpu_backend();
-    simulated.on_host = false;
-    simulated.free_bytes = free_bytes;
-    simulated.allocate = allocate_on_card;
-    simulated.release = release_on_card;
-    simulated.pin = pin;
-    simulated.unpin = unpin;
-    simulated.upload = upload;
-    simulated.download = download;
-    simulated.await_downloads = await_downloads;
-    simulated.wait = wait_for_fence;
-    simulated.backproject = backproject;
-    resources.devices.backend = &simulated;
-    for (int i = 0; i < CARDS; i++) {
-        cards[i] = (Card){.device = resources.devices.list[i].device, .claimed_free = 1 << 30, .really_free = 1 << 30};
-        cards[i].device->backend = &simulated;
-    }
+    simulate_cards(&resources.devices);
     return 0;
 }
 
@@ -247,9 +148,9 @@ static int tear_down(void **state) {
 
 static void a_fast_card_takes_over_from_a_slow_one(void **state) {
     (void)state;
-    cards[0].slow = true;
+    cards[0].waits_for = SLOW_CARD_WAITS_FOR;
     assert_gives_the_volume();
-    assert_true(cards[1].slices_made > ROWS / 2 + 10);
+    assert_true(cards[1].slices_made > SLOW_CARD_WAITS_FOR);
 }
 
 static void a_full_card_is_left_out_with_a_warning(void **state) {
@@ -305,6 +206,20 @@ static void strips_are_whole_lines_of_the_size_that_the_sink_asks_for(void **sta
     }
 }
 
+static void pipelines_that_run_at_once_share_the_cores_among_their_writers(void **state) {
+    (void)state;
+    Error error;
+    resources.pipelines = 2;
+    assert_gives_the_volume();
+    const Work work = {.plan = plan, .ranges = &(Span){0, ROWS}, .range_count = 1, .sink = {.depth = 1}};
+    for (; resources.pipelines > 0; resources.pipelines--) {
+        Sizing sizing;
+        assert_accepted(sizing_choose(&work, &resources, (int64_t[CARDS]){INT64_MAX, INT64_MAX}, &sizing, &error),
+                        &error);
+        assert_int_equal(sizing.writers * resources.pipelines, pool_size(resources.pool));
+    }
+}
+
 /* As a resumed run does with the slices that it has already. */
 static bool keep_odd_slices(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
     return block.first % 2 == 0 || keep_block(context, block, strips, clipped, writer, error);
@@ -328,7 +243,7 @@ static void blocks_arrive_whole_whoever_makes_them(void **state) {
     for (int i = 0; i < 2 * COUNT_OF(depths); i++) {
         depth = depths[i / 2];
         strip_bytes = i % 2 ? 0 : 5 * LINE_BYTES;
-        cards[0].slow = depth < 20;
+        cards[0].waits_for = depth < 20 ? SLOW_CARD_WAITS_FOR : 0;
         cards[1].slices_made = 0;
         assert_gives_the_volume();
     }
@@ -512,6 +427,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(memory_that_is_not_there_after_all_gives_thinner_slabs, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_fault_at_any_moment_ends_the_run_with_its_message, set_up, tear_down),
         cmocka_unit_test_setup_teardown(strips_are_whole_lines_of_the_size_that_the_sink_asks_for, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(pipelines_that_run_at_once_share_the_cores_among_their_writers, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_sink_may_leave_a_slice_unread, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_arrive_whole_whoever_makes_them, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_are_joined_from_tiles_and_count_their_clipped_voxels, set_up, tear_down),
