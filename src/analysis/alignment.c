@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "pipeline/pipeline.h"
 
-enum { MOST_BAND_ROWS = 8 };
+enum { MOST_BAND_ROWS = 8, STRIP_BYTES = 1 << 20 };
 
 /* Shifts whose RMS is less, in binned pixels, would change nothing that can be seen. */
 static const double LEAST_SHIFT = 0.05;
@@ -48,7 +48,9 @@ static bool plan_sinograms(Aligner *self, const int *rows, int count, Error *err
     return self->plan != NULL;
 }
 
+/* In strips, since whole blocks for every writer would take long to pin. */
 static bool stream_sinograms(const Aligner *self, Sink sink, Error *error) {
+    sink.strip_bytes = STRIP_BYTES;
     const Span all = {0, self->plan->geometry.grid.slices};
     return pipeline_run(&(Work){.plan = self->plan, .ranges = &all, .range_count = 1, .sink = sink}, self->resources,
                         error);
@@ -65,29 +67,42 @@ static float mean_of(const float *values, int count) {
     return sums[0] / (float)count;
 }
 
-static bool take_profile(void *context, Span block, Strips *whole, int64_t clipped, int writer, Error *error) {
-    (void)clipped, (void)writer, (void)error;
+/* The lines of a block that a strip holds: those of its first sinogram come first. */
+static Span lines_of_strip(const Geometry *geometry, Strip strip) {
+    const int64_t line_bytes = geometry->columns * (int64_t)sizeof(float);
+    return (Span){(int)(strip.offset / line_bytes), (int)((strip.offset + strip.bytes) / line_bytes)};
+}
+
+static bool take_profile(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
+    (void)clipped, (void)writer;
     const Aligner *self = context;
     const Geometry *geometry = &self->plan->geometry;
-    const float *sinogram = whole->current.voxels;
-    for (int64_t view = 0; view < geometry->views; view++)
-        self->profiles[view * geometry->rows + block.first] =
-            mean_of(sinogram + view * geometry->columns, geometry->columns);
+    while (strips->current.bytes > 0) {
+        const Span views = lines_of_strip(geometry, strips->current);
+        const float *in = strips->current.voxels;
+        for (int64_t view = views.first; view < views.end; view++, in += geometry->columns)
+            self->profiles[view * geometry->rows + block.first] = mean_of(in, geometry->columns);
+        if (!strips_advance(strips, error)) return false;
+    }
     return true;
 }
 
-static bool take_band(void *context, Span block, Strips *whole, int64_t clipped, int writer, Error *error) {
-    (void)clipped, (void)writer, (void)error;
+static bool take_band(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
+    (void)clipped, (void)writer;
     const Aligner *self = context;
     const Bands *bands = &self->bands;
     const int views = bands->geometry->views, width = bands->geometry->columns;
     float *band = bands->values + (int64_t)(block.first / self->band_rows) * views * bands->columns;
     memset(band, 0, (size_t)views * (size_t)bands->columns * sizeof *band); /* a pass may be tried again */
-    for (int64_t line = 0; line < (int64_t)self->band_rows * views; line++) {
-        const float *in = (const float *)whole->current.voxels + line * width;
-        float *out = band + line % views * bands->columns;
-        for (int column = 0; column < bands->columns; column++)
-            for (int i = 0; i < bands->binning; i++) out[column] += *in++;
+    while (strips->current.bytes > 0) {
+        const Span lines = lines_of_strip(bands->geometry, strips->current);
+        for (int64_t line = lines.first; line < lines.end; line++) {
+            const float *in = (const float *)strips->current.voxels + (line - lines.first) * width;
+            float *out = band + line % views * bands->columns;
+            for (int column = 0; column < bands->columns; column++)
+                for (int i = 0; i < bands->binning; i++) out[column] += *in++;
+        }
+        if (!strips_advance(strips, error)) return false;
     }
     return true;
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "analysis/alignment/agreement.h"
+#include "analysis/lanes.h"
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/order.h"
@@ -53,7 +54,7 @@ static Span rows_needed(const Fit *fit) {
 }
 
 /* The slope of a Gaussian, with its sum taken off, at the view's own shift. */
-static bool differentiate(void *context, int view, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool differentiate(void *context, int view, int thread, Error *error) {
     (void)thread, (void)error;
     const Fit *fit = context;
     const int rows = fit->profiles->rows, reach = (int)ceil(REACH * fit->sigma) + 1;
@@ -76,7 +77,7 @@ static bool differentiate(void *context, int view, int thread, Error *error) {
 }
 
 /* The mean and the variance of some rows over the views. A row counts if half of the views have it. */
-static bool average_rows(void *context, int item, int thread, Error *error) {
+ALSO_FOR_AVX2 static bool average_rows(void *context, int item, int thread, Error *error) {
     (void)thread, (void)error;
     const Fit *fit = context;
     const int views = fit->profiles->views, first = item * AVERAGED_ROWS,
@@ -133,11 +134,11 @@ static bool compare(void *context, int view, int thread, Error *error) {
 
 /* Compares the shifted profiles with their own mean, or with the last one. */
 static bool update(Fit *fit, bool averages, Pool *pool, Error *error) {
-    if (!pool_run(pool, fit->profiles->views, differentiate, fit, error) ||
+    if (!pool_run_batched(pool, fit->profiles->views, differentiate, fit, error) ||
         (averages && !pool_run(pool, divide_up(fit->profiles->rows, AVERAGED_ROWS), average_rows, fit, error)))
         return false;
     if (averages) weigh_rows(fit);
-    return pool_run(pool, fit->profiles->views, compare, fit, error);
+    return pool_run_batched(pool, fit->profiles->views, compare, fit, error);
 }
 
 /* Returns the RMS of the steps. */
