@@ -124,6 +124,8 @@ void unpin(Device *base, void *memory) {
 }
 
 bool sleep_until_idle(CudaDevice *device, cudaStream_t lane, Error *error) {
+    if (cudaStreamQuery(lane) == cudaSuccess) return true;
+    cudaGetLastError(); // "not ready"; a true fault comes again below
     CUDA_TRY(cudaEventRecord(device->idle, lane));
     CUDA_TRY(cudaEventSynchronize(device->idle));
     return true;

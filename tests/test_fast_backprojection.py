@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from phantoms import INTEGRALS, Ball, add_noise, foam, project, smooth_volume, write_ball_scan, write_integrals
+from fast_errors import cylinders_on_the_axis, error_ratios
+from phantoms import INTEGRALS, Ball, add_noise, foam, smooth_volume, write_ball_scan, write_integrals
 from scipy.ndimage import uniform_filter
 from support import assert_same_voxels, read_volume, relative_rms
 from test_streaming import cap_key, tight_caps
@@ -39,18 +40,12 @@ def test_error_is_that_of_the_direct_sum(recon, tmp_path, width, views):
 
 @pytest.mark.parametrize(("center", "window"), [(103.5, "ramp"), (104, "ramp"), (103.5, "shepp-logan"), (104, "hann")])
 def test_edges_around_the_axis_are_as_accurate_as_in_the_direct_sum(recon, tmp_path, center, window):
-    """The hardest case: all views sample such an edge alike, and at some radii the direct sum is then unusually good.
-    Each row has a cylinder of another radius, and the last has only noise."""
-    cylinders = [[Ball(0, 0, None, whole + eighths / 8, 1 / WIDTH)] for whole in (31, 57, 90) for eighths in range(8)]
+    cylinders = [rods for radius in (31, 57, 90) for rods in cylinders_on_the_axis(WIDTH, radius)]
     angles = np.linspace(0, 180, VIEWS, endpoint=False)
-    rows = [project(balls, angles, 1, WIDTH, center) for balls in cylinders]
-    noise = np.random.default_rng(0).normal(size=rows[0].shape)
-    path = write_integrals(tmp_path / "cylinders.h5", np.concatenate([*rows, noise], axis=1), angles)
-    keys = INTEGRALS | {"geometry.center": center, "reconstruction.filter": window, "input.checks": "no"}
-    fast, direct = fast_volume(recon, path, keys), recon(path, keys).volume
-    for row, balls in enumerate(cylinders):
-        assert_as_accurate(fast[row], direct[row], smooth_volume(balls, 1, WIDTH)[0])
-    assert fast[-1].std() < 1.1 * direct[-1].std()
+    keys = {"geometry.center": center, "reconstruction.filter": window}
+    assert error_ratios(recon, cylinders, WIDTH, angles, keys).max() < 1.1
+    noise = np.random.default_rng(0).normal(size=(VIEWS, 1, WIDTH))
+    assert error_ratios(recon, cylinders[:1], WIDTH, angles, keys, noise).max() < 1.1
 
 
 @pytest.mark.parametrize("precision", ["mixed", "single"])

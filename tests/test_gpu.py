@@ -106,9 +106,10 @@ def test_compute_sanitizer_is_clean(gpu, tmp_path, tool, shape, keys):
 
 
 @pytest.mark.parametrize("kilobytes", [99, 163])
-def test_cards_with_less_shared_memory_give_the_same_bytes(gpu, tmp_path, kilobytes):
-    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 101, 40, 333), 1e4)
-    assert_same_voxels(gpu(scan, env={"RECON_SHARED_KB": str(kilobytes)}).volume, gpu(scan).volume)
+@pytest.mark.parametrize(("views", "keys"), [(333, {}), (481, FAST)], ids=["direct", "fast"])
+def test_cards_with_less_shared_memory_give_the_same_bytes(gpu, tmp_path, views, keys, kilobytes):
+    scan = add_noise(write_ball_scan(tmp_path / "scan.h5", 101, 40, views), 1e4)
+    assert_same_voxels(gpu(scan, keys, env={"RECON_SHARED_KB": str(kilobytes)}).volume, gpu(scan, keys).volume)
 
 
 def test_card_that_is_not_visible_is_refused(gpu, tmp_path):
