@@ -24,7 +24,7 @@ static bool write_file(png_structp png, png_infop info, const PngFile *file, uin
     if (setjmp(png_jmpbuf(png))) return false;
     png_set_compression_level(png, file->compressed ? Z_BEST_SPEED : Z_NO_COMPRESSION);
     png_set_compression_strategy(png, Z_RLE);
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, file->compressed ? PNG_FILTER_UP : PNG_FILTER_NONE);
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
     png_set_IHDR(png, info, (png_uint_32)file->picture->width, (png_uint_32)file->picture->height, CHAR_BIT,
                  file->overlaid ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
