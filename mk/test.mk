@@ -20,5 +20,6 @@ check-units: $(UNIT_TESTS:%=%.run)
 $(UNIT_TESTS:%=%.run): %.run: %
 	@$<
 
+# The tests already use every core, which idle threads of NumPy's BLAS would only take from them.
 check-program: all
-	RECON=$(abspath $(BUILD)/recon) $(PYTHON) -m pytest $(PYTEST_ARGS)
+	OPENBLAS_NUM_THREADS=1 RECON=$(abspath $(BUILD)/recon) $(PYTHON) -m pytest $(PYTEST_ARGS)
