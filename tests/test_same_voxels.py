@@ -8,9 +8,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from folders import FORMATS, contents, lasting_record
+from folders import FORMATS, lasting_record
 from phantoms import INTEGRALS, add_noise, write_ball_scan, write_exchange, write_integrals
 from support import assert_same_voxels, read_volume, relative_rms
+from test_output_formats import read_png
 from test_phase import paganin
 
 pytestmark = pytest.mark.skipif("RECON_OTHER" not in os.environ, reason="no other build to compare: use make compare")
@@ -108,4 +109,4 @@ def test_same_bytes_as_the_other_build(recon, path, make, feature):
     assert_same_voxels(read_volume(ours), read_volume(theirs))
     for name in ("center", "range", "tv_weight", "clipped_voxels", "resolved"):
         assert lasting_record(ours)[name] == lasting_record(theirs)[name]
-    assert contents(ours)["preview.png"] == contents(theirs)["preview.png"]
+    assert np.array_equal(read_png(ours / "preview.png"), read_png(theirs / "preview.png"))
