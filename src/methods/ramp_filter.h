@@ -6,8 +6,7 @@
 #include "base/span.h"
 #include "params/settings.h"
 
-/* A factor on the window, at a frequency from 0 to 1/2. It is 1 at 0. The window's magnitude at Nyquist is at most 1.
- */
+/* A factor on the window, at a frequency from 0 to 1/2. It is 1 at 0. `window_at_nyquist` is from 0 to 1. */
 typedef double (*RampEmphasis)(double frequency, double window_at_nyquist);
 
 typedef struct {

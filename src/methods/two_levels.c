@@ -26,10 +26,10 @@ int two_levels_cell_side(const Geometry *geometry) {
     return geometry->views >= 2 * directions_in_half_turn(side) && size >= side ? side : 0;
 }
 
-/* With s = sin^2(pi f). The cubic shift loses 0.27 of the amplitude near Nyquist. At low frequencies the cell's closer
- * bins lose 0.15 s less than the direct sum's interpolation does, which is taken back. A window that is open at Nyquist
- * also passes aliases, which sharpen some edges in the direct sum and are lost here. It gets more at the middle
- * frequencies instead, as far as noise stays within 1.08 times the direct sum's. */
+/* With s = sin^2(pi f). The term in s^2 restores what the cubic shift loses near Nyquist. At low frequencies the
+ * cell's closer bins lose 0.15 s less than the direct sum's interpolation does, which is taken back. A window that is
+ * open at Nyquist also passes aliases, which sharpen some edges in the direct sum and are lost here. It gets more at
+ * the middle frequencies instead, as far as noise stays within 1.08 times the direct sum's. */
 double two_levels_emphasis(double frequency, double window_at_nyquist) {
     const double s = pow(sin(M_PI * frequency), 2);
     return 1 + 0.27 * s * s + 0.15 * (2 * window_at_nyquist - 1) * s * (1 - s);
