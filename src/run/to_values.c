@@ -11,6 +11,12 @@ static bool open_folder(Run *run, Span *slices, Error *error) {
     return true;
 }
 
+static bool open_no_folder(Run *run, Span *slices, Error *error) {
+    (void)run, (void)error;
+    *slices = (Span){0, 0};
+    return true;
+}
+
 static bool published(Run *run, AutoValues *values) {
     return run->state && TO_VOLUME.published(run, values);
 }
@@ -44,4 +50,4 @@ const Destination TO_VALUES = {.open = open_folder,
                                .close = close_folder};
 
 const Destination TO_AXIS = {
-    .ends_with_axis = true, .open = open_folder, .begin = begin, .finish = finish, .close = close_folder};
+    .ends_with_axis = true, .open = open_no_folder, .begin = begin, .finish = finish, .close = close_folder};
