@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "pipeline/pipeline.h"
 
-enum { MOST_BAND_ROWS = 8, STRIP_BYTES = 1 << 20 };
+enum { MOST_BAND_ROWS = 8 };
 
 /* Shifts whose RMS is less, in binned pixels, would change nothing that can be seen. */
 static const double LEAST_SHIFT = 0.05;

@@ -6,6 +6,10 @@
 
 #include "base/error.h"
 
+/* So small that a strip from a card is still in the processor's cache when its sink reads it. Smaller ones lose more
+ * than that gains, queueing in the driver. */
+enum { STRIP_BYTES = 1 << 20 };
+
 typedef struct {
     const void *voxels;
     int64_t offset, bytes; /* within the block; no bytes after the last strip */

@@ -15,10 +15,6 @@
 enum { RESOLUTION_AT = 504, DESCRIPTION_AT = 512 };
 enum { PLAIN_TAG_COUNT = 13, DIRECTORY_BYTES = 288, DIRECTORIES_PER_WRITE = 128 };
 
-/* So small that a strip from a card is still in the processor's cache when the kernel copies it to the file.
- * Smaller ones lose more than that gains, queueing in the driver. */
-enum { STRIP_BYTES = 1 << 20 };
-
 #define CLIPPED_KEY "\nclipped_voxels="
 
 typedef struct {

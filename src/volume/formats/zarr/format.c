@@ -9,9 +9,8 @@
 #include "volume/store.h"
 #include "volume/subfolders.h"
 
-/* With 32, a slab on a GPU gives about as many files as it has slices, which keeps every writer busy. Strips are as
- * small as for TIFF, for the same reason. */
-enum { LEAST_DEPTH = 32, STRIP_BYTES = 1 << 20, FOLDER_BYTES = 4096 };
+/* With 32, a slab on a GPU gives about as many files as it has slices, which keeps every writer busy. */
+enum { LEAST_DEPTH = 32, FOLDER_BYTES = 4096 };
 
 /* In place of a level's number. */
 enum { WHOLE_IMAGE = -1 };
