@@ -12,9 +12,9 @@ typedef struct {
     ConcurrentTask task;
     void *context;
     int at_once;
-    Turn *turns;                         /* per thread */
-    Resources *with_devices[MOST_TURNS]; /* all but the first may be NULL */
-    const Turn *holders[MOST_TURNS];
+    Turn *turns;                             /* per thread */
+    Resources *with_devices[MOST_PIPELINES]; /* all but the first may be NULL */
+    const Turn *holders[MOST_PIPELINES];
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } Tasks;
@@ -96,7 +96,7 @@ bool concurrent_run(const Run *model, Concurrency *concurrency, int count, Concu
                    .with_devices = {model->resources},
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
-    for (int i = 0; i < concurrency->more_turns; i++) tasks.with_devices[i + 1] = &concurrency->more[i];
+    for (int i = 0; i < concurrency->extra_pipelines; i++) tasks.with_devices[i + 1] = &concurrency->extra[i];
     tasks.turns = allocate(tasks.at_once, sizeof *tasks.turns, error);
     for (int i = 0; tasks.turns && i < tasks.at_once; i++)
         tasks.turns[i] = (Turn){.tasks = &tasks,

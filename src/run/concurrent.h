@@ -7,12 +7,12 @@
 /* `run` is a copy of the model with the resources that this task may use. It starts without findings. */
 typedef bool (*ConcurrentTask)(void *context, int index, Run *run, Error *error);
 
-enum { MOST_TURNS = 3 };
+enum { MOST_PIPELINES = 3 };
 
 typedef struct {
-    int at_once;                    /* tasks */
-    int more_turns;                 /* how many can have a turn beside the first */
-    Resources more[MOST_TURNS - 1]; /* theirs, with devices like the model's */
+    int at_once;                         /* tasks */
+    int extra_pipelines;                 /* how many tasks can use devices beside the first */
+    Resources extra[MOST_PIPELINES - 1]; /* theirs, with devices like the model's */
 } Concurrency;
 
 /* Starts the tasks in order, each on a thread other than the caller's, and none after one has failed. */

@@ -176,8 +176,8 @@ static void add_pipelines(Series *series, int count) {
     Resources *first = series->run.resources;
     Concurrency *concurrency = &series->concurrency;
     first->pipelines = count;
-    for (; concurrency->more_turns < count - 1; concurrency->more_turns++) {
-        Resources *own = &concurrency->more[concurrency->more_turns];
+    for (; concurrency->extra_pipelines < count - 1; concurrency->extra_pipelines++) {
+        Resources *own = &concurrency->extra[concurrency->extra_pipelines];
         *own =
             (Resources){.pool = first->pool, .host_memory = first->host_memory / 4 / (count - 1), .pipelines = count};
         devices_request(&own->devices, &first->devices.request);
@@ -188,10 +188,10 @@ static bool run_steps(Series *series, Error *error) {
     Run model = series->run;
     model.is_last = false;
     Concurrency *concurrency = &series->concurrency;
-    if (overlaps_steps(series)) add_pipelines(series, min_int(span_length(series->own), MOST_TURNS));
+    if (overlaps_steps(series)) add_pipelines(series, min_int(span_length(series->own), MOST_PIPELINES));
     const bool ok = concurrent_run(&model, concurrency, span_length(series->own), run_step, series, error);
     model.resources->pipelines = 0;
-    for (int i = 0; i < concurrency->more_turns; i++) devices_begin_closing(&concurrency->more[i].devices);
+    for (int i = 0; i < concurrency->extra_pipelines; i++) devices_begin_closing(&concurrency->extra[i].devices);
     if (series->bad_steps > 0 && !ok) log_error(&series->bad_input);
     if (series->bad_steps > 0 && ok) *error = series->bad_input;
     return ok && series->bad_steps == 0;
@@ -245,7 +245,7 @@ static Series *create(const Run *start, RunResult *result, Error *error) {
 }
 
 static void destroy(Series *series) {
-    for (int i = 0; i < series->concurrency.more_turns; i++) devices_close(&series->concurrency.more[i].devices);
+    for (int i = 0; i < series->concurrency.extra_pipelines; i++) devices_close(&series->concurrency.extra[i].devices);
     series_folder_close(series->folder);
     for (int i = 0; series->kept && i < series->steps.count; i++) examination_destroy(series->kept[i].examination);
     input_destroy(series->run.input);
