@@ -34,7 +34,8 @@ def contents(folder):
 
 def stamps(folder, pattern="*"):
     """Changes for a file that is written again, even with the same bytes."""
-    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path(folder).glob(pattern)}
+    paths = Path(folder).glob(pattern)
+    return {str(path.relative_to(folder)): (path.stat().st_ino, path.stat().st_mtime_ns) for path in paths}
 
 
 def lasting_record(folder):

@@ -302,13 +302,14 @@ def test_shards_run_at_once_but_a_second_run_is_refused(cpu, long_scan, out):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_series_resumes_with_the_values_that_it_began_with(recon, long_scan, out, number):
-    keys = AUTOMATIC | {"output.path": out}
-    recon(long_scan, keys, env=fault("write */t0002/slice_*", at=3, signal=number), status=-number)
+def test_a_series_resumes_with_the_values_that_it_began_with(recon, tmp_path, out, number):
+    """Three steps are written at once, in any order, so the fourth begins only when one of them has all its slices."""
+    long_scan, keys = series(tmp_path, steps=7), AUTOMATIC | {"output.path": out, "run.threads": 8}
+    recon(long_scan, keys, env=fault("write */t0003/slice_*", at=3, signal=number), status=-number)
     assert not record_of(out)["complete"]
-    before = stamps(out / "t0000", "slice_*")
+    before = stamps(out, "t*/slice_*.tif")
     recon(long_scan, keys)
-    assert stamps(out / "t0000", "slice_*") == before and len(before) == ROWS
+    assert before.items() < stamps(out, "t*/slice_*.tif").items() and len(before) >= ROWS
     expected = recon(long_scan, AUTOMATIC).folder
     assert_same_series(out, expected)
     shutil.rmtree(out / "t0001")
