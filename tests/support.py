@@ -110,6 +110,11 @@ class Runner:
         keys = self.keys(scan, keys)
         return self.raw(*self.arguments(keys), *flags, folder=keys.get("output.path"), **options)
 
+    def repeat(self, result):
+        """Runs a result's recon.ini into a new folder. That file names no back end, so this runner's is set."""
+        keys = {"output.path": "again", "run.backend": self.backend}
+        return self.raw(result.folder / "recon.ini", *self.arguments(keys), folder="again")
+
     @property
     def rounding(self):
         """The relative RMS error allowed against exact arithmetic, in the default precision."""

@@ -134,8 +134,7 @@ def test_the_files_and_recon_ini_each_give_the_same_volume(recon, shaken):
     files = {f"geometry.{name}": first.folder / f"{name}.txt" for name in ("shifts", "vertical_shifts")}
     assert np.all(np.std(read_shifts(first.folder), axis=1) > 0.5)
     assert_same_voxels(recon(shaken, files | {"geometry.center": "auto", "output.type": "uint16"}).volume, first.volume)
-    again = recon.raw(first.folder / "recon.ini", "--set", "output.path=again", folder="again")
-    assert_same_voxels(again.volume, first.volume)
+    assert_same_voxels(recon.repeat(first).volume, first.volume)
 
 
 def test_same_bytes_for_any_shards_rows_threads_or_cap(recon, shaken, out):

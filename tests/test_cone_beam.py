@@ -280,9 +280,7 @@ def test_recon_ini_gives_the_same_volume(cpu, path):
     first = cpu(write_beam_scan(path, CONE, rows=5, views=30), WALNUT | UNCHECKED)
     assert first.record["voxel_size_um"][2] == pytest.approx(800 * 210.66 / 553.74)
     assert "already" in cpu.raw(first.folder / "recon.ini").stderr
-    assert_same_voxels(
-        cpu.raw(first.folder / "recon.ini", "--set", "output.path=again", folder="again").volume, first.volume
-    )
+    assert_same_voxels(cpu.repeat(first).volume, first.volume)
 
 
 def write_nxtomo(scan, lengths_mm):

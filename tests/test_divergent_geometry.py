@@ -77,6 +77,7 @@ def test_views_may_come_in_any_order(cpu, tmp_path, shape):
 def test_the_centre_rests_on_a_fixed_sample(cpu, tmp_path, shape):
     scan, keys = generate(tmp_path, *shape, "--noise", 0.03)
     others = {"input.rows": "3:5"}, {"run.threads": 1}, {"input.checks": "no"}, {"run.host_memory": "8M"}
+    keys |= {"run.threads": 2}  # each takes memory
     logs = [cpu(scan, keys | other, "--dry-run", "--verbose").stderr for other in ({}, *others)]
     estimates = [re.findall("^centre .*", log, re.M) for log in logs]
     assert estimates[0] and estimates == [estimates[0]] * len(logs)

@@ -220,8 +220,7 @@ def test_denoising_follows_an_iterative_method(recon, tall):
 def test_the_saved_parameters_repeat_the_run(recon, tall, tmp_path):
     first = recon(tall, method("tv", 4) | {"input.rows": "60:70"})
     assert float(logged(first, "tv_weight")) > 0
-    again = recon.raw(first.folder / "recon.ini", "--set", "output.path=again", folder="again")
-    assert_same_voxels(again.volume, first.volume)
+    assert_same_voxels(recon.repeat(first).volume, first.volume)
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -91,9 +91,7 @@ def test_the_resolved_file_reproduces_a_run_whatever_its_path_holds(cpu, tmp_pat
     scan.path = scan.path.rename(folder / "scan.h5")
     first = cpu(scan, {"reconstruction.cutoff": 0.1 + 0.2})
     (first.folder / "recon.ini").read_bytes().decode("utf-8")
-    again = cpu.raw(
-        first.folder / "recon.ini", "--set", "output.path=again", "--set", "run.backend=cpu", folder="again"
-    )
+    again = cpu.repeat(first)
     assert_same_voxels(again.volume, first.volume)
     assert (again.folder / "recon.ini").read_bytes() == (first.folder / "recon.ini").read_bytes()
 

@@ -114,8 +114,7 @@ def test_every_part_of_a_run_has_the_same_tilt_and_bytes(recon, tmp_path, out):
         shared = recon(path, keys | {"output.path": out, "run.host_memory": "16M"}, "--shard", shard)
     assert_same_voxels(shared.volume, whole.volume)
     assert_same_voxels(recon(path, keys | INNER).volume, whole.volume[10:30])
-    again = recon.raw(whole.folder / "recon.ini", "--set", "output.path=again", folder="again")
-    assert_same_voxels(again.volume, whole.volume)
+    assert_same_voxels(recon.repeat(whole).volume, whole.volume)
 
 
 @pytest.mark.parametrize(
