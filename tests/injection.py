@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import functools
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -16,13 +17,13 @@ from support import PROGRAM, ROOT
 
 @functools.cache
 def shim():
-    compiler = shutil.which(os.environ.get("CC", "cc"))
-    if not compiler:
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    if not shutil.which(compiler[0]):
         pytest.skip("no C compiler to build the fault library")
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
     library, source = Path(folder) / "shim.so", ROOT / "tests" / "faults" / "shim.c"
-    subprocess.run([compiler, "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    subprocess.run([*compiler, "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
     return library
 
 
