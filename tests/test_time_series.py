@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from folders import FORMATS, assert_same_folder, lasting_record, stamps, the_error
+from generator import recon_sample
 from injection import fault, operations, paused
 from phantoms import DARK, FLAT, Ball, Scan, add_noise, asymmetric_balls, project, to_counts, true_volume
 from support import assert_same_voxels, read_volume, relative_rms
@@ -211,6 +212,20 @@ def test_steps_that_are_examined_ahead_keep_their_findings(cpu, tmp_path):
     assert codes_of(many) == codes_of(one) and codes_of(many)[1] == ["views_without_beam"]
     assert "center_doubtful" in codes_of(many)[3]
     assert_same_series(many.folder, one.folder)
+
+
+def test_steps_share_the_memory_only_if_each_takes_little_of_it(cpu, tmp_path):
+    """Paganin's filter reaches over all rows here, so that a step needs more than an eighth of the smaller machine."""
+    recon_sample(tmp_path, "--views", 180, "--span", 540, "--rows", 512, "--width", 192, "scan.h5")
+    keys = HALF_TURNS | {"input.rows": "255:257", "input.checks": "no", "geometry.center": 96, "run.threads": 4}
+    keys |= {"phase.method": "paganin", "phase.delta_beta": 3000, "geometry.propagation_distance_mm": 500}
+    keys |= {"geometry.pixel_size_um": 1, "geometry.energy_kev": 20}
+    small, large = (
+        cpu(tmp_path / "scan.h5", keys, "--verbose", env=fault(meminfo=f"MemAvailable: {megabytes * 1000} kB"))
+        for megabytes in (800, 8000)
+    )
+    assert "at once" not in small.stderr and "3 steps go through the devices at once" in large.stderr
+    assert_same_series(small.folder, large.folder)
 
 
 def test_a_series_that_fails_while_steps_are_examined_ahead_names_the_cause(cpu, tmp_path):

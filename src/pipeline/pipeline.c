@@ -1,6 +1,7 @@
 /* Sizes the work, runs a pass per tile, and tries again with less when a card's memory was not there after all. */
 #include "pipeline/pipeline.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -106,18 +107,29 @@ bool pipeline_run(const Work *work, Resources *resources, Error *error) {
     return ok;
 }
 
-bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) {
+static bool size_without_running(const Work *work, Resources *resources, Sizing *sizing, Error *error) {
     int64_t limits[MAX_WORKERS];
     begin_sizing(resources, limits);
+    return sizing_choose(work, resources, limits, sizing, error);
+}
+
+bool pipeline_check_memory(const Work *work, Resources *resources, Error *error) {
     Sizing sizing;
-    return sizing_choose(work, resources, limits, &sizing, error);
+    return size_without_running(work, resources, &sizing, error);
+}
+
+double pipeline_fullness(const Work *work, Resources *resources) {
+    Work whole = *work;
+    whole.ranges = &(Span){0, work->plan->geometry.grid.slices};
+    whole.range_count = 1;
+    Sizing sizing;
+    Error shortage;
+    return size_without_running(&whole, resources, &sizing, &shortage) ? sizing.fullness : INFINITY;
 }
 
 bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) {
-    int64_t limits[MAX_WORKERS];
-    begin_sizing(resources, limits);
     Sizing sizing;
-    if (!sizing_choose(work, resources, limits, &sizing, error)) return false;
+    if (!size_without_running(work, resources, &sizing, error)) return false;
     int64_t host_bytes = sizing.shared_host_bytes;
     for (int i = 0; i < resources->devices.count; i++) {
         if (sizing.workers[i].stream.slab == 0) continue;

@@ -1,5 +1,6 @@
 #include "pipeline/sizing.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "pipeline/tiles.h"
@@ -111,6 +112,17 @@ static int smaller_chunk(const Problem *problem, int slab, int chunk_views) {
     return allowed && before > VIEW_GROUP ? round_up(before / 2, VIEW_GROUP) : 0;
 }
 
+static double fullness(const Problem *problem, const Sizing *sizing) {
+    int64_t host_bytes = sizing->shared_host_bytes;
+    double on_cards = 0;
+    for (int i = 0; i < problem->resources->devices.count; i++) {
+        host_bytes += sizing->workers[i].host_bytes;
+        on_cards =
+            fmax(on_cards, (double)sizing->workers[i].device_bytes / fmax((double)problem->device_budgets[i], 1));
+    }
+    return fmax(on_cards, (double)host_bytes / (double)problem->resources->host_memory);
+}
+
 /* Gives every worker the thickest slab that fits, leaving `band_share` of its host memory to a band. */
 static bool fit_workers(const Problem *problem, Sizing *sizing, int least_slab, double band_share) {
     const Plan *plan = problem->work->plan;
@@ -136,6 +148,7 @@ static bool fit_workers(const Problem *problem, Sizing *sizing, int least_slab, 
         if (!fits) size->stream.slab = 0;
         any = any || fits;
     }
+    sizing->fullness = fullness(problem, sizing);
     return any;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     int64_t writer_bytes; /* the buffer of each; 0 on the host */
     bool cached;          /* the cache has every row needed */
     int64_t shared_host_bytes;
+    double fullness; /* the largest part that it takes of the host's cap, or of what a card has for it */
     WorkerSize workers[MAX_WORKERS];
 } Sizing;
 

@@ -4,14 +4,20 @@
 #include <stdlib.h>
 
 #include "base/findings.h"
+#include "pipeline/pipeline.h"
 
 enum { NO_TASK = INT_MAX };
+
+/* Of the memory cap, for each further pipeline. They open for work that takes half as much, as tasks differ. */
+static const double PIPELINE_SHARE = 1.0 / 8;
 
 typedef struct {
     const Run *model;
     ConcurrentTask task;
     void *context;
     int at_once;
+    Concurrency *concurrency;
+    bool work_measured;                      /* so the number of pipelines is settled */
     Turn *turns;                             /* per thread */
     Resources *with_devices[MOST_PIPELINES]; /* all but the first may be NULL */
     const Turn *holders[MOST_PIPELINES];
@@ -48,6 +54,27 @@ void turn_take(Run *run) {
     pthread_mutex_unlock(&tasks->lock);
     run->resources = tasks->with_devices[set];
     run->resources->timings = turn->own.timings;
+}
+
+/* Each further pipeline opens the same devices again. Until they are offered, no other run has a turn. */
+void turn_open_pipelines(Run *run, const Work *work) {
+    Tasks *tasks = run->turn ? run->turn->tasks : NULL;
+    if (!tasks || tasks->concurrency->pipelines < 2 || tasks->work_measured) return;
+    tasks->work_measured = true;
+    Resources *first = run->resources;
+    if (pipeline_fullness(work, first) > PIPELINE_SHARE / 2) return;
+    first->pipelines = tasks->concurrency->pipelines;
+    log_verbose("%d steps go through the devices at once", first->pipelines);
+    pthread_mutex_lock(&tasks->lock);
+    for (int set = 1; set < first->pipelines; set++) {
+        Resources *own = tasks->with_devices[set] = &tasks->concurrency->extra[set - 1];
+        own->pool = first->pool;
+        own->host_memory = (int64_t)(PIPELINE_SHARE * (double)first->host_memory);
+        own->pipelines = first->pipelines;
+        devices_request(&own->devices, &first->devices.request);
+    }
+    pthread_cond_broadcast(&tasks->changed);
+    pthread_mutex_unlock(&tasks->lock);
 }
 
 static void set_task(Turn *turn, int index) {
@@ -93,10 +120,10 @@ bool concurrent_run(const Run *model, Concurrency *concurrency, int count, Concu
                    .task = task,
                    .context = context,
                    .at_once = clamp_int(count, 1, concurrency->at_once),
+                   .concurrency = concurrency,
                    .with_devices = {model->resources},
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
-    for (int i = 0; i < concurrency->extra_pipelines; i++) tasks.with_devices[i + 1] = &concurrency->extra[i];
     tasks.turns = allocate(tasks.at_once, sizeof *tasks.turns, error);
     for (int i = 0; tasks.turns && i < tasks.at_once; i++)
         tasks.turns[i] = (Turn){.tasks = &tasks,
@@ -110,5 +137,12 @@ bool concurrent_run(const Run *model, Concurrency *concurrency, int count, Concu
     const bool ok = threads && pool_run(threads, count, run_task, &tasks, error);
     pool_destroy(threads);
     free(tasks.turns);
+    model->resources->pipelines = 0;
+    for (int set = 1; set < MOST_PIPELINES && tasks.with_devices[set]; set++)
+        devices_begin_closing(&tasks.with_devices[set]->devices);
     return ok;
+}
+
+void concurrency_release(Concurrency *concurrency) {
+    for (int i = 0; i < COUNT_OF(concurrency->extra); i++) devices_close(&concurrency->extra[i].devices);
 }

@@ -10,10 +10,12 @@ typedef bool (*ConcurrentTask)(void *context, int index, Run *run, Error *error)
 enum { MOST_PIPELINES = 3 };
 
 typedef struct {
-    int at_once;                         /* tasks */
-    int extra_pipelines;                 /* how many tasks can use devices beside the first */
-    Resources extra[MOST_PIPELINES - 1]; /* theirs, with devices like the model's */
+    int at_once;   /* tasks */
+    int pipelines; /* how many of them may use the devices at once, if the memory allows; 0 means 1 */
+    Resources extra[MOST_PIPELINES - 1]; /* of the pipelines after the first */
 } Concurrency;
+
+void concurrency_release(Concurrency *concurrency);
 
 /* Starts the tasks in order, each on a thread other than the caller's, and none after one has failed. */
 bool concurrent_run(const Run *model, Concurrency *concurrency, int count, ConcurrentTask task, void *context,
@@ -23,3 +25,7 @@ bool concurrent_run(const Run *model, Concurrency *concurrency, int count, Concu
  * run->resources have them. Both do nothing if repeated, or for a run that is alone. */
 void turn_take(Run *run);
 void turn_end(Run *run);
+
+/* For a run whose turn it is, before its pipeline starts. The first such work stands for that of all tasks: the further
+ * pipelines open only if it takes little of the memory. */
+void turn_open_pipelines(Run *run, const Work *work);

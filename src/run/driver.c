@@ -304,6 +304,7 @@ static bool compute(Driver *driver, Error *error) {
         return false;
     if (run->command->dry_run && run->brief) return pipeline_check_memory(&work, run->resources, error);
     if (run->command->dry_run) return pipeline_describe(&work, run->resources, stdout, error);
+    turn_open_pipelines(run, &work);
     if (work.show_progress) summarise_start(run->plan, work_slices(&work));
     return pipeline_run(&work, run->resources, error);
 }

@@ -163,36 +163,21 @@ static bool run_step(void *context, int index, Run *run, Error *error) {
     return true;
 }
 
-/* A small step spends much of its time filling and draining the pipeline, which other pipelines can use. Their
- * buffers are then small too, but a cap that was given would have to be shared. */
+/* A small step spends much of its time filling and draining the pipeline, which other pipelines can use. But a cap that
+ * was given would have to be shared, and the memory of an alignment is not known in advance. */
 static bool overlaps_steps(const Series *series) {
     const Settings *settings = &series->run.settings;
     return series->concurrency.at_once > 2 && step_pixels(series) * series->scan->rows <= SMALL_STEP_PIXELS &&
-           settings->reconstruction.method == METHOD_FBP && !settings->run.host_memory && !settings->run.gpu_memory &&
-           !series->run.command->dry_run && !series_folder_is_complete(series->folder);
-}
-
-/* Each further pipeline opens the same devices again. Together they take at most a quarter of the memory cap. */
-static void add_pipelines(Series *series, int count) {
-    Resources *first = series->run.resources;
-    Concurrency *concurrency = &series->concurrency;
-    first->pipelines = count;
-    for (; concurrency->extra_pipelines < count - 1; concurrency->extra_pipelines++) {
-        Resources *own = &concurrency->extra[concurrency->extra_pipelines];
-        *own =
-            (Resources){.pool = first->pool, .host_memory = first->host_memory / 4 / (count - 1), .pipelines = count};
-        devices_request(&own->devices, &first->devices.request);
-    }
+           settings->reconstruction.method == METHOD_FBP && !settings->geometry.align && !settings->run.host_memory &&
+           !settings->run.gpu_memory;
 }
 
 static bool run_steps(Series *series, Error *error) {
     Run model = series->run;
     model.is_last = false;
-    Concurrency *concurrency = &series->concurrency;
-    if (overlaps_steps(series)) add_pipelines(series, min_int(span_length(series->own), MOST_PIPELINES));
-    const bool ok = concurrent_run(&model, concurrency, span_length(series->own), run_step, series, error);
-    model.resources->pipelines = 0;
-    for (int i = 0; i < concurrency->extra_pipelines; i++) devices_begin_closing(&concurrency->extra[i].devices);
+    const int count = span_length(series->own);
+    if (overlaps_steps(series)) series->concurrency.pipelines = min_int(count, MOST_PIPELINES);
+    const bool ok = concurrent_run(&model, &series->concurrency, count, run_step, series, error);
     if (series->bad_steps > 0 && !ok) log_error(&series->bad_input);
     if (series->bad_steps > 0 && ok) *error = series->bad_input;
     return ok && series->bad_steps == 0;
@@ -246,7 +231,7 @@ static Series *create(const Run *start, RunResult *result, Error *error) {
 }
 
 static void destroy(Series *series) {
-    for (int i = 0; i < series->concurrency.extra_pipelines; i++) devices_close(&series->concurrency.extra[i].devices);
+    concurrency_release(&series->concurrency);
     series_folder_close(series->folder);
     step_examinations_destroy(series->examinations);
     input_destroy(series->run.input);

@@ -7,7 +7,8 @@
  *   FAULT_ERRNO       it fails with this errno, or
  *   FAULT_SIGNAL      the process gets this signal; a write is half done by then
  *   FAULT_SPARE_READS opening a file only to read it does not match
- *   FAULT_FREE_BYTES  what statvfs() reports as free */
+ *   FAULT_FREE_BYTES  what statvfs() reports as free
+ *   FAULT_MEMINFO     the content of /proc/meminfo */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -39,6 +41,7 @@ int shim_renameat(int from_folder, const char *from, int to_folder, const char *
 int shim_unlinkat(int folder, const char *name, int flags) __asm__("unlinkat");
 int shim_mkdir(const char *path, mode_t mode) __asm__("mkdir");
 int shim_statvfs(const char *path, struct statvfs *status) __asm__("statvfs");
+FILE *shim_fopen(const char *path, const char *mode) __asm__("fopen");
 
 static long setting(const char *name) {
     const char *text = getenv(name);
@@ -161,4 +164,12 @@ int shim_statvfs(const char *path, struct statvfs *status) {
     if (result == 0 && getenv("FAULT_FREE_BYTES"))
         status->f_bavail = (unsigned long)setting("FAULT_FREE_BYTES") / status->f_frsize;
     return result;
+}
+
+FILE *shim_fopen(const char *path, const char *mode) {
+    char *meminfo = getenv("FAULT_MEMINFO");
+    if (meminfo && strcmp(path, "/proc/meminfo") == 0) return fmemopen(meminfo, strlen(meminfo), "r");
+    FILE *(*real)(const char *, const char *);
+    *(void **)&real = dlsym(RTLD_NEXT, "fopen");
+    return real(path, mode);
 }

@@ -220,6 +220,23 @@ static void pipelines_that_run_at_once_share_the_cores_among_their_writers(void 
     }
 }
 
+static void fullness_is_of_the_whole_volume_and_the_tightest_memory(void **state) {
+    (void)state;
+    const Work whole = {.plan = plan, .ranges = &(Span){0, ROWS}, .range_count = 1, .sink = {.depth = 1}};
+    Work last = whole;
+    last.ranges = &(Span){ROWS - 1, ROWS};
+    assert_true(pipeline_fullness(&last, &resources) < 0.01);
+    Error error;
+    Sizing sizing;
+    assert_accepted(sizing_choose(&whole, &resources, (int64_t[CARDS]){INT64_MAX, INT64_MAX}, &sizing, &error), &error);
+    resources.gpu_memory = 4 * sizing.workers[0].device_bytes;
+    assert_true(pipeline_fullness(&last, &resources) == 0.25);
+    resources.host_memory = 2 * (sizing.shared_host_bytes + CARDS * sizing.workers[0].host_bytes);
+    assert_true(pipeline_fullness(&last, &resources) == 0.5);
+    cards[0].claimed_free = cards[1].claimed_free = 1000;
+    assert_true(isinf(pipeline_fullness(&last, &resources)));
+}
+
 /* As a resumed run does with the slices that it has already. */
 static bool keep_odd_slices(void *context, Span block, Strips *strips, int64_t clipped, int writer, Error *error) {
     return block.first % 2 == 0 || keep_block(context, block, strips, clipped, writer, error);
@@ -429,6 +446,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(strips_are_whole_lines_of_the_size_that_the_sink_asks_for, set_up, tear_down),
         cmocka_unit_test_setup_teardown(pipelines_that_run_at_once_share_the_cores_among_their_writers, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(fullness_is_of_the_whole_volume_and_the_tightest_memory, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_sink_may_leave_a_slice_unread, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_arrive_whole_whoever_makes_them, set_up, tear_down),
         cmocka_unit_test_setup_teardown(blocks_are_joined_from_tiles_and_count_their_clipped_voxels, set_up, tear_down),
