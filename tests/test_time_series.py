@@ -1,6 +1,5 @@
 """input.time_steps: one scan of many turns, and a folder for each step."""
 
-import errno
 import json
 import re
 import shutil
@@ -200,15 +199,14 @@ def test_a_step_is_examined_once_unless_its_own_centre_differs(cpu, long_scan):
     assert codes_of(result)[:3] == [[], [], []] and "center_doubtful" in codes_of(result)[3]
 
 
-def test_steps_that_are_examined_ahead_keep_their_findings(cpu, tmp_path):
-    """The candidates are steps 0, 2, 4, 6 and 9. A slow folder, like a GPU's start, leaves time for the others."""
+def test_steps_that_spare_threads_examine_ahead_keep_their_findings(cpu, tmp_path):
+    """The candidates are steps 0, 2, 4, 6 and 9, so three more threads take 1, 3 and 5."""
     scan = series(tmp_path, steps=10, centers=[CENTER - 3 * (step == 3) for step in range(10)])
     scan.data[70:73] = DARK + 20
     scan.save()
-    slow = fault("mkdir *", at=1, delay_ms=500)
-    many, one = (cpu(scan, AUTOMATIC | {"run.threads": threads}, "--verbose", env=slow) for threads in (8, 1))
+    many, one = (cpu(scan, AUTOMATIC | {"run.threads": threads}, "--verbose") for threads in (8, 1))
     examined = [set(re.findall(r"t000(\d): examining", result.stderr)) for result in (many, one)]
-    assert examined[1] - examined[0] == set("13578")
+    assert examined[1] - examined[0] == {"1", "5"}
     assert codes_of(many) == codes_of(one) and codes_of(many)[1] == ["views_without_beam"]
     assert "center_doubtful" in codes_of(many)[3]
     assert_same_series(many.folder, one.folder)
@@ -226,12 +224,6 @@ def test_steps_share_the_memory_only_if_each_takes_little_of_it(cpu, tmp_path):
     )
     assert "at once" not in small.stderr and "3 steps go through the devices at once" in large.stderr
     assert_same_series(small.folder, large.folder)
-
-
-def test_a_series_that_fails_while_steps_are_examined_ahead_names_the_cause(cpu, tmp_path):
-    full = fault("mkdir *", at=1, errno=errno.ENOSPC)
-    result = cpu(series(tmp_path, steps=20), AUTOMATIC | {"run.threads": 8}, env=full, status=1)
-    assert "No space left" in the_error(result) and not result.folder.exists()
 
 
 def test_findings_stay_with_their_step_and_number_the_views_of_the_scan(cpu, long_scan):

@@ -19,7 +19,7 @@ typedef struct {
     Settings settings;
     const AutoValues *shared;        /* those of a time step's series; else NULL */
     const double *shared_range;      /* for output.range = shared, once it is known; else NULL */
-    KeptExamination *to_keep, *kept; /* where a step's early examination is left, and where its run finds it; or NULL */
+    KeptExamination *to_keep, *kept; /* where a candidate of a series leaves its own, and a step finds it; or NULL */
     Turn *turn;                      /* at the devices, if other runs go on meanwhile; else NULL */
     bool brief;                      /* a dry run does not print its plan */
     Input *input;

@@ -1,4 +1,4 @@
-/* The examination of a time step that was made early, kept for that step's own run. */
+/* The examination of a time step that was a candidate for the series' values, kept for that step's own run. */
 #pragma once
 
 #include "analysis/examination.h"

@@ -23,7 +23,7 @@ typedef struct {
     Settings stated;
     Scan *scan;
     TimeSteps steps;
-    StepExaminations *examinations;
+    KeptExamination *kept; /* per step */
     Concurrency concurrency;
     SeriesFolder *folder;
     AutoValues values;
@@ -57,7 +57,8 @@ static bool open_scan(Series *series, Error *error) {
     if (!series->scan || !time_steps_find(&run->settings.input, series->scan, &series->steps, &series->heap, error))
         return false;
     run->input = input_create(&run->settings, series->scan, pool, error);
-    if (!run->input) return false;
+    series->kept = run->input ? heap_allocate(&series->heap, series->steps.count, sizeof *series->kept, error) : NULL;
+    if (!series->kept) return false;
     series->concurrency.at_once = steps_at_once(series);
     series->stated = run->settings;
     input_fill_in(run->input, &series->stated);
@@ -71,11 +72,9 @@ static bool open_folder(Series *series, Error *error) {
 }
 
 static bool find_values(Series *series, RunResult *result, Error *error) {
-    series->examinations = step_examinations_create(&series->steps, series->own, series->concurrency.at_once, error);
-    if (!series->examinations) return false;
     result->resumed = series->folder && series_folder_published_values(series->folder, &series->values);
-    return result->resumed || series_values_find(&series->run, &series->steps, &series->concurrency,
-                                                 series->examinations, &series->values, error);
+    return result->resumed || series_values_find(&series->run, &series->steps, &series->concurrency, series->own,
+                                                 series->kept, &series->values, error);
 }
 
 static void log_shared_values(const Series *series) {
@@ -126,7 +125,7 @@ static bool drive_step(Series *series, int number, Run *run, Error *error) {
     run->command = &command;
     run->shared = &series->values;
     run->shared_range = NULL;
-    run->kept = step_examinations_claim(series->examinations, number);
+    run->kept = &series->kept[number];
     run->brief = number > series->own.first;
     Settings *settings = &run->settings;
     auto_values_fill_in(&series->values, settings);
@@ -233,7 +232,7 @@ static Series *create(const Run *start, RunResult *result, Error *error) {
 static void destroy(Series *series) {
     concurrency_release(&series->concurrency);
     series_folder_close(series->folder);
-    step_examinations_destroy(series->examinations);
+    for (int i = 0; series->kept && i < series->steps.count; i++) examination_destroy(series->kept[i].examination);
     input_destroy(series->run.input);
     scan_close(series->scan);
     heap_free(&series->heap);

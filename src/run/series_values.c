@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Scan *scan;
     const TimeSteps *steps;
-    StepExaminations *examinations;
+    KeptExamination *kept; /* per step */
     Concurrency *concurrency;
     Sample samples[MOST_RANGE_STEPS];
     int count;
@@ -50,6 +50,11 @@ static bool is_doubt_of_series(const Finding *finding) {
            !finding->has_value;
 }
 
+/* An alignment examines twice, and is not worth the bookkeeping. */
+static bool keeps_examinations(const Settings *settings) {
+    return settings->input.checks && !settings->geometry.align;
+}
+
 /* As if for --restart, so that nothing in the step's folder counts. */
 static bool measure_step(void *context, int index, Run *run, Error *error) {
     const Sampler *sampler = context;
@@ -58,7 +63,7 @@ static bool measure_step(void *context, int index, Run *run, Error *error) {
     afresh.restart = run->settings.output.overwrite = true;
     afresh.shard = (Shard){.count = 1};
     run->command = &afresh;
-    if (keeps_examinations(&run->settings)) run->to_keep = step_examinations_claim(sampler->examinations, sample->step);
+    if (keeps_examinations(&run->settings)) run->to_keep = &sampler->kept[sample->step];
     RunResult result;
     sample->usable = time_step_settings(sampler->steps, sample->step, &run->settings, error) &&
                      log_begin_part(NULL, error) && drive_one(run, sampler->scan, sampler->destination, &result, error);
@@ -106,19 +111,25 @@ static Sample *best_candidate(Sampler *sampler) {
     return &samples[equals / 2];
 }
 
+static bool is_candidate(const Sampler *sampler, int step) {
+    for (int i = 0; i < sampler->count; i++)
+        if (sampler->samples[i].step == step) return true;
+    return false;
+}
+
 /* A dry run holds no rows for later. */
-static bool examine_candidates(Sampler *sampler, const Run *series, Error *error) {
+static bool examine_candidates(Sampler *sampler, const Run *series, Span ahead, Error *error) {
     Command dry = *series->command;
     dry.dry_run = true;
     Run model = *series;
     model.command = &dry;
     choose_steps(sampler, CANDIDATES);
-    if (!measure(sampler, &model, &TO_AXIS, sampler->samples, sampler->count, error)) return false;
-    const Sample *best = best_candidate(sampler);
-    if (!best->usable) return true;
-    auto_values_fill_in(&best->values, &model.settings);
-    step_examinations_work_ahead(sampler->examinations, &model);
-    return true;
+    int count = sampler->count;
+    const int threads = keeps_examinations(&series->settings) ? sampler->concurrency->at_once : 0;
+    for (int step = ahead.first; step < ahead.end && count < threads; step++)
+        if (!sampler->steps->list[step].left_out && !is_candidate(sampler, step))
+            sampler->samples[count++] = (Sample){.step = step};
+    return measure(sampler, &model, &TO_AXIS, sampler->samples, count, error);
 }
 
 static Run run_with(const Run *series, const AutoValues *values) {
@@ -152,14 +163,14 @@ static bool widen_range(Sampler *sampler, const Run *series, AutoValues *values,
     return true;
 }
 
-bool series_values_find(const Run *series, const TimeSteps *steps, Concurrency *concurrency,
-                        StepExaminations *examinations, AutoValues *values, Error *error) {
+bool series_values_find(const Run *series, const TimeSteps *steps, Concurrency *concurrency, Span ahead,
+                        KeptExamination *kept, AutoValues *values, Error *error) {
     Sampler *sampler = allocate(1, sizeof *sampler, error);
     if (!sampler) return false;
-    *sampler = (Sampler){
-        .scan = series->input->scan, .steps = steps, .examinations = examinations, .concurrency = concurrency};
+    *sampler = (Sampler){.scan = series->input->scan, .steps = steps, .kept = kept, .concurrency = concurrency};
     const bool open_range = isnan(series->settings.output.range[0]) && !series->shared_range;
-    const bool ok = examine_candidates(sampler, series, error) && take_from_best(sampler, series, values, error) &&
+    const bool ok = examine_candidates(sampler, series, ahead, error) &&
+                    take_from_best(sampler, series, values, error) &&
                     (!open_range || isnan(values->range[0]) || widen_range(sampler, series, values, error));
     free(sampler);
     return ok;

@@ -3,7 +3,6 @@
  *   FAULT_MATCH       a shell pattern for "call path", such as "pwrite *slice_*"; other operations pass untouched
  *   FAULT_LOG         a file to which each matching operation is appended
  *   FAULT_AT          the number, from 1, of the matching operation that goes wrong; 0 for every one
- *   FAULT_DELAY_MS    its thread first sleeps for so long, as on a slow file system
  *   FAULT_ERRNO       it fails with this errno, or
  *   FAULT_SIGNAL      the process gets this signal; a write is half done by then
  *   FAULT_SPARE_READS opening a file only to read it does not match
@@ -76,7 +75,6 @@ static bool is_chosen(const char *call, int file, const char *name) {
 
 /* True if the operation is to fail. The signal goes to this thread, which so takes no further step before it. */
 static bool strike(void) {
-    usleep((useconds_t)setting("FAULT_DELAY_MS") * 1000);
     if (setting("FAULT_SIGNAL")) raise((int)setting("FAULT_SIGNAL"));
     errno = (int)setting("FAULT_ERRNO");
     return errno != 0;
