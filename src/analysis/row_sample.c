@@ -84,7 +84,7 @@ bool row_sample_read(const Input *input, const RowCache *cache, bool lenient, Ro
     int rows[MOST_SAMPLED_ROWS];
     const int count = row_sample_choose(input, rows);
     *sample = (RowSample){.bytes = row_block_bytes(input, count)};
-    sample->memory = pages_allocate(sample->bytes, error);
+    sample->memory = pages_allocate_touched(sample->bytes, input->pool, error);
     if (!sample->memory) return false;
     RowBlock *block = &sample->block;
     *block = row_block_in(sample->memory, input, count);

@@ -93,7 +93,7 @@ bool sinograms_allocate(const Input *input, int rows, int views, Span columns, S
     sinograms->places = heap_allocate(&sinograms->heap, views, sizeof(int), error);
     sinograms->angles = heap_allocate(&sinograms->heap, views, sizeof(double), error);
     sinograms->shifts = heap_allocate(&sinograms->heap, views, sizeof(double), error);
-    sinograms->values = pages_allocate(sinograms->bytes, error);
+    sinograms->values = pages_allocate_touched(sinograms->bytes, input->pool, error);
     return sinograms->rows && sinograms->places && sinograms->angles && sinograms->shifts && sinograms->values;
 }
 

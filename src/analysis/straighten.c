@@ -112,7 +112,7 @@ static bool read_and_add(const Sinograms *sinograms, const int *rows, int count,
     const int fitting = (int)min_int64(room / row_block_bytes(input, 1), wanted);
     const int capacity = min_int(max_int(fitting, sinograms->row_count), count);
     const int64_t bytes = row_block_bytes(input, capacity);
-    void *memory = pages_allocate(bytes, error);
+    void *memory = pages_allocate_touched(bytes, input->pool, error);
     RowBlock block = row_block_in(memory, input, capacity);
     bool ok = memory != NULL;
     for (int first = 0; ok && first < count; first += capacity) {

@@ -23,11 +23,9 @@ static void release_from(Arena *arena, int first) {
 }
 
 static void *allocate_staging(Arena *arena, int64_t bytes) {
-    void *memory = pages_allocate(bytes, &arena->error);
-    if (!memory || arena->device->backend->on_host || pages_touch(memory, bytes, arena->device->pool, &arena->error))
-        return memory;
-    pages_release(memory, bytes);
-    return NULL;
+    const Device *device = arena->device;
+    return device->backend->on_host ? pages_allocate(bytes, &arena->error)
+                                    : pages_allocate_touched(bytes, device->pool, &arena->error);
 }
 
 void arena_begin(Arena *arena, bool measuring) {

@@ -50,7 +50,10 @@ static bool touch_part(void *context, int part, int thread, Error *error) {
     return true;
 }
 
-bool pages_touch(void *memory, int64_t bytes, Pool *pool, Error *error) {
-    Touch touch = {memory, bytes};
-    return pool_run(pool, (int)((bytes + TOUCHED_AT_ONCE - 1) / TOUCHED_AT_ONCE), touch_part, &touch, error);
+void *pages_allocate_touched(int64_t bytes, Pool *pool, Error *error) {
+    Touch touch = {pages_allocate(bytes, error), bytes};
+    const int parts = (int)((bytes + TOUCHED_AT_ONCE - 1) / TOUCHED_AT_ONCE);
+    if (touch.memory && pool_run(pool, parts, touch_part, &touch, error)) return touch.memory;
+    pages_release(touch.memory, bytes);
+    return NULL;
 }

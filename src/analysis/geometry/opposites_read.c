@@ -174,7 +174,7 @@ static bool read_frames(Frames *frames, int64_t room, Heap *heap, Error *error) 
         if (frames->counts[kind] > 0)
             bytes = max_int64(bytes,
                               batch_of(input->scan, kind, frames->counts[kind], room) * frame_bytes(input->scan, kind));
-    void *raw = pages_allocate(bytes, error);
+    void *raw = pages_allocate_touched(bytes, input->pool, error);
     bool ok = raw != NULL;
     for (FrameKind kind = 0; ok && kind < FRAME_KINDS; kind++) {
         const ScanRead read = {kind, lists[kind], frames->counts[kind], rows, input->scan->rows, raw};
