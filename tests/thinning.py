@@ -7,12 +7,15 @@ as one test. Those about accuracy, whose scans are large, keep every eighth case
 import collections
 import itertools
 
+import pytest
+
 ACCURACY = ("alignment", "center", "cone_beam", "denoise", "divergent_geometry", "examination", "exposure")
 ACCURACY += ("fast_backprojection", "iterative", "reconstruction", "rings", "tilt")
 RUNS = ("corrections", "folder_findings", "many_scans", "shards", "sinograms", "stored_volumes", "sweep", "time_series")
 STRIDES = {f"test_{name}": 8 for name in ACCURACY} | {f"test_{name}": 4 for name in RUNS}
 
 
+@pytest.hookimpl(trylast=True)  # so that it thins only what -k has left
 def pytest_collection_modifyitems(items):
     counters = collections.defaultdict(itertools.count)
 
