@@ -130,19 +130,17 @@ double pipeline_fullness(const Work *work, Resources *resources) {
 bool pipeline_describe(const Work *work, Resources *resources, FILE *stream, Error *error) {
     Sizing sizing;
     if (!size_without_running(work, resources, &sizing, error)) return false;
-    int64_t host_bytes = sizing.shared_host_bytes;
     for (int i = 0; i < resources->devices.count; i++) {
         if (sizing.workers[i].stream.slab == 0) continue;
         char text[512];
         describe_worker(&resources->devices, &sizing, i, text, sizeof text);
         fprintf(stream, "worker       %s\n", text);
-        host_bytes += sizing.workers[i].host_bytes;
     }
     fprintf(stream, "tiles        %d of %d x %d pixels\n", sizing.tiles, sizing.tile_width, sizing.tile_height);
     if (sizing.joined && work->sink.depth > 1)
         fprintf(stream, "blocks       of %d slices pass through a scratch file\n", work->sink.depth);
     fprintf(stream, "threads      %d to read and compute, %d to write\n", pool_size(resources->pool), sizing.writers);
-    fprintf(stream, "host memory  %s, within a cap of %s\n", format_bytes(host_bytes).text,
+    fprintf(stream, "host memory  %s, within a cap of %s\n", format_bytes(sizing_host_bytes(&sizing)).text,
             format_bytes(resources->host_memory).text);
     return true;
 }

@@ -112,15 +112,18 @@ static int smaller_chunk(const Problem *problem, int slab, int chunk_views) {
     return allowed && before > VIEW_GROUP ? round_up(before / 2, VIEW_GROUP) : 0;
 }
 
+int64_t sizing_host_bytes(const Sizing *sizing) {
+    int64_t bytes = sizing->shared_host_bytes;
+    for (int i = 0; i < COUNT_OF(sizing->workers); i++)
+        if (sizing->workers[i].stream.slab) bytes += sizing->workers[i].host_bytes;
+    return bytes;
+}
+
 static double fullness(const Problem *problem, const Sizing *sizing) {
-    int64_t host_bytes = sizing->shared_host_bytes;
-    double on_cards = 0;
-    for (int i = 0; i < problem->resources->devices.count; i++) {
-        host_bytes += sizing->workers[i].host_bytes;
-        on_cards =
-            fmax(on_cards, (double)sizing->workers[i].device_bytes / fmax((double)problem->device_budgets[i], 1));
-    }
-    return fmax(on_cards, (double)host_bytes / (double)problem->resources->host_memory);
+    double most = (double)sizing_host_bytes(sizing) / (double)problem->resources->host_memory;
+    for (int i = 0; i < problem->resources->devices.count; i++)
+        most = fmax(most, (double)sizing->workers[i].device_bytes / fmax((double)problem->device_budgets[i], 1));
+    return most;
 }
 
 /* Gives every worker the thickest slab that fits, leaving `band_share` of its host memory to a band. */

@@ -24,3 +24,6 @@ typedef struct {
 /* `device_limits` are extra caps, one per worker: what is left to try after an allocation has failed. */
 bool sizing_choose(const Work *work, Resources *resources, const int64_t *device_limits, Sizing *sizing,
                    Error *error) MUST_CHECK;
+
+/* What is shared, and what the workers in use take. */
+int64_t sizing_host_bytes(const Sizing *sizing);
