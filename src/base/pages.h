@@ -9,6 +9,6 @@
 void *pages_allocate(int64_t bytes, Error *error) MUST_CHECK;
 void pages_release(void *memory, int64_t bytes);
 
-/* The same, with the pages faulted in, each by one thread of the pool. For a buffer that many threads fill: those that
- * meet at a fresh huge page each clear one, and all but one are thrown away. */
+/* pages_allocate(), with each page faulted in by one thread of the pool. For a buffer that many threads fill: those
+ * that meet at a fresh huge page each clear one, and all but one are thrown away. */
 void *pages_allocate_touched(int64_t bytes, Pool *pool, Error *error) MUST_CHECK;

@@ -1,7 +1,8 @@
 /* Grey pictures for a first look: sampled slices, contrast and labels. */
 #pragma once
 
-#include "volume/folder.h"
+#include "base/sizes.h"
+#include "params/settings.h"
 
 enum { PICTURE_MARGIN = 8, LABEL_HEIGHT = 22 };
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "volume/folder.h"
 #include "volume/picture.h"
 
 typedef struct {

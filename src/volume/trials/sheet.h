@@ -1,6 +1,7 @@
 /* contact_sheet.png: a tile for each trial, with its name, its overview, its crops and its score. */
 #pragma once
 
+#include "volume/folder.h"
 #include "volume/trials/comparison.h"
 
 #define SHEET_NAME "contact_sheet.png"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "volume/trials/sharpness.h"
+#include "volume/volume.h"
 
 /* A trial's pictures are the overview and then the crops. */
 enum { OVERVIEW, MOST_CROPS = 2, MOST_PICTURES = 1 + MOST_CROPS };
