@@ -9,6 +9,7 @@
 #include "scan/sources.h"
 
 enum { LEAST_TASK_BYTES = 64 << 10, MOST_TASK_BYTES = 1 << 20, TASKS_PER_THREAD = 4, FILES_PER_CHECK = 16 };
+enum { LARGE_READ_BYTES = 8 << 20 };
 
 /* Zero is a sound line integral, so there it marks what was never written only if no other value does. */
 bool scan_plane_is_blank(const Scan *scan, int plane, bool *blank, Error *error) {
@@ -91,7 +92,8 @@ static bool select_subset(const Scan *scan, const ScanRead *read, const FrameSub
                         .lines = subset->sinograms ? frames : rows,
                         .columns = scan->columns,
                         .type = type,
-                        .pixels = read->pixels};
+                        .pixels = read->pixels,
+                        .large = frames.stride * read->frame_count >= LARGE_READ_BYTES};
     return true;
 }
 

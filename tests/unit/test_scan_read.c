@@ -21,8 +21,8 @@ static float pixel_at(int plane, int line, int column) {
 }
 
 static void write_stack(const hsize_t shape[3], hid_t type, hid_t creation) {
-    static float pixels[MOST * MOST * MOST];
-    float *next = pixels;
+    float *pixels = malloc(shape[0] * shape[1] * shape[2] * sizeof *pixels), *next = pixels;
+    assert_non_null(pixels);
     for (int plane = 0; plane < (int)shape[0]; plane++)
         for (int line = 0; line < (int)shape[1]; line++)
             for (int column = 0; column < (int)shape[2]; column++) *next++ = pixel_at(plane, line, column);
@@ -33,6 +33,7 @@ static void write_stack(const hsize_t shape[3], hid_t type, hid_t creation) {
     H5Dclose(dataset);
     H5Sclose(space);
     H5Fclose(file);
+    free(pixels);
 }
 
 static void write_random_stack(unsigned short seed[3]) {
@@ -134,6 +135,34 @@ static void random_reads_give_the_stored_pixels(void **state) {
     pool_destroy(pools[1]);
 }
 
+/* Such a read is copied in vectors. The odd width and the gaps start its stretches at every alignment, and the last
+ * stretch of a frame is longer than the scratch buffer. */
+static void a_large_read_gives_the_stored_pixels(void **state) {
+    (void)state;
+    enum { FRAMES = 9, ROWS = 600, COLUMNS = 1001, GAPS = 40 };
+    const hid_t types[] = {H5T_STD_U16LE, H5T_STD_U16BE, H5T_IEEE_F32LE, H5T_STD_I32LE};
+    int frames[FRAMES], rows[ROWS];
+    ScanRead read = {.kind = FRAMES_VIEWS, .frames = frames, .rows = rows};
+    for (int frame = 0; frame < FRAMES; frame++) frames[read.frame_count++] = frame;
+    for (int row = 0; row < ROWS; row += row < 2 * GAPS ? 2 : 1) rows[read.row_count++] = row;
+    Error error;
+    Pool *pool = pool_create(3, &error);
+    for (int i = 0; i < 2 * COUNT_OF(types); i++) {
+        const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+        if (i % 2) H5Pset_chunk(creation, 3, (hsize_t[]){1, ROWS, COLUMNS});
+        write_stack((hsize_t[]){FRAMES, ROWS, COLUMNS}, types[i / 2], creation);
+        H5Pclose(creation);
+        Scan *scan = open_stack(ORDER_PROJECTIONS, pool);
+        read.pixels = allocate((int64_t)FRAMES * read.row_count * COLUMNS,
+                               (size_t)pixel_bytes(scan->frames[FRAMES_VIEWS].type), &error);
+        assert_accepted(scan_read(scan, &read, pool, &error), &error);
+        assert_int_equal(count_faults(scan, &read), 0);
+        free(read.pixels);
+        scan_close(scan);
+    }
+    pool_destroy(pool);
+}
+
 static void set_time(long nanoseconds) {
     const struct timespec time = {.tv_sec = 1000000000, .tv_nsec = nanoseconds};
     assert_int_equal(utimensat(AT_FDCWD, "scan.h5", (struct timespec[]){time, time}, 0), 0);
@@ -218,6 +247,7 @@ static void samples_keep_their_sign_and_size(void **state) {
 int main(void) {
     log_set_level(LOG_QUIET);
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_reads_give_the_stored_pixels),
+                                       cmocka_unit_test(a_large_read_gives_the_stored_pixels),
                                        cmocka_unit_test(a_file_cut_short_or_written_after_opening_fails_the_read),
                                        cmocka_unit_test(the_write_stamp_follows_the_time_and_not_the_place),
                                        cmocka_unit_test(samples_keep_their_sign_and_size)};

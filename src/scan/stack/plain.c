@@ -1,5 +1,24 @@
 #include "scan/stack/plain.h"
 
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* memcpy() with stores that go straight to memory. An ordinary store first fetches what it overwrites, and so does the
+ * kernel's copy in a read. */
+static void copy_past_cache(uint8_t *to, const uint8_t *from, size_t bytes) {
+    size_t done = 0;
+#ifdef __SSE2__
+    done = (size_t)min_int64((int64_t)(-(uintptr_t)to % sizeof(__m128i)), (int64_t)bytes);
+    memcpy(to, from, done);
+    for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
+        _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
 /* How many of the lines from `first` on follow one another in the file and among the slots. */
 static int count_adjacent(const PlainLines *source, const Picks *lines, int plane, int first, int64_t offset,
                           int most) {
@@ -16,8 +35,9 @@ static int count_adjacent(const PlainLines *source, const Picks *lines, int plan
 bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plane, Decoder *decoder, Error *error) {
     const int columns = source->stack->columns;
     const int64_t line_bytes = (int64_t)columns * source->number_type.bytes;
-    const bool direct = number_type_is_pixel(source->number_type, read->type) && read->columns == columns &&
-                        read->lines.stride == line_bytes;
+    const bool same_layout = number_type_is_pixel(source->number_type, read->type) && read->columns == columns &&
+                             read->lines.stride == line_bytes;
+    const bool direct = same_layout && !read->large;
     if (!direct && !buffer_reserve(&decoder->data, PLAIN_SCRATCH_BYTES, error)) return false;
     const int most = direct ? read->lines.count : (int)(PLAIN_SCRATCH_BYTES / line_bytes);
     StackRead part = *read;
@@ -32,9 +52,10 @@ bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plan
                 ? !gzip_read(source->gzip, target, count * line_bytes, offset, error)
                 : !input_file_read(source->file, source->descriptor, target, count * line_bytes, offset, error))
             return false;
-        if (direct)
+        if (same_layout) {
             convert_to_pixels(source->number_type, target, (int64_t)count * columns, read->type, target);
-        else
+            if (!direct) copy_past_cache(stack_read_line(read, plane, line), target, (size_t)(count * line_bytes));
+        } else {
             block_deliver(&(DecodedBlock){.numbers = target,
                                           .number_type = source->number_type,
                                           .first_plane = plane.index,
@@ -42,6 +63,7 @@ bool plain_read_plane(const PlainLines *source, const StackRead *read, Pick plan
                                           .lines = count,
                                           .columns = columns},
                           &part);
+        }
     }
     return true;
 }

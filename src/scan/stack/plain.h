@@ -1,5 +1,5 @@
-/* Lines that lie whole and uncompressed in a file. They are read straight into the destination, with one call for
- * each stretch of adjacent lines, unless they must be converted or lie apart there. */
+/* Lines that lie whole and uncompressed in a file, read with one call for each stretch of adjacent lines. They go
+ * through a scratch buffer if they must be converted, lie apart in the destination, or belong to a large read. */
 #pragma once
 
 #include "scan/stack/gzip.h"

@@ -24,6 +24,7 @@ typedef struct {
     int first_column, columns;
     PixelType type;  /* the stack's, or a wider one */
     uint8_t *pixels; /* first_column of slots 0, 0 */
+    bool large;      /* with the other parts, too large to stay in the processor's cache */
 } StackRead;
 
 /* A stretch of a file that holds pixels, compressed or not. */
