@@ -215,6 +215,7 @@ def test_the_preview_shows_three_cuts(cpu, tmp_path, voxel):
     balls = [Ball(0, 0, None, 13, 0.01), Ball(5, 1, 6, 5, 0.02), Ball(-1, -6, 10, 4, 0.01)]
     result = cpu(write_ball_scan(tmp_path / "balls.h5", width=32, rows=16, balls=balls), {"output.type": voxel})
     picture, volume = read_png(result.folder / "preview.png"), result.volume
+    assert (result.folder / "preview.png").stat().st_size < picture.size / 4
     for panel, cut in enumerate([volume[8], volume[:, 16, :], volume[:, :, 16]]):
         assert_shows(picture, 8 + 520 * panel, 22, 16, cut)
 

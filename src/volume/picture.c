@@ -70,17 +70,20 @@ static uint8_t *pixel_at(Picture *picture, int x, int y) {
     return &picture->pixels[(int64_t)y * picture->width + x];
 }
 
-void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contrast contrast) {
+/* NAN is black. The loop is written to run in vectors, which a step of 1 lets it load whole. */
+static void draw_line(const float *restrict values, double step, Contrast contrast, int width, uint8_t *pixels) {
     const double scale = contrast.high > contrast.low ? UINT8_MAX / (contrast.high - contrast.low) : 0;
-    const double step = (double)samples->width / box.width;
-    for (int y = 0; y < box.height; y++) {
-        const float *row = samples->values + (int64_t)sample_position(y, box.height, samples->height) * samples->width;
-        uint8_t *pixels = pixel_at(picture, box.left, box.top + y);
-        for (int x = 0; x < box.width; x++) {
-            const double grey = (row[(int)((x + 0.5) * step)] - contrast.low) * scale + 0.5;
-            pixels[x] = grey >= UINT8_MAX ? UINT8_MAX : grey > 0 ? (uint8_t)grey : 0;
-        }
+    for (int x = 0; x < width; x++) {
+        const double grey = (values[step == 1 ? x : (int)((x + 0.5) * step)] - contrast.low) * scale + 0.5;
+        const double above_black = grey > 0 ? grey : 0;
+        pixels[x] = (uint8_t)(above_black < UINT8_MAX ? above_black : UINT8_MAX);
     }
+}
+
+void picture_draw(Picture *picture, Panel box, const Thumbnail *samples, Contrast contrast) {
+    for (int y = 0; y < box.height; y++)
+        draw_line(samples->values + (int64_t)sample_position(y, box.height, samples->height) * samples->width,
+                  (double)samples->width / box.width, contrast, box.width, pixel_at(picture, box.left, box.top + y));
 }
 
 void picture_outline(Picture *picture, Panel box, int thickness) {

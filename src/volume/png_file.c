@@ -45,10 +45,10 @@ bool png_file_print(FILE *stream, const PngFile *file) {
     return ok;
 }
 
-bool png_file_save(const Picture *picture, const Folder *folder, const char *name, Error *error) {
+bool png_file_save(const PngFile *file, const Folder *folder, const char *name, Error *error) {
     TextBuilder encoded;
     if (!text_begin(&encoded, error)) return false;
-    const bool ok = (png_file_print(encoded.stream, &(PngFile){.picture = picture, .compressed = true}) ||
+    const bool ok = (png_file_print(encoded.stream, file) ||
                      FAIL(error, STATUS_FAILED, "cannot encode %s/%s; free some memory, and run the command again",
                           folder->path, name)) &&
                     folder_put(folder, name, (Bytes){encoded.text, (int64_t)encoded.length}, error);

@@ -15,4 +15,4 @@ typedef struct {
 /* Writes and flushes it. For a stream in memory, only a lack of memory makes that fail. */
 bool png_file_print(FILE *stream, const PngFile *file) MUST_CHECK;
 
-bool png_file_save(const Picture *picture, const Folder *folder, const char *name, Error *error) MUST_CHECK;
+bool png_file_save(const PngFile *file, const Folder *folder, const char *name, Error *error) MUST_CHECK;

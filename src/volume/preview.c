@@ -19,11 +19,16 @@ struct Preview {
     bool complete;
 };
 
+/* In voxels, counting the rows between slices. */
+static int longest_side(const VolumeShape *shape) {
+    return max_int(max_int(shape->width, shape->height), shape->slices * shape->row_step);
+}
+
 /* A box of the cut's proportions, and at most one sample per voxel and per pixel. */
 static bool plan_cut(Preview *preview, int cut, int width, int height, Error *error) {
     const VolumeShape *shape = preview->shape;
     const int tall = cut == CUT_SLICE ? height : height * shape->row_step;
-    const int longest = max_int(max_int(shape->width, shape->height), shape->slices * shape->row_step);
+    const int longest = longest_side(shape);
     const int side = cut == CUT_COLUMN ? COLUMN_CUT_SIDE : SIDE;
     const Panel *before = cut > 0 ? &preview->cuts.boxes[cut - 1] : NULL;
     preview->cuts.boxes[cut] =
@@ -242,7 +247,9 @@ bool preview_save(Preview *preview, Pool *pool, Error *error) {
                         max_int(cuts->boxes[CUT_SLICE].height, last.height) + 2 * LABEL_HEIGHT, error))
         return false;
     draw(cuts, &picture);
-    const bool ok = png_file_save(&picture, preview->store->folder, PREVIEW_NAME, error);
+    /* Magnified voxels make runs, which shrink well. Else compressing takes longer than all the rest of the report. */
+    const PngFile file = {.picture = &picture, .compressed = longest_side(preview->shape) < SIDE};
+    const bool ok = png_file_save(&file, preview->store->folder, PREVIEW_NAME, error);
     free(picture.pixels);
     return ok;
 }

@@ -72,7 +72,7 @@ bool sheet_save(const Comparison *comparison, const Folder *folder, Error *error
                             layout.side, height};
         draw_tile(&sheet, comparison, i, layout, tile);
     }
-    const bool ok = png_file_save(&sheet, folder, SHEET_NAME, error);
+    const bool ok = png_file_save(&(PngFile){.picture = &sheet, .compressed = true}, folder, SHEET_NAME, error);
     free(sheet.pixels);
     return ok;
 }
