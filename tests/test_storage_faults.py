@@ -10,6 +10,7 @@ import shutil
 import pytest
 from folders import ALL_FORMATS, CLIPPING, assert_nothing_broken, assert_same_folder, contents, small_scan, the_error
 from injection import fault, interrupt, operations, paused
+from phantoms import write_ball_scan
 from scan_forms import write_pages
 from support import IMAGE, assert_same_voxels
 
@@ -180,16 +181,24 @@ def test_sync_flushes_each_file_before_it_counts(cpu, scan, tmp_path, form):
 def test_free_space_is_checked_before_computing(cpu, scan, tmp_path, flags):
     keys = {"output.path": tmp_path / "out", "reconstruction.size": 1024}
     message = the_error(cpu(scan, keys, *flags, env=fault(free_bytes=8 << 20), status=1))
-    assert "not enough disk space" in message and "need 13.0 MiB" in message and "8.0 MiB is free" in message
+    assert "not enough disk space" in message and "need 15.0 MiB" in message and "8.0 MiB is free" in message
     assert list(tmp_path.glob("out/*")) == []
     cpu(scan, keys | {"output.type": "uint8"}, *flags, env=fault(free_bytes=8 << 20))
+
+
+def test_the_space_that_is_asked_for_holds_the_largest_preview_and_report(cpu, tmp_path):
+    scan = write_ball_scan(tmp_path / "tall.h5", width=512, rows=512, views=8)
+    keys = {"output.format": "raw", "output.type": "uint8"}
+    used = sum(path.stat().st_size for path in cpu(scan, keys).folder.iterdir())
+    assert used > 512**3 + 1.5e6
+    assert "not enough disk space" in the_error(cpu(scan, keys, env=fault(free_bytes=used - 1), status=1))
 
 
 def test_space_is_needed_only_for_what_is_missing_or_not_replaced(cpu, scan, tmp_path):
     keys = {"output.path": tmp_path / "out", "reconstruction.size": 1024, "output.format": "raw"}
     interrupt(cpu, scan, keys, slices=2)
-    cpu(scan, keys, env=fault(free_bytes=6 << 20))
-    cpu(scan, keys, "--restart", "--dry-run", env=fault(free_bytes=2 << 20))
+    cpu(scan, keys, env=fault(free_bytes=8 << 20))
+    cpu(scan, keys, "--restart", "--dry-run", env=fault(free_bytes=4 << 20))
 
 
 @pytest.mark.parametrize("form", ALL_FORMATS)

@@ -6,7 +6,7 @@
 #include "volume/ownership.h"
 
 /* Room for the headers of containers, the journals, the record, the preview and the report. */
-enum { SMALL_FILE_BYTES = 1 << 20, SMALL_BYTES_PER_SLICE = 320 };
+enum { SMALL_FILE_BYTES = 3 << 20, SMALL_BYTES_PER_SLICE = 320 };
 
 bool space_check(const Store *store, Span slices, const Record *replaced, bool dry_run, Error *error) {
     const Folder *folder = store->folder;
