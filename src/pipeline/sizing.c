@@ -207,7 +207,8 @@ static bool report_shortage(const Problem *problem, const Sizing *sizing, Error 
                     format_needed(least->device_bytes).text, resources->devices.list[0].device->name,
                     format_bytes(max_int64(problem->device_budgets[0], 0)).text, advice);
     return FAIL(error, STATUS_FAILED,
-                "not enough host memory: the smallest slab needs %s, and the cap is %s; raise run.host_memory, %s",
+                "not enough host memory: the smallest slab needs %s, and the cap is %s; raise run.host_memory, "
+                "lower run.threads, %s",
                 format_needed(least->host_bytes * resources->devices.count + sizing->shared_host_bytes).text,
                 format_bytes(resources->host_memory).text, advice);
 }
