@@ -260,6 +260,13 @@ def test_a_sweep_replaces_its_folder_and_labels_its_sheet(cpu, scan, tmp_path):
     assert len(labels) == 3
 
 
+@pytest.mark.parametrize("form", ["tiff", "zarr"])
+def test_the_plan_counts_headers_and_coarser_levels_on_the_disk(cpu, scan, form):
+    result = cpu(scan, {"output.format": form, "reconstruction.size": 1000}, "--dry-run")
+    planned = re.search(r"^disk +(([\d.]+) MiB)$", result.stdout, re.M)
+    assert f"disk: {planned[1]} needed" in result.stderr and float(planned[2]) > 10 * 4e6 / 2**20
+
+
 def test_a_dry_run_states_the_disk_need_and_writes_nothing(cpu, scan, tmp_path):
     keys = {"output.path": tmp_path / "a" / "b", "output.format": "raw", "reconstruction.size": 1024}
     assert re.search(r"disk: 40\.0 MiB needed", cpu(scan, keys, "--dry-run").stderr)

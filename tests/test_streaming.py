@@ -169,7 +169,7 @@ def test_dry_run_prints_the_plan_and_writes_nothing(recon, tmp_path):
     result = recon(
         write_ball_scan(tmp_path / "scan.h5"), {"output.type": "uint16", "denoise.method": "tv"}, "--dry-run"
     )
-    assert "4 slices of 64 x 64" in result.stdout and re.search(r"disk +32.0 KiB", result.stdout)
+    assert "4 slices of 64 x 64" in result.stdout and re.search(r"disk +48.0 KiB", result.stdout)
     assert [path.name for path in tmp_path.iterdir()] == ["scan.h5"]
 
 

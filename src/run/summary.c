@@ -51,7 +51,7 @@ void summarise_start(const Plan *plan, int slices_to_do) {
     if (plan->geometry.beam == &DIVERGENT_BEAM) say_which_slices_are_whole(plan);
 }
 
-void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream) {
+void summarise_plan(const Plan *plan, int slices_to_do, int64_t bytes_per_slice, FILE *stream) {
     const Selection *selection = &plan->input->selection;
     const Grid *grid = &plan->geometry.grid;
     fprintf(stream, "input        %s\n", plan->input->settings->input.path);
@@ -64,5 +64,5 @@ void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream) {
             slice_noun(plan->input->settings->output.content), grid->width, grid->height, slices_to_do);
     if (plan->method.iterations) fprintf(stream, "iterations   %d\n", plan->method.iterations);
     fprintf(stream, "output       %s\n", plan->input->settings->output.path);
-    fprintf(stream, "disk         %s\n", format_bytes(plan_slice_bytes(plan) * slices_to_do).text);
+    fprintf(stream, "disk         %s\n", format_bytes(bytes_per_slice * slices_to_do).text);
 }

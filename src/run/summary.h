@@ -9,4 +9,4 @@
 void summarise_start(const Plan *plan, int slices_to_do);
 
 /* The first part of --dry-run. */
-void summarise_plan(const Plan *plan, int slices_to_do, FILE *stream);
+void summarise_plan(const Plan *plan, int slices_to_do, int64_t bytes_per_slice, FILE *stream);

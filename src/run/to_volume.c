@@ -159,7 +159,8 @@ static bool begin(Run *run, Span slices, Work *work, Error *error) {
     *work = work_for(run, ranges, count);
     work->residuals = state->residuals;
     corrections_warn(&run->plan->corrections);
-    if (run->command->dry_run && !run->brief) summarise_plan(run->plan, state->missing, stdout);
+    if (run->command->dry_run && !run->brief)
+        summarise_plan(run->plan, state->missing, output_bytes_per_slice(state->output), stdout);
     return true;
 }
 

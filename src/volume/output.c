@@ -208,6 +208,10 @@ bool output_has_slice(const Output *output, int slice) {
     return output->decision.ownership == FOLDER_FINISHED || store_has(&output->store, slice);
 }
 
+int64_t output_bytes_per_slice(const Output *output) {
+    return output->store.bytes_per_slice;
+}
+
 BlockLayout output_layout(const Output *output, const VolumeShape *shape) {
     const OutputSettings *settings = &output->request.settings->output;
     const Volume volume = record_volume(&output->record, settings, shape);

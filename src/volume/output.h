@@ -28,6 +28,7 @@ bool output_publish(Output *output, AutoValues *values, const RunIntent *intent,
 /* Locks the slices (perhaps none), finds those already whole, and checks the free space. A dry run ends here. */
 bool output_begin(Output *output, const VolumeShape *shape, Span slices, Error *error) MUST_CHECK;
 bool output_has_slice(const Output *output, int slice);
+int64_t output_bytes_per_slice(const Output *output); /* on the disk, at most */
 
 /* How the format takes a volume of this shape. `slices` above must not cut a block. */
 BlockLayout output_layout(const Output *output, const VolumeShape *shape);
